@@ -1,0 +1,58 @@
+"""What passes between the harness and a model."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from harness.canonical import Json
+
+Role = Literal["system", "user", "assistant", "tool"]
+MAX_ARGUMENT_DEPTH = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A tool call. `arguments` is the model's own text, which may not be JSON at all."""
+
+    id: str
+    name: str
+    arguments: str
+
+    def parsed(self) -> Json | None:
+        """The arguments as an object, or None if they are anything else. Blank text is no arguments."""
+        try:
+            value = json.loads(self.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) and storable(value) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Role
+    content: str
+    calls: tuple[Call, ...] = ()
+    call_id: str | None = None
+    """On a tool result: the call that it answers."""
+    error: bool = False
+    reasoning: tuple[Json, ...] = ()
+    """The provider's reasoning blocks, opaque to everyone but that provider's client."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: Json
+    """A JSON Schema for the arguments."""
+
+    def as_json(self) -> Json:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+
+def storable(value: Any, depth: int = MAX_ARGUMENT_DEPTH) -> bool:
+    """Whether outside JSON can go into an event as it is: finite numbers and bounded nesting."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and all(storable(item, depth - 1) for item in items)
+    return not isinstance(value, int | float) or abs(value) < 1e300

@@ -1,0 +1,68 @@
+"""The Model interface: one try at one reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from harness.session.messages import Message, ToolSchema
+
+Stop = Literal["stop", "tool_calls", "length", "refusal"]
+FaultKind = Literal["rate_limit", "transient", "unreachable", "overflow", "rejected", "auth", "quota"]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts that never overlap, except that `reasoning` is a part of `output`."""
+
+    input: int = 0
+    cached: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0
+    estimated: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.cached + self.cache_write + self.output
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    stop: Stop
+    usage: Usage | None
+    """None when the server did not say. The call is then charged its whole reservation."""
+    served: str
+    """The model that answered, by the server's account."""
+
+
+class Fault(Exception):
+    """A try that gave no reply.
+
+    | kind | meaning | what the harness does |
+    |---|---|---|
+    | rate_limit | too many requests, or overloaded | waits and retries, then stops the run |
+    | unreachable | no connection was made | retries, then stops the run |
+    | transient | a server error, time-out or garbled body | retries, then loses the attempt |
+    | rejected | this request will never be accepted | loses the attempt |
+    | overflow | the context is too long | lets channels shed, or ends the cell |
+    | auth | a bad key, model name or address | stops the run |
+    | quota | credit or quota is spent | stops the run |
+
+    `billable` is False only when the server certainly did no work. `detail` never holds a key.
+    """
+
+    def __init__(
+        self, kind: FaultKind, detail: str, *, billable: bool = False, retry_after: float | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.kind, self.detail, self.billable, self.retry_after = kind, detail, billable, retry_after
+
+
+class Model(Protocol):
+    """Sees messages and tool schemas and nothing else. Safe to call from many threads."""
+
+    def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        """Make exactly one try, or raise `Fault`. The caller meters each try, so it does the retrying."""
+
+    def close(self) -> None: ...
