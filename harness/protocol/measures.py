@@ -1,0 +1,168 @@
+"""Measures: a small vocabulary that turns a cell's events and gold into numbers. See docs/measures.md."""
+
+import math
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from harness.protocol.base import FieldError, Spec
+
+Path = tuple[str | int, ...]
+Where = dict[str, JsonValue]
+"""Maps a dotted event field, or a measure's name, to a condition."""
+
+OPERATIONS: dict[str, tuple[str, ...]] = {
+    "count": ("distinct", "followed_by"),
+    "sum": ("where",),
+    "max": ("where",),
+    "match": ("where", "pick", "outcome", "against"),
+    "find": ("where", "scoped"),
+    "ratio": (),
+    "all": (),
+}
+"""Each operation, with the options that it takes."""
+
+TESTS = ("in", "not", "contains", "at_least", "at_most", "gold")
+MATCH_DEFAULTS = {"pick": "last", "outcome": "correct", "against": "value"}
+LARGEST = 1e100
+"""Nothing larger counts as a number, so that no sum of squares can overflow."""
+
+
+class FollowedBy(Spec):
+    """Keeps an event only if a later one meets `where` and has the same value in the field `same`."""
+
+    where: Where
+    same: str
+
+
+class Measure(Spec):
+    """A number or null for each cell. It has exactly one operation."""
+
+    count: Where | None = None
+    sum: str | None = None
+    max: str | None = None
+    match: str | None = None
+    find: str | None = None
+    ratio: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    all: Annotated[Where, Field(min_length=1)] | None = None
+
+    where: Where | None = None
+    distinct: str | None = None
+    followed_by: FollowedBy | None = None
+    pick: Literal["first", "last"] | None = None
+    outcome: Literal["correct", "wrong", "unanswered"] | None = None
+    against: str | None = None
+    scoped: Annotated[int, Field(ge=1)] | None = None
+
+    only_if: Where | None = None
+    range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    label: str | None = None
+
+    @property
+    def operation(self) -> str:
+        return next(name for name in OPERATIONS if getattr(self, name) is not None)
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """The least and the most that a cell can score, where they are known."""
+        if self.range:
+            return self.range[0], self.range[1]
+        return (0.0, 1.0) if self.all else None
+
+    @property
+    def needs(self) -> dict[str, str]:
+        """The measures that this one reads, each with the field that names it."""
+        return {name: field for field in ("only_if", "all", "ratio") for name in getattr(self, field) or ()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_defaults(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("match") is not None:
+            return data | {key: value for key, value in MATCH_DEFAULTS.items() if data.get(key) is None}
+        return data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [name for name in OPERATIONS if getattr(self, name) is not None]
+        if len(given) != 1:
+            found = " and ".join(given) or "no operation"
+            raise FieldError((), f"has {found}; give exactly one of {', '.join(OPERATIONS)}")
+        takes = OPERATIONS[self.operation]
+        for option in sorted({name for options in OPERATIONS.values() for name in options} - set(takes)):
+            if getattr(self, option) is not None:
+                remedy = "put the conditions under count" if self.count == {} else "remove it"
+                raise FieldError((option,), f"does not apply to {self.operation}; {remedy}")
+        if "where" in takes and self.where is None:
+            raise FieldError((), f"{self.operation} needs where to choose events, such as {{type: message}}")
+        if self.range and not -LARGEST <= self.range[0] < self.range[1] <= LARGEST:
+            raise FieldError(("range",), "must be [low, high], with low below high and both within ±1e100")
+        for field in ("count", "where", "all", "only_if"):
+            for key, condition in (getattr(self, field) or {}).items():
+                _check_condition(condition, (field, key), numeric=field in ("all", "only_if"))
+        for key, condition in (self.followed_by.where if self.followed_by else {}).items():
+            _check_condition(condition, ("followed_by", "where", key), numeric=False)
+        return self
+
+
+def _check_scalar(value: Any, path: Path, numeric: bool) -> None:
+    if isinstance(value, list | dict):
+        raise FieldError(path, "must be a single value; for one of several, write {in: [a, b]}")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise FieldError(path, "must be a finite number")
+    if numeric and isinstance(value, bool | str):
+        raise FieldError(path, f"is {value!r}, but a measure is a number; write a number, such as 1 for true")
+
+
+def _check_condition(condition: Any, path: Path, numeric: bool) -> None:
+    if not isinstance(condition, dict):
+        _check_scalar(condition, path, numeric)
+        return
+    if not condition:
+        raise FieldError(path, f"is empty; give a value, or one of {', '.join(TESTS)}")
+    for test, operand in condition.items():
+        at = (*path, test)
+        require_known(test, [t for t in TESTS if not (numeric and t == "contains")], "condition", at)
+        if test == "not":
+            _check_condition(operand, at, numeric)
+        elif test == "in":
+            if not isinstance(operand, list) or not operand:
+                raise FieldError(at, "must be a list of values, such as [a, b]")
+            for index, item in enumerate(operand):
+                _check_scalar(item, (*at, index), numeric)
+        elif test in ("contains", "gold"):
+            if not isinstance(operand, str) or not operand:
+                raise FieldError(at, "must be text; put it in quotes")
+        elif type(operand) not in (int, float) or not abs(operand) <= LARGEST:
+            raise FieldError(at, "must be a number")
+
+
+def require_known(name: str, known: Collection[str], kind: str, path: Path) -> None:
+    """Blames `path` unless `name` is known, and suggests the nearest name."""
+    if name in known:
+        return
+    if close := get_close_matches(name, sorted(known), n=1):
+        remedy = f"did you mean {close[0]!r}?"
+    else:
+        remedy = f"use one of {', '.join(sorted(known))}" if known else f"define that {kind} first"
+    raise FieldError(path, f"there is no {kind} {name!r}; {remedy}")
+
+
+def in_order(measures: Mapping[str, Measure]) -> list[str]:
+    """The names, each after all that it reads."""
+    return list(TopologicalSorter({name: measures[name].needs for name in sorted(measures)}).static_order())
+
+
+def check_measures(measures: Mapping[str, Measure]) -> None:
+    """Every measure that another reads must exist, and none may depend on itself."""
+    for name, measure in measures.items():
+        for needed, field in measure.needs.items():
+            require_known(needed, measures, "measure", ("measures", name, field))
+    try:
+        in_order(measures)
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"depends on itself ({' → '.join(cycle)}); compute one of these from events instead"
+        raise FieldError(("measures", cycle[0]), message) from None
