@@ -1,0 +1,92 @@
+"""A Model over HTTP. Whatever the server sends, the outcome is a Reply or a Fault, without the key."""
+
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.protocol.worker import Profile
+from harness.session.messages import Call, Message, ToolSchema
+from harness.session.model import Fault, Reply
+from harness.workers.providers import Endpoint
+from harness.workers.providers.failures import REMEDIES, failure, retry_after
+from harness.workers.providers.outside import Scrubber, events, load, obj, well_formed
+from harness.workers.providers.transport import Response, Transport
+from harness.workers.providers.wire import Wire
+
+BASE_BYTES = 1 << 20
+BYTES_PER_TOKEN = 1 << 10
+"""A response may be this much larger for each token of the cap: a stream wraps each in its own JSON."""
+MAX_DETAIL = 600
+MAX_SERVED = 200
+SHORTEST_SECRET = 8
+"""A shorter key is a placeholder, such as `none`. Taking that out of replies would change the answers."""
+
+_HEADERS = {"content-type": "application/json", "accept-encoding": "identity", "user-agent": "prereg-harness"}
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Client:
+    def __init__(self, wire: Wire, profile: Profile, endpoint: Endpoint, key: str) -> None:
+        self._wire, self._provider = wire, profile.provider
+        self._scrub_detail = Scrubber(key)
+        self._scrub = Scrubber(key if len(key) >= SHORTEST_SECRET else "")
+        max_bytes = BASE_BYTES + BYTES_PER_TOKEN * profile.max_output
+        self._transport = Transport(
+            endpoint, _HEADERS | wire.headers(key), profile.timeout_seconds, max_bytes
+        )
+
+    def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        body = well_formed(_encode(self._wire.request(messages, tools))).encode()
+        try:
+            return self._clean(self._read(self._transport.post(body)), messages)
+        except RecursionError:
+            fault = Fault("transient", "the reply is nested too deeply to read", billable=True)
+        except Fault as raw:
+            fault = Fault(raw.kind, self._detail(raw), billable=raw.billable, retry_after=raw.retry_after)
+        raise fault  # out here, so that it is chained to nothing that quotes the server
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _read(self, response: Response) -> Reply:
+        """The body's shape decides how it is read: servers answer a streamed request in either form."""
+        raw = response.body.decode("utf-8-sig", "replace").strip()
+        body = obj(load(raw)) if raw.startswith("{") else self._wire.assemble(events(raw))
+        if failed := failure(response.status, body, raw):
+            if failed.output_spent:
+                return Reply(Message("assistant", ""), "length", None, "")
+            kind = failed.kind(response.headers, promises_retry_after=self._provider == "anthropic")
+            detail = f"HTTP {response.status}: {failed.words or 'no message'}"
+            raise Fault(kind, detail, billable=failed.billable, retry_after=retry_after(response.headers))
+        if reply := self._wire.reply(body):
+            return reply
+        raise Fault("transient", f"HTTP {response.status} without a whole reply: {raw}", billable=True)
+
+    def _detail(self, fault: Fault) -> str:
+        """One printable line. It is cut only once the key is out, or half a key would stay."""
+        whole = self._scrub_detail(fault.detail)
+        line = "".join(character if character.isprintable() else " " for character in whole[:MAX_DETAIL])
+        line = " ".join(line.split()) + (" [cut]" if len(whole) > MAX_DETAIL else "")
+        return f"{line}; {REMEDIES[fault.kind]}" if fault.kind in REMEDIES else line
+
+    def _clean(self, reply: Reply, history: Sequence[Message]) -> Reply:
+        scrub, message = self._scrub, reply.message
+        calls = [Call(scrub(call.id), scrub(call.name), scrub(call.arguments)) for call in message.calls]
+        message = Message(
+            "assistant",
+            scrub(message.content),
+            self._with_ids(calls, history),
+            reasoning=tuple(map(scrub, message.reasoning)),
+        )
+        return Reply(message, reply.stop, reply.usage, scrub(reply.served)[:MAX_SERVED])
+
+    def _with_ids(self, calls: list[Call], history: Sequence[Message]) -> tuple[Call, ...]:
+        """Replace each id that is missing, unsendable or already used, so that a result names one call."""
+        taken = {call.id for message in history for call in message.calls}
+        spare = (f"call{number:05}" for number in itertools.count(1))
+        for at, call in enumerate(calls):
+            if call.id in taken or not self._wire.call_id.fullmatch(call.id):
+                calls[at] = replace(call, id=next(name for name in spare if name not in taken))
+            taken.add(calls[at].id)
+        return tuple(calls)
