@@ -93,7 +93,8 @@ class Measure(Spec):
         takes = OPERATIONS[self.operation]
         for option in sorted({name for options in OPERATIONS.values() for name in options} - set(takes)):
             if getattr(self, option) is not None:
-                remedy = "put the conditions under count" if self.count == {} else "remove it"
+                misplaced = (self.operation, option) == ("count", "where")
+                remedy = "put the conditions under count" if misplaced else "remove it"
                 raise FieldError((option,), f"does not apply to {self.operation}; {remedy}")
         if "where" in takes and self.where is None:
             raise FieldError((), f"{self.operation} needs where to choose events, such as {{type: message}}")

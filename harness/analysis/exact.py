@@ -1,0 +1,137 @@
+"""Randomisation tests: counted exactly where that is quick, else by the seeded draws of docs/statistics.md.
+
+scipy enumerates every arrangement, doubles one tail and compares floats, so it cannot stand in for these.
+"""
+
+import hashlib
+import math
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import accumulate
+
+from harness.canonical import Json
+
+DRAWS = 9_999
+ALWAYS_EXACT = 32
+Counts = dict[int, int]
+"""How many subsets have each sum."""
+
+
+def sign_flip(a: Sequence[float], b: Sequence[float]) -> Json:
+    values = _integers([*a, *b])
+    differences = _reduced([x - y for x, y in zip(values[: len(a)], values[len(a) :], strict=True) if x != y])
+    weights = sorted(map(abs, differences))
+    m, total, observed = len(weights), sum(weights), abs(sum(differences))
+    if not observed:
+        return {"p": 1.0}
+    below, above = (total - observed) // 2, (total + observed) // 2
+    if m <= ALWAYS_EXACT or m * total <= 4_000_000:
+        return {"p": _extreme(_sums(weights[::2]), _sums(weights[1::2]), below, above) / 2**m}
+    return _monte_carlo(weights, below, above, lambda blocks: _mask(blocks, m))
+
+
+def permutation(a: Sequence[float], b: Sequence[float]) -> Json:
+    k = min(len(a), len(b))
+    values = _integers([*a, *b] if len(a) == k else [*b, *a])
+    least = min(values)
+    values = _reduced([value - least for value in values])
+    weights, n, total = sorted(values), len(values), sum(values)
+    observed = abs(n * sum(values[:k]) - k * total)
+    if not observed:
+        return {"p": 1.0}
+    below, above = (k * total - observed) // n, -(-(k * total + observed) // n)
+    if n <= ALWAYS_EXACT or n * k * k * weights[-1] <= 10_000_000:
+        left, right = _sums_by_size(weights[: n // 2], k), _sums_by_size(weights[n // 2 :], k)
+        return {
+            "p": sum(_extreme(left[j], right[k - j], below, above) for j in range(k + 1)) / math.comb(n, k)
+        }
+    return _monte_carlo(weights, below, above, lambda blocks: _subset(blocks, n, k))
+
+
+def _integers(values: Sequence[float]) -> list[int]:
+    """The values on one integer scale: exact for typed decimals, and to ten digits for the rest."""
+    decimals = {value: Decimal(repr(float(value))) for value in set(values)}
+    exact = {value: Fraction(decimal) for value, decimal in decimals.items()}
+    if all(len(bytes(decimal.as_tuple().digits).strip(b"\0")) <= 15 for decimal in decimals.values()):
+        scale = Fraction(math.lcm(*(fraction.denominator for fraction in exact.values())))
+    else:
+        scale = 720720 * Fraction(10) ** (4 - decimals[max(decimals, key=abs)].adjusted())
+    scaled = {value: round(fraction * scale) for value, fraction in exact.items()}
+    return [scaled[value] for value in values]
+
+
+def _reduced(values: list[int]) -> list[int]:
+    divisor = math.gcd(*values) or 1
+    return [value // divisor for value in values]
+
+
+def _add(into: Counts, counts: Counts, weight: int) -> None:
+    for total, count in list(counts.items()):
+        into[total + weight] = into.get(total + weight, 0) + count
+
+
+def _sums(weights: list[int]) -> Counts:
+    counts = {0: 1}
+    for weight in weights:
+        _add(counts, counts, weight)
+    return counts
+
+
+def _sums_by_size(weights: list[int], most: int) -> list[Counts]:
+    counts: list[Counts] = [{0: 1}, *({} for _ in range(most))]
+    for seen, weight in enumerate(weights, 1):
+        for size in range(min(seen, most), 0, -1):
+            _add(counts[size], counts[size - 1], weight)
+    return counts
+
+
+def _extreme(left: Counts, right: Counts, below: int, above: int) -> int:
+    """How many unions of a left and a right subset sum to `below` or less, or to `above` or more."""
+    sums = sorted(right)
+    before = [0, *accumulate(right[total] for total in sums)]
+    return sum(
+        count * (before[bisect_right(sums, below - s)] + before[-1] - before[bisect_left(sums, above - s)])
+        for s, count in left.items()
+    )
+
+
+def _monte_carlo(weights: list[int], below: int, above: int, draw: Callable[[Iterator[bytes]], int]) -> Json:
+    planes = [
+        int("".join("01"[weight >> bit & 1] for weight in reversed(weights)), 2)
+        for bit in range(weights[-1].bit_length())
+    ]
+    blocks, extreme = _blocks(), 0
+    for _ in range(DRAWS):
+        mask = draw(blocks)
+        total = sum([(mask & plane).bit_count() << bit for bit, plane in enumerate(planes)])
+        extreme += not below < total < above
+    return {"p": (1 + extreme) / (1 + DRAWS), "monte_carlo": True}
+
+
+def _blocks() -> Iterator[bytes]:
+    block = b"prereg-harness"
+    while True:
+        block = hashlib.sha256(block).digest()
+        yield block
+
+
+def _mask(blocks: Iterator[bytes], n: int) -> int:
+    return int.from_bytes(b"".join([next(blocks) for _ in range(0, n, 256)])) & ((1 << n) - 1)
+
+
+def _subset(blocks: Iterator[bytes], n: int, k: int) -> int:
+    """A uniform choice of k items: a mask of about the right density, then single items added or removed."""
+    mask, density = 0, 64 * k // n
+    for bit in range(6):
+        mask = mask | _mask(blocks, n) if density >> bit & 1 else mask & _mask(blocks, n)
+    excess = mask.bit_count() - k
+    while excess:
+        for integer in struct.unpack(">8I", next(blocks)):
+            item = 1 << integer % n
+            if excess and bool(mask & item) == (excess > 0):
+                mask ^= item
+                excess += -1 if excess > 0 else 1
+    return mask

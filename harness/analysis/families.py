@@ -1,0 +1,21 @@
+"""Families of tests, and the adjustment of their p-values."""
+
+from collections.abc import Mapping, Sequence
+
+from harness.canonical import Json
+from harness.protocol.claims import Claim
+
+
+def members(name: str, claims: Mapping[str, Claim]) -> list[str]:
+    """The claims that are adjusted together with this one, itself included."""
+    family = claims[name].family
+    return [name] if family is None else [other for other in claims if claims[other].family == family]
+
+
+def adjust(p: Sequence[float], procedure: str) -> Json:
+    """Written out because every run needs it, and statsmodels is slow to load."""
+    adjusted, highest = [1.0] * len(p), 0.0
+    for rank, index in enumerate(sorted(range(len(p)), key=p.__getitem__)):
+        highest = max(highest, p[index] * (len(p) - rank if procedure == "holm" else len(p)))
+        adjusted[index] = min(1.0, highest)
+    return {"p": adjusted}

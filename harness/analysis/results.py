@@ -1,0 +1,141 @@
+"""From graded cells to the whole of claims.json, as docs/statistics.md defines it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from harness.analysis.comparison import Comparison, Row, compare
+from harness.analysis.families import adjust, members
+from harness.analysis.rates import TERMS
+from harness.analysis.scores import average, middle
+from harness.analysis.verdicts import flags, verdict
+from harness.canonical import Json
+from harness.protocol.claims import Analysis, Claim, Family
+from harness.protocol.measures import Measure
+
+__all__ = ["Row", "analyse"]
+
+ECHOED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
+
+
+def analyse(
+    *,
+    arms: Sequence[str],
+    measures: Mapping[str, Measure],
+    claims: Mapping[str, Claim],
+    families: Mapping[str, Family],
+    analysis: Analysis,
+    rows: Sequence[Row],
+    statuses: Mapping[str, str],
+    rehearsal: bool,
+) -> Json:
+    """Takes a row for every planned cell, in any order. No data can make it raise: the money is spent by now."""
+    by_arm: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (row.repetition, row.cell)):
+        by_arm[row.arm].append(row)
+    cases = {name: _Case(claim, measures[claim.measure], by_arm, analysis) for name, claim in claims.items()}
+    tests = {name: case.tests() for name, case in cases.items()}
+    entries = []
+    for name, claim in sorted(claims.items()):
+        chosen = _best(tests[name], claim)
+        others = [test.p for member in members(name, claims) for test in tests[member] if test is not chosen]
+        procedure = "bonferroni" if claim.family is None else families[claim.family].procedure
+        entries.append({"id": name, "status": statuses[name]} | cases[name].entry(chosen, others, procedure))
+    return {
+        "format": 1,
+        "rehearsal": rehearsal,
+        "flow": {arm: _flow(by_arm[arm]) for arm in arms},
+        "summaries": {arm: {name: _summary(by_arm[arm], name) for name in measures} for arm in arms},
+        "claims": entries,
+    }
+
+
+def _flow(rows: Sequence[Row]) -> Json:
+    states = Counter(state for row in rows for state in row.states)
+    return {
+        "planned": len(rows),
+        "launched": sum(bool(row.states) for row in rows),
+        **{kind: sum(row.standing == kind for row in rows) for kind in ("graded", "lost", "withdrawn")},
+        "attempts": states.total(),
+        "states": dict(sorted(states.items())),
+    }
+
+
+def _centre(values: Sequence[float]) -> Json:
+    return {
+        "n": len(values),
+        "mean": average(values) if values else None,
+        "median": middle(values) if values else None,
+    }
+
+
+def _summary(rows: Sequence[Row], measure: str) -> Json:
+    values = [value for row in rows if (value := row.value(measure)) is not None]
+    return _centre(values) | {"min": min(values, default=None), "max": max(values, default=None)}
+
+
+def _best(tests: list[Comparison], claim: Claim) -> Comparison:
+    """The test that the claim reports: the first by name of those tied for the best estimate."""
+    sign = -1 if claim.expect == "lower" else 1
+    scored = [(sign * test.estimate, test) for test in tests if test.estimate is not None]
+    best = max((score for score, _ in scored), default=0)
+    return next((test for score, test in scored if best - score <= 1e-9 * max(1, abs(best))), tests[0])
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A claim with the evidence for it."""
+
+    claim: Claim
+    measure: Measure
+    rows: Mapping[str, Sequence[Row]]
+    analysis: Analysis
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        return (0.0, 1.0) if self.claim.kind.binary else self.measure.limits
+
+    def tests(self) -> list[Comparison]:
+        return [self._test(arms) for arms in self.claim.comparisons]
+
+    def _test(self, arms: tuple[str, ...], lean: int = 0) -> Comparison:
+        """With `lean` −1 or 1, missing cells take the values that push the estimate furthest that way."""
+        low, high = self.limits or (None, None)
+        frozen = low if self.analysis.missing == "lowest_score" else None
+        signs = TERMS[self.claim.factorial.term] if self.claim.factorial else (1, -1)[: len(arms)]
+        fills = [high if sign * lean > 0 else low if sign * lean < 0 else frozen for sign in signs]
+        return compare(self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level)
+
+    def entry(self, test: Comparison, others: list[float | None], procedure: str) -> Json:
+        """`others` holds the p-values of the rest of the family."""
+        claim = self.claim
+
+        def adjusted(test: Comparison) -> float | None:
+            family = [1.0 if p is None else p for p in (test.p, *others)]
+            return None if test.p is None else float(adjust(family, procedure)["p"][0])
+
+        def decide(test: Comparison) -> str | None:
+            return verdict(claim, test, adjusted(test), self.analysis.alpha)
+
+        raised = flags(claim, test, [self.rows[arm] for arm in test.arms], self.limits, self.analysis)
+        ends = []
+        if raised["missing_cells"] and self.limits and not raised["out_of_range"]:
+            ends = [self._test(test.arms, lean) for lean in (-1, 1)]
+        bounded = bool(ends) and all(end.estimate is not None for end in ends)
+        raised["unbounded"] = raised["missing_cells"] and not bounded
+        raised["flips"] = bounded and any(decide(end) != decide(test) for end in ends)
+        return {
+            **{key: getattr(claim, key) for key in ECHOED},
+            "arm": None if claim.factorial else test.arms[0],
+            "term": claim.factorial.term if claim.factorial else None,
+            **{key: getattr(test, key) for key in ("estimate", "low", "high", "p", "n", "reason")},
+            "p_adjusted": adjusted(test),
+            "tests": 1 + len(others),
+            "verdict": decide(test),
+            "flags": sorted(flag for flag, applies in raised.items() if applies),
+            "bounds": {"low": ends[0].estimate, "high": ends[1].estimate} if bounded else None,
+            "arms": {
+                arm: _centre([cell.value for cell in cells])
+                for arm, cells in zip(test.arms, test.used, strict=True)
+            },
+        }

@@ -1,0 +1,74 @@
+"""The one rule that decides each claim, and the flags that qualify it. See docs/statistics.md."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from harness.analysis.comparison import Comparison, Row
+from harness.analysis.scores import at_most
+from harness.protocol.claims import Analysis, Claim
+
+EXACT_P = ("sign_flip", "permutation", "risk_difference", "paired_risk_difference")
+"""The methods whose p-value and interval come from different arguments, and so can disagree."""
+
+
+def _side(claim: Claim, low: float | None, high: float | None) -> str | None:
+    """The side of the null value that both numbers are on."""
+    null = claim.against if claim.against is not None else float(claim.scale == "log")
+    if low is None or high is None:
+        return None
+    return "higher" if low > null else "lower" if high < null else None
+
+
+def verdict(claim: Claim, test: Comparison, p_adjusted: float | None, alpha: float) -> str | None:
+    if claim.expect is None:
+        return None
+    if claim.margin is not None:
+        if at_most(p_adjusted, alpha):
+            return "equivalent"
+        least = 1 / claim.margin if claim.scale == "log" else -claim.margin
+        outside = (test.low is not None and test.low > claim.margin) or (
+            test.high is not None and test.high < least
+        )
+        return "contradicted" if outside else "inconclusive"
+    if not claim.kind.has_p:
+        direction = _side(claim, test.low, test.high)
+    else:
+        direction = _side(claim, test.estimate, test.estimate) if at_most(p_adjusted, alpha) else None
+    if direction is None:
+        return "inconclusive"
+    return "supported" if claim.expect in (direction, "different") else "contradicted"
+
+
+def flags(
+    claim: Claim,
+    test: Comparison,
+    rows: Sequence[Sequence[Row]],
+    limits: tuple[float, float] | None,
+    analysis: Analysis,
+) -> dict[str, bool]:
+    """Whether each flag applies, but for the two that need the bounds. `rows` holds each arm's planned cells."""
+    graded = [row.value(claim.measure) for cells in rows for row in cells if not row.missing]
+    attrition = [Fraction(sum(row.missing for row in cells), len(cells) or 1) for cells in rows]
+    repetitions = [{row.repetition for row in cells} for cells in rows]
+    tasks = [(len({cell.task for cell in cells}), len(cells)) for cells in test.used]
+    clustered = claim.cluster or claim.method == "cluster_mean"
+
+    def crowds(end: float) -> bool:
+        return any(5 * sum(c.value == end for c in cells) >= 4 * len(cells) > 0 for cells in test.used)
+
+    return {
+        "ceiling": limits is not None and crowds(limits[1]),
+        "floor": limits is not None and crowds(limits[0]),
+        "out_of_range": limits is not None
+        and any(not limits[0] <= value <= limits[1] for value in graded if value is not None),
+        "missing_cells": any(attrition),
+        "differential_attrition": max(attrition) - min(attrition) >= Fraction(1, 10),
+        "null_values": None in graded,
+        "unpaired_cells": claim.kind.design == "paired" and repetitions[0] != repetitions[1],
+        "few_clusters": clustered and any(distinct < 10 for distinct, _ in tasks),
+        "shared_tasks": not clustered and any(1 < distinct < cells for distinct, cells in tasks),
+        "monte_carlo": test.monte_carlo,
+        "p_interval_disagree": claim.method in EXACT_P
+        and None not in (test.p, test.low, test.high)
+        and at_most(test.p, 1 - analysis.level) != bool(_side(claim, test.low, test.high)),
+    }
