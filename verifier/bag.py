@@ -1,0 +1,151 @@
+"""The BagIt layer: every read of a file also holds it to its manifest, so no file is read twice."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from verifier.faults import Fault, Findings, Refused, brief
+from verifier.trees import Tree, escapes
+from verifier.values import Object, parse_object, sha256
+
+MANIFEST = "manifest-sha256.txt"
+TAG_MANIFEST = "tagmanifest-sha256.txt"
+DEPOSIT_SIGNATURE = "signatures/deposit.sig"
+DECLARATION = b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
+
+_MANIFEST_LINE = re.compile(r"([0-9a-f]{64})  ([A-Za-z0-9._/-]+)\n")
+_OXUM = re.compile(rb"^Payload-Oxum: *(\S*)", re.MULTILINE)
+
+T = TypeVar("T")
+Parser = Callable[[bytes], Object]
+
+
+class Bag:
+    """A deposit's files. Checks take what they need, and `finish` accounts for the rest."""
+
+    def __init__(self, tree: Tree, findings: Findings) -> None:
+        self.tree = tree
+        self.findings = findings
+        self.digests: dict[str, str] = {}
+        self.digest: str | None = None
+        self.tag_manifest = b""
+        self._listed: dict[str, dict[str, str]] = {}
+        self._taken: set[str] = set()
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.tree.sizes
+
+    def open(self) -> None:
+        """Read the two manifests and BagIt's own tags."""
+        with self.findings.guard(TAG_MANIFEST):
+            self.tag_manifest = self.read(TAG_MANIFEST)
+            self._listed[TAG_MANIFEST] = self.manifest(TAG_MANIFEST, self.tag_manifest)
+        with self.findings.guard(MANIFEST):
+            self._listed[MANIFEST] = self.manifest(MANIFEST, self.read(MANIFEST))
+            self.digest = self.digests[MANIFEST]
+        with self.findings.guard("bagit.txt"):
+            if self.read("bagit.txt") != DECLARATION:
+                raise Fault("does not declare BagIt 1.0 in UTF-8")
+        with self.findings.guard("bag-info.txt"):
+            payload = [size for path, size in self.tree.sizes.items() if path.startswith("data/")]
+            oxum = f"{sum(payload)}.{len(payload)}"
+            if _OXUM.findall(self.read("bag-info.txt")) != [oxum.encode()]:
+                raise Fault(f"its Payload-Oxum is not {oxum}, the bytes and files under data/")
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes, even if they differ from the manifest: what they say may show what was changed."""
+        self._taken.add(path)
+        if path not in self:
+            raise Fault("is missing")
+        data = self.tree.read(path)
+        self.digests[path] = found = sha256(data)
+        if (listed := self._listing(path)) and listed != found:
+            self.findings.problem(path, f"has changed: its digest is not the one in {_manifest_of(path)}")
+        return data
+
+    def decode(self, path: str, decoder: Callable[[bytes], T], data: bytes, line: int = 0) -> T:
+        """Decode part of a file. Hostile content is refused if sealed in; in a changed file it is damage."""
+        try:
+            return decoder(data)
+        except (Fault, Refused) as error:
+            fault = f"line {line}: {error}" if line else str(error)
+            if isinstance(error, Refused) and self._intact(path):
+                raise Refused(f"{path}: {fault}") from None
+            raise Fault(fault) from None
+
+    def object(self, path: str, parser: Parser = parse_object) -> Object:
+        return self.decode(path, parser, self.read(path))
+
+    def lines(self, path: str, parser: Parser = parse_object) -> Iterator[tuple[int, bytes, Object]]:
+        """The number, bytes and object of each line of a `.jsonl` file."""
+        data = self.read(path)
+        if data and not data.endswith(b"\n"):
+            self.findings.problem(path, "its last line is not ended by LF")
+        for number, ended in enumerate(io.BytesIO(data), 1):
+            line = ended.removesuffix(b"\n")
+            yield number, line, self.decode(path, parser, line, number)
+
+    def chain(self, path: str, previous: str, parser: Parser = parse_object) -> Iterator[tuple[str, Object]]:
+        """The place and entry of each line of a chain that starts from the digest `previous`."""
+        for number, line, entry in self.lines(path, parser):
+            place = f"{path}: line {number}"
+            if entry.get("previous") != previous:
+                source = "the digest of the line before" if number > 1 else "the lock digest"
+                self.findings.problem(place, f"the chain is broken: `previous` is not {source}")
+            previous = sha256(line)
+            yield place, entry
+
+    def manifest(self, path: str, data: bytes) -> dict[str, str]:
+        """Parse a manifest into paths and digests. Only the one exact spelling of it is accepted."""
+        listed: dict[str, str] = {}
+        last = ""
+        for number, line in enumerate(io.BytesIO(data), 1):
+            if not (match := _MANIFEST_LINE.fullmatch(line.decode("latin-1"))):
+                self.findings.problem(path, f"line {number} is not a digest, two spaces, a plain path and LF")
+                continue
+            found, name = match.groups()
+            if escapes(name) or name in listed:
+                fault = f"line {number}: the path {brief(name)} is repeated or leaves the bag"
+                if self._intact(path):
+                    raise Refused(f"{path}: {fault}")
+                self.findings.problem(path, fault)
+                continue
+            if name < last:
+                self.findings.problem(path, f"line {number} is out of order")
+            listed[name], last = found, name
+        return listed
+
+    def under(self, prefix: str) -> list[str]:
+        return sorted(path for path in self.tree.sizes if path.startswith(prefix))
+
+    def finish(self, *, complete: bool) -> None:
+        """Name missing and extra files. After a `complete` check, a file that nothing read is extra too."""
+        for manifest, listed in self._listed.items():
+            for path in listed:
+                if path not in self:
+                    self.findings.problem(path, f"is missing, though {manifest} lists it")
+                elif _manifest_of(path) != manifest:
+                    self.findings.problem(path, f"does not belong in {manifest}")
+        for path in sorted(self.tree.sizes):
+            owner = _manifest_of(path)
+            if owner in self._listed and not self._listing(path):
+                self.findings.problem(path, f"is an extra file: {owner} does not list it")
+            elif path not in self._taken:
+                if complete or not owner:
+                    self.findings.problem(path, "is an extra file: nothing in the deposit accounts for it")
+                with self.findings.guard(path):
+                    self.read(path)
+
+    def _listing(self, path: str) -> str | None:
+        return self._listed.get(_manifest_of(path), {}).get(path)
+
+    def _intact(self, path: str) -> bool:
+        return self._listing(path) == self.digests[path]
+
+
+def _manifest_of(path: str) -> str:
+    """The manifest that must list a path; none for the tag manifest itself and its signature."""
+    if path.startswith("data/"):
+        return MANIFEST
+    return "" if path == TAG_MANIFEST or path.startswith("signatures/") else TAG_MANIFEST

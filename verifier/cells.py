@@ -1,0 +1,81 @@
+"""Each attempt's folder, one at a time: its seal, its events, its gold and its grades."""
+
+from dataclasses import dataclass
+
+from verifier.bag import Bag
+from verifier.compare import Keyed, differences
+from verifier.events import Arm, read_events
+from verifier.faults import Fault
+from verifier.launches import GRADED, LAUNCHES, Attempt, Launches
+from verifier.lock import LOCK, History
+from verifier.measures import Grades, compile_measures
+from verifier.spend import Journal
+from verifier.values import Object, digest
+
+SEAL = "MANIFEST.sha256"
+
+
+def grade_cells(
+    bag: Bag, history: History, cells: dict[str, Object], launches: Launches, journal: Journal
+) -> dict[str, Grades]:
+    """Check every attempt, and return the recomputed grades of each cell that could be graded again."""
+    checker = _Checker(bag, history, journal)
+    grades: dict[str, Grades] = {}
+    for attempt in launches.attempts:
+        if attempt.state is not None:
+            with bag.findings.guard(attempt.folder):
+                if (found := checker.check(attempt, cells[attempt.cell])) is not None:
+                    grades[attempt.cell] = found
+    return grades
+
+
+@dataclass
+class _Checker:
+    bag: Bag
+    history: History
+    journal: Journal
+
+    def __post_init__(self) -> None:
+        plan = self.history.plans[-1]
+        self.arms = {name: Arm.of(plan, name) for name in plan["protocol"]["arms"]}
+        self.grade = compile_measures(plan["protocol"]["measures"])
+
+    def check(self, attempt: Attempt, cell: Object) -> Grades | None:
+        findings, folder = self.bag.findings, attempt.folder
+        events = gold = grades = None
+        with findings.guard(f"{folder}/events.jsonl"):
+            calls = self.journal.get((attempt.cell, attempt.number), [])
+            events = read_events(self.bag, attempt, cell, self.arms[cell["arm"]], calls)
+        if attempt.state in GRADED:
+            with findings.guard(f"{folder}/gold.json"):
+                gold = self.bag.object(f"{folder}/gold.json")
+                if digest(gold) != cell["gold_sha256"]:
+                    raise Fault(f"is not the gold that {LOCK} plans for this cell")
+            with findings.guard(folder):
+                grades = None if events is None or gold is None else self.grade(events, gold)
+            with findings.guard(f"{folder}/grades.json"):
+                self._compare_grades(attempt, grades)
+        with findings.guard(f"{folder}/{SEAL}"):
+            self._check_seal(attempt)
+        return grades
+
+    def _compare_grades(self, attempt: Attempt, grades: Grades | None) -> None:
+        path = f"{attempt.folder}/grades.json"
+        stored = self.bag.object(path)
+        if grades is not None:
+            in_force = self.history.plans[attempt.run["amendments"]]["protocol"]["measures"]
+            due = Keyed({name: value for name, value in grades.items() if name in in_force or name in stored})
+            for difference in differences(stored, due):
+                self.bag.findings.problem(path, f"the grade {difference}")
+
+    def _check_seal(self, attempt: Attempt) -> None:
+        bag, path = self.bag, f"{attempt.folder}/{SEAL}"
+        listed = bag.manifest(path, bag.read(path))
+        if bag.digests[path] != attempt.seal:
+            bag.findings.problem(path, f"its digest is not the attempt's seal in {LAUNCHES}")
+        names = {"events.jsonl", "gold.json", "grades.json"} if attempt.state in GRADED else {"events.jsonl"}
+        for name in sorted(names | listed.keys()):
+            if listed.get(name) != bag.digests.get(f"{attempt.folder}/{name}"):
+                bag.findings.problem(
+                    f"{attempt.folder}/{name}", f"does not match the sealed {SEAL} beside it"
+                )

@@ -1,0 +1,66 @@
+"""The conditions of docs/measures.md, compiled once into functions."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from verifier.faults import Fault, brief
+from verifier.values import Object, is_number
+
+Condition = Callable[[Any, Object], bool]  # Takes a value, and the gold's `vars`.
+
+
+def scalar_key(value: Any) -> Hashable:
+    """A key under which equal scalars meet; None for null and for what is not a scalar."""
+    return None if value is None or type(value) in (list, dict) else (type(value) is bool, value)
+
+
+def getter(field: str) -> Callable[[Any], Any]:
+    keys = field.split(".")
+
+    def get(value: Any) -> Any:
+        for key in keys:
+            value = value.get(key) if type(value) is dict else None
+        return value
+
+    return get
+
+
+def where(fields: Object) -> Condition:
+    """The condition on an event that each of its fields meets its own."""
+    return _all([_on(getter(field), condition(wanted)) for field, wanted in fields.items()])
+
+
+def condition(wanted: Any) -> Condition:
+    if type(wanted) is dict:
+        return _all([_test(name, operand) for name, operand in wanted.items()])
+    return lambda value, _: _equal(value, wanted)
+
+
+def _test(name: str, operand: Any) -> Condition:
+    match name:
+        case "in":
+            return lambda value, _: any(_equal(value, item) for item in operand)
+        case "not":
+            inner = condition(operand)
+            return lambda value, gold: not inner(value, gold)
+        case "contains":
+            return lambda value, _: type(value) in (str, list) and operand in value
+        case "at_least":
+            return lambda value, _: is_number(value) and value >= operand
+        case "at_most":
+            return lambda value, _: is_number(value) and value <= operand
+        case "gold":
+            return lambda value, gold: value is not None and _equal(value, gold.get(operand))
+    raise Fault(f"{brief(name)} is not a test that this verifier knows")
+
+
+def _equal(a: Any, b: Any) -> bool:
+    return bool(a == b) and type(a) not in (list, dict) and (type(a) is bool) == (type(b) is bool)
+
+
+def _on(get: Callable[[Any], Any], inner: Condition) -> Condition:
+    return lambda value, gold: inner(get(value), gold)
+
+
+def _all(parts: list[Condition]) -> Condition:
+    return parts[0] if len(parts) == 1 else lambda value, gold: all(part(value, gold) for part in parts)

@@ -1,0 +1,293 @@
+"""The estimators of docs/statistics.md, one function for each, behind `estimate`."""
+
+import inspect
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import islice, takewhile
+from typing import Any
+
+from verifier import exact
+from verifier.distributions import normal_critical, normal_tail, t_critical, t_tail
+from verifier.values import Object, is_number
+
+Values = Sequence[float]
+
+LEVEL = 0.95
+FACTORIAL_ARMS = ("neither", "a_only", "b_only", "both")
+TERMS = {
+    "a": (-0.5, 0.5, -0.5, 0.5),
+    "b": (-0.5, -0.5, 0.5, 0.5),
+    "interaction": (1, -1, -1, 1),
+    "a_minus_b": (0, 1, -1, 0),
+}
+
+_METHODS: dict[str, Callable[..., Object]] = {}
+
+
+def estimate(method: str, **input: Any) -> Object:
+    """Apply one estimator. An undefined output is None, beside a `reason`; bad input raises ValueError."""
+    if method not in _METHODS:
+        raise ValueError(f"{method!r} is not a method; choose from {', '.join(sorted(_METHODS))}")
+    try:
+        inspect.signature(_METHODS[method]).bind(**input)
+        for name in input.keys() & {"level", "alpha"}:
+            _require(is_number(input[name]) and 0 < input[name] < 1, f"{name} must lie between 0 and 1")
+        return _METHODS[method](**input)
+    except TypeError as error:
+        raise ValueError(f"{method}: {error}") from None
+
+
+def at_most(p: float, threshold: float) -> bool:
+    """Whether a p-value meets a threshold, allowing for rounding when it lies exactly on it."""
+    return p <= threshold * (1 + 1e-9)
+
+
+def average(values: Values) -> float:
+    return math.fsum(values) / len(values)
+
+
+def middle(values: Values) -> float:
+    ordered, half = sorted(values), len(values) // 2
+    return (ordered[half] + ordered[~half]) / 2
+
+
+def grouped(values: Values, labels: Iterable[Hashable]) -> list[list[float]]:
+    """The values of each label, in order of first appearance."""
+    groups: dict[Hashable, list[float]] = {}
+    for value, label in zip(values, labels, strict=True):
+        groups.setdefault(label, []).append(value)
+    return list(groups.values())
+
+
+def _method(function: Callable[..., Object]) -> Callable[..., Object]:
+    _METHODS[function.__name__] = function
+    return function
+
+
+@_method
+def mean(values: Values, level: float = LEVEL) -> Object:
+    return _without(_one_sample_t(_numbers(values), level), "p")
+
+
+@_method
+def median(values: Values, level: float = LEVEL) -> Object:
+    ordered = sorted(_numbers(values))
+    j = sum(1 for _ in takewhile(lambda p: at_most(2 * p, 1 - level), exact.fair_binomial(len(ordered))))
+    if not j:
+        return _undefined(middle(ordered), "too_few", "low", "high")
+    return {"estimate": middle(ordered), "low": ordered[j - 1], "high": ordered[-j]}
+
+
+@_method
+def wilson(successes: int, n: int, level: float = LEVEL) -> Object:
+    x, n = _share(successes, n)
+    z = normal_critical(level)
+    centre, reach, total = x + z * z / 2, z * math.sqrt(x * (n - x) / n + z * z / 4), n + z * z
+    low, high = (centre - reach) / total, (centre + reach) / total
+    return {"estimate": x / n, "low": low if x else 0.0, "high": high if x < n else 1.0}
+
+
+@_method
+def cluster_mean(values: Values, clusters: Sequence[Hashable], level: float = LEVEL) -> Object:
+    values = _numbers(values)
+    _require(len(values) == len(clusters), "each value needs one cluster")
+    centre, groups = average(values), grouped(values, clusters)
+    if (g := len(groups)) == 1:
+        return _undefined(centre, "too_few", "se", "low", "high")
+    squares = math.fsum(math.fsum(y - centre for y in group) ** 2 for group in groups)
+    se = math.sqrt(g / (g - 1) * squares) / len(values)
+    if not se or _constant([average(group) for group in groups]):
+        return _undefined(centre, "constant", "low", "high") | {"se": 0.0}
+    return _without(_t(centre, se, g - 1, level), "p") | {"se": se}
+
+
+@_method
+def paired_t(a: Values, b: Values, level: float = LEVEL) -> Object:
+    return _one_sample_t(_differences(a, b), level)
+
+
+@_method
+def paired_normal(a: Values, b: Values, level: float = LEVEL) -> Object:
+    d = _differences(a, b)
+    if reason := _degenerate(d):
+        return _undefined(average(d), reason, "low", "high")
+    return _without(_normal(average(d), math.sqrt(_mean_variance(d)), level), "p")
+
+
+@_method
+def tost_paired(a: Values, b: Values, margin: float) -> Object:
+    d = _differences(a, b)
+    _require(is_number(margin) and margin > 0, "margin must be a positive number")
+    if reason := _degenerate(d):
+        return _undefined(average(d), reason, "p")
+    centre, se = average(d), math.sqrt(_mean_variance(d))
+    return {"estimate": centre, "p": t_tail((margin - abs(centre)) / se, len(d) - 1)}
+
+
+@_method
+def welch_t(a: Values, b: Values, level: float = LEVEL) -> Object:
+    a, b = _numbers(a), _numbers(b)
+    centre = average(a) - average(b)
+    if reason := _degenerate(a, b):
+        return _undefined(centre, reason, "low", "high", "p")
+    va, vb = _mean_variance(a), _mean_variance(b)
+    df = 1 / ((va / (va + vb)) ** 2 / (len(a) - 1) + (vb / (va + vb)) ** 2 / (len(b) - 1))
+    return _t(centre, math.sqrt(va + vb), df, level)
+
+
+@_method
+def sign_flip(a: Values, b: Values) -> Object:
+    a, b = _numbers(a), _numbers(b)
+    return {"estimate": average(_differences(a, b))} | exact.sign_flip_p(a, b)
+
+
+@_method
+def permutation(a: Values, b: Values) -> Object:
+    a, b = _numbers(a), _numbers(b)
+    return {"estimate": average(a) - average(b)} | exact.permutation_p(a, b)
+
+
+@_method
+def risk_difference(a_successes: int, a_n: int, b_successes: int, b_n: int, level: float = LEVEL) -> Object:
+    (x, a_n), (y, b_n) = _share(a_successes, a_n), _share(b_successes, b_n)
+    interval = _newcombe(wilson(x, a_n, level), wilson(y, b_n, level), phi=0)
+    return interval | {"p": exact.fisher_ps(a_n, b_n, x + y)[x]}
+
+
+@_method
+def paired_risk_difference(both: int, a_only: int, b_only: int, neither: int, level: float = LEVEL) -> Object:
+    e, f, g, h = map(_count, (both, a_only, b_only, neither))
+    n, cross, product = e + f + g + h, e * h - f * g, (e + f) * (g + h) * (e + g) * (f + h)
+    phi = (max(cross - n / 2, 0) if cross > 0 else cross) / math.sqrt(product) if product else 0
+    tail = next(islice(exact.fair_binomial(f + g), min(f, g), None))
+    return _newcombe(wilson(e + f, n, level), wilson(e + g, n, level), phi) | {"p": min(1.0, 2 * tail)}
+
+
+@_method
+def factorial_log_odds(
+    neither: Sequence[int],
+    a_only: Sequence[int],
+    b_only: Sequence[int],
+    both: Sequence[int],
+    level: float = LEVEL,
+) -> Object:
+    shares = [_share(*arm) for arm in (neither, a_only, b_only, both)]
+    extra = 0.5 if any(x in (0, n) for x, n in shares) else 0
+    counts = [(x + extra, n - x + extra) for x, n in shares]
+
+    def term(weights: Values) -> Object:
+        arms = list(zip(weights, counts, strict=True))
+        se = math.sqrt(sum(c * c * (1 / s + 1 / f) for c, (s, f) in arms))
+        return _normal(math.fsum(c * math.log(s / f) for c, (s, f) in arms), se, level)
+
+    return {name: term(weights) for name, weights in TERMS.items()}
+
+
+@_method
+def adjust(p: Values, procedure: str) -> Object:
+    p = _probabilities(p)
+    _require(procedure in ("bonferroni", "holm"), "procedure must be bonferroni or holm")
+    adjusted, highest = list(p), 0.0
+    for rank, index in enumerate(sorted(range(len(p)), key=p.__getitem__)):
+        highest = max(highest, (len(p) - rank if procedure == "holm" else len(p)) * p[index])
+        adjusted[index] = min(1.0, highest)
+    return {"p": adjusted}
+
+
+@_method
+def power_fisher(p_a: float, p_b: float, n: int, alpha: float = 0.05) -> Object:
+    _, n = _share(0, n)
+    a, b = (_binomial(n, rate) for rate in _probabilities([p_a, p_b]))
+    tables = (
+        (x, total - x, p) for total in range(2 * n + 1) for x, p in exact.fisher_ps(n, n, total).items()
+    )
+    return {"power": min(1.0, math.fsum(a[x] * b[y] for x, y, p in tables if at_most(p, alpha)))}
+
+
+def _binomial(n: int, rate: float) -> list[float]:
+    if rate in (0, 1):
+        return [float(x == n * rate) for x in range(n + 1)]
+    hit, miss = math.log(rate), math.log1p(-rate)
+    return [math.exp(exact.log_choose(n, x) + x * hit + (n - x) * miss) for x in range(n + 1)]
+
+
+def _one_sample_t(values: Values, level: float) -> Object:
+    if reason := _degenerate(values):
+        return _undefined(average(values), reason, "low", "high", "p")
+    return _t(average(values), math.sqrt(_mean_variance(values)), len(values) - 1, level)
+
+
+def _t(centre: float, se: float, df: float, level: float) -> Object:
+    reach, p = t_critical(level, df) * se, 2 * t_tail(abs(centre) / se, df)
+    return {"estimate": centre, "low": centre - reach, "high": centre + reach, "p": p}
+
+
+def _normal(centre: float, se: float, level: float) -> Object:
+    reach, p = normal_critical(level) * se, 2 * normal_tail(abs(centre) / se)
+    return {"estimate": centre, "low": centre - reach, "high": centre + reach, "p": p}
+
+
+def _newcombe(a: Object, b: Object, phi: float) -> Object:
+    def reach(s: float, t: float) -> float:
+        return math.sqrt(max(0, s * s - 2 * phi * s * t + t * t))
+
+    pa, pb = a["estimate"], b["estimate"]
+    low, high = pa - pb - reach(pa - a["low"], b["high"] - pb), pa - pb + reach(a["high"] - pa, pb - b["low"])
+    return {"estimate": pa - pb, "low": low, "high": high}
+
+
+def _mean_variance(values: Values) -> float:
+    """s²/n."""
+    centre = average(values)
+    return math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1) / len(values)
+
+
+def _constant(values: Values) -> bool:
+    return max(values) - min(values) <= 1e-12 * max(map(abs, values))
+
+
+def _degenerate(*samples: Values) -> str | None:
+    if min(map(len, samples)) < 2:
+        return "too_few"
+    return "constant" if all(map(_constant, samples)) or not any(map(_mean_variance, samples)) else None
+
+
+def _undefined(centre: float, reason: str, *outputs: str) -> Object:
+    return {"estimate": centre, **dict.fromkeys(outputs), "reason": reason}
+
+
+def _without(result: Object, output: str) -> Object:
+    return {name: value for name, value in result.items() if name != output}
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
+
+
+def _numbers(values: Iterable[Any]) -> list[float]:
+    numbers = list(values)
+    _require(numbers and all(map(is_number, numbers)), "a sample needs one or more finite numbers")
+    return [float(number) for number in numbers]
+
+
+def _probabilities(values: Iterable[Any]) -> list[float]:
+    numbers = _numbers(values)
+    _require(0 <= min(numbers) <= max(numbers) <= 1, "a probability must be from 0 to 1")
+    return numbers
+
+
+def _differences(a: Values, b: Values) -> list[float]:
+    a, b = _numbers(a), _numbers(b)
+    _require(len(a) == len(b), "paired samples must have the same length")
+    return [x - y for x, y in zip(a, b, strict=True)]
+
+
+def _count(value: Any) -> int:
+    _require(is_number(value) and value >= 0 and value == int(value), "a count must be a whole number from 0")
+    return int(value)
+
+
+def _share(successes: Any, n: Any) -> tuple[int, int]:
+    _require(_count(successes) <= _count(n) and n > 0, "n must be at least 1, and at least the successes")
+    return int(successes), int(n)

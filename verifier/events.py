@@ -1,0 +1,222 @@
+"""One attempt's event log, replayed against the lock: what the worker was shown, and what it did."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from verifier.bag import Bag
+from verifier.faults import Fault, Refused, brief, explain
+from verifier.launches import Attempt
+from verifier.spend import Account, Call
+from verifier.values import NULL, Object, canonical, digest, need, parse, parse_versioned, same, sha256
+
+_ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side")
+_NEED_SESSION = ("message", "request", "tool", "edit")
+
+
+@dataclass(frozen=True)
+class Arm:
+    """What the lock allows in one arm's event logs."""
+
+    worker: Object | None
+    channels: list[Object]
+    tools: frozenset[str]
+
+    @classmethod
+    def of(cls, plan: Object, name: str) -> "Arm":
+        tools = frozenset(canonical(schema) for schema in plan["texts"][name]["tools"].values())
+        return cls(plan["protocol"]["worker"], plan["protocol"]["arms"][name]["channels"], tools)
+
+
+def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
+    """Read a log, and name each event that breaks a rule. Raises if the log cannot be read to its end."""
+    path = f"{attempt.folder}/events.jsonl"
+    replay = Replay(attempt, cell, arm, Account(calls, arm.worker and arm.worker["model"].get("prices")))
+    events = []
+    for number, line, event in bag.lines(path):
+        if number == 1 and event.get("type") == "cell":
+            bag.decode(path, parse_versioned, line, number)
+        events.append(event)
+        try:
+            replay.step(event, line)
+        except Exception as error:
+            bag.findings.problem(f"{path}: line {number}", explain(error))
+    kinds = [event.get("type") for event in events]
+    if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
+        bag.findings.problem(path, "does not run from one `cell` event to one `end` event")
+    if replay.served != set(attempt.served):
+        bag.findings.problem(path, "the models that answered are not those that the launch log names")
+    replay.account.finish(attempt, path, bag.findings)
+    return events
+
+
+class Replay:
+    """Rebuilds the context event by event. Handlers update the state first, so a fault is named once."""
+
+    def __init__(self, attempt: Attempt, cell: Object, arm: Arm, account: Account) -> None:
+        self.attempt, self.cell, self.arm, self.account = attempt, cell, arm, account
+        self.session: str | None = None
+        self.opening = b""  # The line digest of the `session` event.
+        self.messages: dict[int, bytes] = {}  # Id to line digest.
+        self.context: list[int] = []
+        self.running = (
+            hashlib.sha256()
+        )  # Of the context, kept up so that a request costs no more than a message.
+        self.calls: list[Object] = []
+        self.served: set[str] = set()
+
+    def step(self, event: Object, line: bytes) -> None:
+        need(event, type=str)
+        if handler := _HANDLERS.get(event["type"]):
+            handler(self, event, line)
+        elif event["type"] not in ("memory", "surfacing", "ranking"):
+            return
+        if (session := event.get("session")) is None:
+            if event["type"] in _NEED_SESSION:
+                raise Fault(f"a `{event['type']}` event stands outside any session")
+        elif session != self.session:
+            raise Fault(f"belongs to session {brief(session)}, which is not the one under way")
+        if event.get("channel") is not None:
+            self._channel(event)
+
+    def _channel(self, event: Object) -> None:
+        channels = [channel for channel in self.arm.channels if channel["kind"] == event["channel"]]
+        if not channels:
+            raise Fault(f"arm {self.cell['arm']} has no channel {brief(event['channel'])} in the lock")
+        options = event.get("options", {}).items()
+        if not any(all(name in c and same(c[name], value) for name, value in options) for c in channels):
+            raise Fault(f"the options of channel {event['channel']} are not those in the lock")
+
+    def _cell(self, event: Object, _: bytes) -> None:
+        planned = {name: self.cell[name] for name in ("arm", "arm_sha256")}
+        launched = {
+            "cell": self.attempt.cell,
+            "attempt": self.attempt.number,
+            "plan": self.attempt.run["plan"],
+        }
+        wrong = [
+            f"`{name}` is {brief(event.get(name))}, not {brief(value)}"
+            for name, value in (launched | planned).items()
+            if not same(event.get(name), value)
+        ]
+        if wrong:
+            raise Fault(f"is not the log of the planned cell: {'; '.join(wrong)}")
+
+    def _session(self, event: Object, line: bytes) -> None:
+        need(event, session=str, tools=list)
+        self.session, self.opening, self.calls = event["session"], sha256(line).encode(), []
+        self._set_context([])
+        if self.arm.worker is None:
+            raise Fault("an imported cell has a worker session")
+        if not all(canonical(schema) in self.arm.tools for schema in event["tools"]):
+            raise Fault(f"offers a tool that arm {self.cell['arm']} does not have in the lock")
+
+    def _message(self, event: Object, line: bytes) -> None:
+        need(event, id=int, role=str, origin=str)
+        number, origin = event["id"], event["origin"]
+        expected = next(reversed(self.messages), 0) + 1
+        self.messages[number] = sha256(line).encode()
+        if not event.get("aside"):
+            self.context.append(number)
+            self.running.update(self.messages[number])
+            if origin == "model":
+                self.calls = list(event.get("calls") or ())
+        if number != expected:
+            raise Fault(f"is message {number}, where {expected} is next")
+        if origin not in _ORIGINS:
+            raise Fault(f"{brief(origin)} is not an origin")
+        if origin == "prompt" and digest(event["content"]) not in self.cell["prompts_sha256"]:
+            raise Fault("the prompt is not one that the lock plans for this cell")
+        if origin == "system" and event["content"] != (self.arm.worker or {}).get("system"):
+            raise Fault("the system message is not the protocol's `worker.system`")
+
+    def _edit(self, event: Object, _: bytes) -> None:
+        need(event, remove=list, insert=list)
+        removed = set(event["remove"])
+        kept = [number for number in self.context if number not in removed]
+        if event["insert"]:
+            need(event, at=int)
+            if not 0 <= event["at"] <= len(kept):
+                raise Fault(f"inserts at {event['at']}, outside a context of {len(kept)} messages")
+            kept[event["at"] : event["at"]] = event["insert"]
+        self._set_context(kept)
+
+    def _set_context(self, ids: list[int]) -> None:
+        self.context, self.running = ids, self._hash(ids)
+
+    def _hash(self, ids: list[int]) -> "hashlib._Hash":
+        if not all(number in self.messages for number in ids):
+            raise Fault("names a message that the log does not hold")
+        return hashlib.sha256(self.opening + b"".join(self.messages[number] for number in ids))
+
+    def _request(self, event: Object, _: bytes) -> None:
+        need(event, messages=int, sha256=str)
+        side = event.get("ids")
+        ids, rebuilt = (self.context, self.running) if side is None else (side, self._hash(side))
+        if event["messages"] != len(ids):
+            raise Fault(f"the request counts {event['messages']} messages, but the log gives {len(ids)}")
+        if event["sha256"] != rebuilt.hexdigest():
+            raise Fault("the request's digest is not that of the messages in the log")
+
+    def _usage(self, event: Object, _: bytes) -> None:
+        if event.get("served"):
+            self.served.add(event["served"])
+        self.account.charge(event)
+        if event.get("estimated") and (self.arm.worker or {})["model"]["provider"] != "reference":
+            raise Fault("the counts are the reference worker's, but the protocol names another model")
+
+    def _fault(self, event: Object, _: bytes) -> None:
+        self.account.charge(event)
+
+    def _tool(self, event: Object, _: bytes) -> None:
+        need(event, name=str, arguments=(dict, NULL))
+        for index, call in enumerate(self.calls):
+            named = (call["id"], call["name"]) == (event["call_id"], event["name"])
+            if named and same(_arguments(call["arguments"]), event["arguments"]):
+                del self.calls[index]
+                return
+        raise Fault(
+            f"the use of tool {brief(event['name'])} repeats no open call in the model's last message"
+        )
+
+    def _file(self, event: Object, _: bytes) -> None:
+        need(event, path=str, sha256=(str, NULL), content=(str, NULL))
+        content = event["content"]
+        if event["sha256"] != (None if content is None else sha256(content.encode(errors="surrogatepass"))):
+            raise Fault(f"the content of {brief(event['path'])} does not have the digest beside it")
+
+    def _observation(self, event: Object, _: bytes) -> None:
+        need(event, name=str)
+        if self.arm.worker is not None:
+            raise Fault("an imported value stands in a cell that was run")
+
+    def _end(self, event: Object, _: bytes) -> None:
+        if event.get("state") != self.attempt.state:
+            raise Fault(
+                f"ends as {brief(event.get('state'))}, but as {self.attempt.state!r} in the launch log"
+            )
+
+
+_HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
+    "cell": Replay._cell,
+    "session": Replay._session,
+    "message": Replay._message,
+    "edit": Replay._edit,
+    "request": Replay._request,
+    "usage": Replay._usage,
+    "fault": Replay._fault,
+    "tool": Replay._tool,
+    "file": Replay._file,
+    "observation": Replay._observation,
+    "end": Replay._end,
+}
+
+
+def _arguments(text: str) -> Any:
+    """A call's arguments as an object, or None if the model wrote anything else."""
+    try:
+        value = parse(text)
+    except (Fault, Refused):
+        return None
+    return value if type(value) is dict else None

@@ -1,0 +1,70 @@
+"""What ran: the identity, the harness's source and the corpus, each held to the lock."""
+
+import io
+
+from verifier.bag import Bag
+from verifier.faults import Fault, brief
+from verifier.launches import Launches
+from verifier.lock import History
+from verifier.trees import unzip
+from verifier.values import NULL, Object, digest, need, parse_versioned, same, sha256
+
+IDENTITY = "data/identity.json"
+SOURCE = "data/source.zip"
+CORPUS = "data/corpus/"
+
+
+def read_identity(bag: Bag) -> Object:
+    identity = bag.object(IDENTITY, parse_versioned)
+    need(identity, study=str, lock=str, mode=str, rehearsal=bool)
+    need(identity, worker=(dict, NULL), source=str, environment=dict)
+    if identity["mode"] not in ("study", "smoke", "imported"):
+        raise Fault(f"{brief(identity['mode'])} is not a mode")
+    return identity
+
+
+def is_rehearsal(protocol: Object) -> bool:
+    return protocol["worker"] is not None and protocol["worker"]["model"]["provider"] == "reference"
+
+
+def check_identity(bag: Bag, identity: Object, history: History) -> None:
+    protocol = history.protocol
+    due = {
+        "study": protocol["name"],
+        "lock": history.digests[0],
+        "rehearsal": is_rehearsal(protocol),
+        "worker": protocol["worker"] and protocol["worker"]["model"],
+    }
+    for name, value in due.items():
+        if not same(identity[name], value):
+            bag.findings.problem(
+                IDENTITY, f"`{name}` is {brief(identity[name])}; the lock gives {brief(value)}"
+            )
+    if (identity["mode"] == "imported") != (protocol["worker"] is None):
+        bag.findings.problem(IDENTITY, "`mode` must be `imported` exactly when the protocol has no worker")
+
+
+def check_sources(bag: Bag, identity: Object, history: History, launches: Launches) -> None:
+    """The deposit must hold each source that ran, and may hold any other that an amendment names."""
+    ran = {run["source"] for run in launches.runs} - {identity["source"]}
+    archives = {SOURCE: identity["source"]}
+    for source in (amendment["source"] for amendment in history.amendments):
+        if source in ran or f"data/source-{source}.zip" in bag:
+            archives[f"data/source-{source}.zip"] = source
+    for path, source in archives.items():
+        with bag.findings.guard(path):
+            if bag.decode(path, _source_digest, bag.read(path)) != source:
+                raise Fault(f"its files do not have the source digest {source}")
+
+
+def _source_digest(data: bytes) -> str:
+    tree = unzip(io.BytesIO(data), len(data))
+    return digest({path: sha256(tree.read(path)) for path in tree.sizes})
+
+
+def check_corpus(bag: Bag, history: History) -> None:
+    for name, frozen in history.plans[-1]["corpus"].items():
+        with bag.findings.guard(CORPUS + name):
+            bag.read(CORPUS + name)
+            if bag.digests[CORPUS + name] != frozen:
+                raise Fault("is not the file that the lock froze")
