@@ -59,10 +59,10 @@ def raw(status, value, headers=None):
 def stream(*events):
     lines = (
         (f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else "")
-        + f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
+        + f"data: {event if event == '[DONE]' else json.dumps(event)}\n\n"
         for event in events
     )
-    return Raw(200, {"content-type": "text/event-stream"}, "".join(lines).encode())
+    return Raw(200, {"content-type": "text/event-stream"}, "".join(lines).encode(errors="replace"))
 
 
 def error(wire, status, message, kind="invalid_request_error", code=None, headers=None):

@@ -54,8 +54,8 @@ class Client:
         raw = response.body.decode("utf-8-sig", "replace").strip()
         body = obj(load(raw)) if raw.startswith("{") else self._wire.assemble(events(raw))
         if failed := failure(response.status, body, raw):
-            if failed.output_spent:
-                return Reply(Message("assistant", ""), "length", None, "")
+            if reply := failed.reply():
+                return reply
             kind = failed.kind(response.headers, promises_retry_after=self._provider == "anthropic")
             detail = f"HTTP {response.status}: {failed.words or 'no message'}"
             raise Fault(kind, detail, billable=failed.billable, retry_after=retry_after(response.headers))

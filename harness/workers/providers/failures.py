@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from harness.canonical import Json
-from harness.session.model import FaultKind
+from harness.session.messages import Call, Message
+from harness.session.model import FaultKind, Reply
 from harness.workers.providers.chat import first_choice
 from harness.workers.providers.outside import obj, text
 
@@ -47,7 +48,8 @@ _SETUP = _any_of(
     "requires --jinja",
 )
 _MODERATED = _any_of("flagged", "moderation")
-_OUTPUT_SPENT = _any_of("max_tokens or model output limit was reached")
+_OUTPUT_SPENT = _any_of("max_tokens or model output limit was reached")  # OpenAI
+_UNPARSED = _any_of("failed to parse input at pos", "error parsing tool call")  # llama.cpp, Ollama
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -71,10 +73,13 @@ class Failure:
     words: str
     billable: bool
 
-    @property
-    def output_spent(self) -> bool:
-        """OpenAI can answer 400 when reasoning uses the whole cap. That is the model's failure."""
-        return bool(_OUTPUT_SPENT.search(self.words))
+    def reply(self) -> Reply | None:
+        """Some servers report the model's own failure as an error. A retry would give it a second chance."""
+        if _UNPARSED.match(self.words):
+            return Reply(Message("assistant", "", (Call("", "", self.words),)), "tool_calls", None, "")
+        if _OUTPUT_SPENT.search(self.words):
+            return Reply(Message("assistant", ""), "length", None, "")
+        return None
 
     def kind(self, headers: Mapping[str, str], *, promises_retry_after: bool) -> FaultKind:
         """`promises_retry_after`: this API sends the header with every limit that waiting will clear."""

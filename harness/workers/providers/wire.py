@@ -16,7 +16,7 @@ MAX_COUNT = 20_000_000
 """More tokens than any one call can use."""
 
 _RESERVED = re.compile(
-    r"models?|messages|system|tools|functions|stream(_options)?"  # what is asked, and of whom
+    r"models?|fallbacks|messages|system|tools|functions|stream(_options)?"  # what is asked, and of whom
     r"|max_(\w+_)?tokens|(n|num)_predict"  # each server's names for the cap
     r"|n|n_cmpl|best_of|use_beam_search",  # more than one reply
     re.IGNORECASE,
