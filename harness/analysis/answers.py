@@ -1,4 +1,4 @@
-"""Reading answers and finding values in text, in linear time and by ASCII rules that any language can match."""
+"""Reading answers and finding values in text, in linear time, by ASCII rules that any language shares."""
 
 import re
 import string

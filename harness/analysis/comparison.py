@@ -58,7 +58,7 @@ class Comparison:
 def compare(
     claim: Claim, rows: Mapping[str, Sequence[Row]], fills: Sequence[float | None], level: float
 ) -> Comparison:
-    """Tests the arms in `rows`, each sorted by repetition. An arm's missing cells take its value in `fills`."""
+    """Tests the arms in `rows`, each sorted by repetition. Missing cells take their arm's `fills`."""
     used = [_used(cells, claim.measure, fill) for cells, fill in zip(rows.values(), fills, strict=True)]
     paired = claim.kind.design == "paired"
     if paired and any(len({row.repetition for row in cells}) < len(cells) for cells in rows.values()):

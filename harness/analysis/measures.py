@@ -3,9 +3,9 @@
 An operation is a method of `_Cell` with the name that `OPERATIONS` gives it.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from harness.analysis import answers
@@ -58,7 +58,7 @@ class _Cell:
             return None
         if all(isinstance(amount, int) for amount in amounts):
             return sum(amounts)
-        return float(sum(map(Fraction, amounts)))
+        return math.fsum(amounts)
 
     def max(self, measure: Measure) -> Grade:
         return max(_amounts(self._values(measure.where, measure.max)), default=None)

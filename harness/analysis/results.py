@@ -29,7 +29,7 @@ def analyse(
     statuses: Mapping[str, str],
     rehearsal: bool,
 ) -> Json:
-    """Takes a row for every planned cell, in any order. No data can make it raise: the money is spent by now."""
+    """Takes a row for every planned cell, in any order. No data makes it raise: the money is spent by now."""
     by_arm: defaultdict[str, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.repetition, row.cell)):
         by_arm[row.arm].append(row)

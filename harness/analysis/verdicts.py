@@ -46,7 +46,7 @@ def flags(
     limits: tuple[float, float] | None,
     analysis: Analysis,
 ) -> dict[str, bool]:
-    """Whether each flag applies, but for the two that need the bounds. `rows` holds each arm's planned cells."""
+    """Whether each flag applies, but for two that need the bounds. `rows` has each arm's planned cells."""
     graded = [row.value(claim.measure) for cells in rows for row in cells if not row.missing]
     attrition = [Fraction(sum(row.missing for row in cells), len(cells) or 1) for cells in rows]
     repetitions = [{row.repetition for row in cells} for cells in rows]

@@ -23,7 +23,7 @@ def assert_close(found, expected, tolerance):
         for key in expected:
             assert_close(found[key], expected[key], tolerance)
     else:
-        assert found == pytest.approx(expected, abs=tolerance, rel=0)
+        assert found == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.parametrize("case", ORACLE, ids=lambda case: case["id"])
