@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from harness.analysis import rates, scores
 from harness.analysis.comparison import scaled_margin
-from harness.analysis.families import members
+from harness.analysis.families import adjust, members
 from harness.analysis.scores import at_most, quantile, tail
 from harness.protocol.claims import Analysis, Assume, Claim, Family
 from harness.protocol.measures import Measure
@@ -48,48 +48,40 @@ def outlooks(
     repetitions: Mapping[str, int],
     tasks: int,
 ) -> dict[str, Outlook]:
-    """Each claim's outlook. All `families` are planned as Bonferroni, whose power Holm never trails."""
-    return {
-        name: outlook(
-            claim,
-            measure=measures[claim.measure],
-            n=repetitions,
-            tasks=tasks,
-            tests_in_family=sum(len(claims[member].comparisons) for member in members(name, claims)),
-            analysis=analysis,
-        )
-        for name, claim in claims.items()
-    }
+    """Each claim's outlook, given each arm's repetitions and the number of distinct tasks."""
+    sizes = {name: _sizes(claim, repetitions, tasks) for name, claim in claims.items()}
+    least = {name: _least_p(claim, sizes[name]) for name, claim in claims.items()}
+    found = {}
+    for name, claim in claims.items():
+        family = [member for member in members(name, claims) for _ in claims[member].comparisons]
+        procedure = "bonferroni" if claim.family is None else families[claim.family].procedure
+        best = adjust([least[member] for member in family], procedure)["p"][family.index(name)]
+        found[name] = _outlook(claim, measures[claim.measure], sizes[name], len(family), best, analysis)
+    return found
 
 
-def outlook(
-    claim: Claim,
-    *,
-    measure: Measure,
-    n: Mapping[str, int],
-    tasks: int,
-    tests_in_family: int,
-    analysis: Analysis,
-) -> Outlook:
-    """`n` maps each arm to its repetitions. `best_of` is planned for its smallest arm."""
-    sizes = min(([n[arm] for arm in arms] for arms in claim.comparisons), key=sum)
+def _sizes(claim: Claim, repetitions: Mapping[str, int], tasks: int) -> list[int]:
+    """The units in each sample. Pairs make one sample, and `best_of` is planned for its smallest arm."""
+    sizes = min(([repetitions[arm] for arm in arms] for arms in claim.comparisons), key=sum)
     if claim.kind.design == "paired":
         sizes = [min(sizes)]
-    clustered = claim.cluster or claim.method == "cluster_mean"
-    if clustered:
-        sizes = [min(size, tasks) for size in sizes]
+    return [min(size, tasks) for size in sizes] if claim.clustered else sizes
+
+
+def _outlook(
+    claim: Claim, measure: Measure, sizes: list[int], tests: int, best: float, analysis: Analysis
+) -> Outlook:
+    """`best` is the claim's adjusted p if all the `tests` of its family came out as strongly as they can."""
     if claim.expect is None:
         return Outlook(min(sizes), "Descriptive: nothing is tested.")
-    alpha = analysis.alpha / tests_in_family if claim.kind.has_p else 1 - analysis.level
+    alpha = analysis.alpha / tests if claim.kind.has_p else 1 - analysis.level
     model = _rates(claim, sizes, alpha) if claim.kind.binary else _scores(claim, measure, sizes, alpha)
     rule = f"alpha {alpha:.3g}" if claim.kind.has_p else f"a {100 * analysis.level:g}% interval"
     words = f"Assumes {model.words}, no lost cells, and {rule}."
-    least = _least_p(claim, sizes)
-    if not at_most(least, alpha):
-        unit = "tasks" if clustered else "repetitions"
-        adjusted = min(1, least * tests_in_family)
-        why = f": the smallest adjusted p is {adjusted:.3g}" if claim.kind.has_p else ""
-        remedy = f"Add {unit}" + (", or make the family smaller." if tests_in_family > 1 else ".")
+    if not at_most(best, analysis.alpha if claim.kind.has_p else alpha):
+        unit = "tasks" if claim.clustered else "repetitions"
+        why = f": the smallest adjusted p is {best:.3g}" if claim.kind.has_p else ""
+        remedy = f"Add {unit}" + (", or make the family smaller." if tests > 1 else ".")
         return Outlook(
             min(sizes),
             words,

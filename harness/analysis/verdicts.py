@@ -51,7 +51,6 @@ def flags(
     attrition = [Fraction(sum(row.missing for row in cells), len(cells) or 1) for cells in rows]
     repetitions = [{row.repetition for row in cells} for cells in rows]
     tasks = [(len({cell.task for cell in cells}), len(cells)) for cells in test.used]
-    clustered = claim.cluster or claim.method == "cluster_mean"
 
     def crowds(end: float) -> bool:
         return any(5 * sum(c.value == end for c in cells) >= 4 * len(cells) > 0 for cells in test.used)
@@ -65,8 +64,8 @@ def flags(
         "differential_attrition": max(attrition) - min(attrition) >= Fraction(1, 10),
         "null_values": None in graded,
         "unpaired_cells": claim.kind.design == "paired" and repetitions[0] != repetitions[1],
-        "few_clusters": clustered and any(distinct < 10 for distinct, _ in tasks),
-        "shared_tasks": not clustered and any(1 < distinct < cells for distinct, cells in tasks),
+        "few_clusters": claim.clustered and any(distinct < 10 for distinct, _ in tasks),
+        "shared_tasks": not claim.clustered and any(1 < distinct < cells for distinct, cells in tasks),
         "monte_carlo": test.monte_carlo,
         "p_interval_disagree": claim.method in EXACT_P
         and None not in (test.p, test.low, test.high)

@@ -93,6 +93,10 @@ class Claim(Spec):
         return METHODS[self.method]
 
     @property
+    def clustered(self) -> bool:
+        return self.cluster or self.method == "cluster_mean"
+
+    @property
     def arms(self) -> list[str]:
         """Every arm that the claim names."""
         return list(self.named().values())

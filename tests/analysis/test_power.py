@@ -78,3 +78,13 @@ def test_every_method_gains_power_with_size_under_stated_defaults(method):
     assert 0 < small.power < large.power <= 1
     assert small.detectable > large.detectable > 0
     assert "(default)" in small.assumptions
+
+
+def test_holm_can_rescue_a_small_claim_that_bonferroni_cannot():
+    claims = {
+        method: Claim(measure="y", method=method, family="f", **AB) for method in ("sign_flip", "paired_t")
+    }
+    for procedure, hopeless in [("holm", False), ("bonferroni", True)]:
+        families = {"f": Family(procedure=procedure)}
+        found = outlooks(claims, families, {"y": Measure(count={})}, Analysis(), {"a": 6, "b": 6}, 6)
+        assert bool(found["sign_flip"].warning) == hopeless
