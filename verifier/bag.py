@@ -15,6 +15,7 @@ DEPOSIT_SIGNATURE = "signatures/deposit.sig"
 DECLARATION = b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 
 _MANIFEST_LINE = re.compile(r"([0-9a-f]{64})  ([A-Za-z0-9._/-]+)\n")
+_MISSING = "is missing, though {} lists it"
 _OXUM = re.compile(rb"^Payload-Oxum: *(\S*)", re.MULTILINE)
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ class Bag:
         """A file's bytes, even if they differ from the manifest: what they say may show what was changed."""
         self._taken.add(path)
         if path not in self:
-            raise Fault("is missing")
+            raise Fault(_MISSING.format(_manifest_of(path)) if self._listing(path) else "is missing")
         data = self.tree.read(path)
         self.digests[path] = found = sha256(data)
         if (listed := self._listing(path)) and listed != found:
@@ -124,7 +125,7 @@ class Bag:
         for manifest, listed in self._listed.items():
             for path in listed:
                 if path not in self:
-                    self.findings.problem(path, f"is missing, though {manifest} lists it")
+                    self.findings.problem(path, _MISSING.format(manifest))
                 elif _manifest_of(path) != manifest:
                     self.findings.problem(path, f"does not belong in {manifest}")
         for path in sorted(self.tree.sizes):

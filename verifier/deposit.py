@@ -41,7 +41,7 @@ def verify(
     findings = Findings()
     result: Object = {"ok": False, "refused": False}
     result |= dict.fromkeys(("study", "mode", "rehearsal", "digest", "lock", "registered"))
-    result |= {"cells": dict.fromkeys(results.COUNTS), "claims": []}
+    result |= {"cells": dict.fromkeys(results.COUNTS), "flow": None, "summaries": None, "claims": []}
     try:
         anchors = Anchors(_digest(expect), _file(signers), _file(tsa_roots))
         with findings.guard(str(path)), open_tree(Path(path)) as tree:
@@ -132,10 +132,11 @@ def _check_numbers(
         journal = read_journal(bag, history.digests[0], launches)
     grades = grade_cells(bag, history, cells, launches, journal)
     summaries, entries = results.recompute(history, blind, result["mode"], cells, grades, findings)
+    result |= {"flow": flow, "summaries": summaries}
     stated: Object = {"claims": []}
     with findings.guard(results.CLAIMS):
         stated = results.read_stated(bag)
-        due = {"rehearsal": result["rehearsal"], "flow": flow, "summaries": summaries}
+        due = {name: result[name] for name in ("rehearsal", "flow", "summaries")}
         for difference in differences(stated, due):
             findings.problem(results.CLAIMS, difference)
     result["claims"] = results.compare_claims(stated["claims"], entries, history.protocol["claims"], findings)

@@ -1,6 +1,5 @@
 """The estimators of docs/statistics.md, one function for each, behind `estimate`."""
 
-import inspect
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice, takewhile
@@ -29,7 +28,6 @@ def estimate(method: str, **input: Any) -> Object:
     if method not in _METHODS:
         raise ValueError(f"{method!r} is not a method; choose from {', '.join(sorted(_METHODS))}")
     try:
-        inspect.signature(_METHODS[method]).bind(**input)
         for name in input.keys() & {"level", "alpha"}:
             _require(is_number(input[name]) and 0 < input[name] < 1, f"{name} must lie between 0 and 1")
         return _METHODS[method](**input)

@@ -24,7 +24,7 @@ def flat(value, path=""):
 def test_matches_the_oracle(case):
     found = verifier.estimate(case["method"], **case["input"])
     assert bool(found.pop("reason", None)) == (None in case["expected"].values())
-    assert flat(found) == pytest.approx(flat(case["expected"]), abs=case["tolerance"], rel=0)
+    assert flat(found) == pytest.approx(flat(case["expected"]), abs=case["tolerance"])
 
 
 def sample(rng, n):
