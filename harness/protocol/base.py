@@ -1,23 +1,33 @@
 """What every part of a protocol has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
 
+from pydantic import BaseModel, ConfigDict, model_validator
 
-class Spec(BaseModel):
-    """Strict and immutable: an unknown key or a value of the wrong type is an error."""
+from harness.text import choices
 
-    model_config = ConfigDict(
-        extra="forbid",
-        strict=True,
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+Place = tuple[str | int, ...]
 
 
 class FieldError(ValueError):
     """Raised by a validator to blame a field below the model that it validates."""
 
-    def __init__(self, path: tuple[str | int, ...], message: str) -> None:
+    def __init__(self, path: Place, message: str) -> None:
         super().__init__(message)
         self.path = path
+
+
+class Spec(BaseModel):
+    """Strict and immutable: an unknown key or a value of the wrong type is an error."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            for key in value:
+                if key not in known:
+                    raise FieldError((key,), f"is not a known key; {choices(key, known)}")
+        return value

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from harness.protocol.base import Spec
+from harness.protocol.parts import AgentSpec
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Price = Annotated[float, Field(ge=0)]
@@ -64,3 +65,13 @@ class Limits(Spec):
     tokens: Positive = 2_000_000
     seconds: Annotated[float, Field(gt=0)] = 3600.0
     """Time spent on replies. Failed tries and waits between them are not counted."""
+    characters: Annotated[int, Field(ge=1000, le=4_000_000)] = 200_000
+    """A longer reply or tool result is cut here, and marked."""
+
+
+class Worker(Spec):
+    model: Profile = Profile()
+    agent: AgentSpec = Field(default="loop", validate_default=True)
+    """What drives the model: the built-in tool loop, unless another is named."""
+    system: str = "You are a software engineer working in a repository. Use the tools to do what is asked."
+    limits: Limits = Limits()

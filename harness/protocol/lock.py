@@ -1,0 +1,153 @@
+"""A lock with its amendments: the plan as it was frozen, and everything done to it since."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from harness.canonical import Json, canonical, digest, now, sha256
+from harness.errors import BadInput, Refused
+from harness.protocol.changes import apply, diff, summary
+from harness.protocol.model import Protocol
+from harness.text import read_text
+
+FORMAT = 1
+MAX_LOCK_BYTES = 256 * 2**20
+_ADDABLE = ("measures", "claims", "families")
+_PROSE = ("title", "question", "figures", "published", "prior_runs")
+
+
+def beside(protocol: Path) -> tuple[Path, Path]:
+    """Where a protocol's lock and amendments are kept."""
+    return protocol.with_suffix(".lock.json"), protocol.with_suffix(".amendments.jsonl")
+
+
+@dataclass(frozen=True)
+class Lock:
+    frozen: Json
+    """The plan as it was frozen."""
+    frozen_at: str
+    amendments: tuple[Json, ...] = ()
+
+    @classmethod
+    def read(cls, path: Path, amendments: Path) -> Self:
+        """A lock whose digest and chain of amendments hold."""
+        try:
+            stored = json.loads(read_text(path, MAX_LOCK_BYTES))
+            lines = read_text(amendments, MAX_LOCK_BYTES).split("\n") if amendments.exists() else []
+            entries = tuple(json.loads(line) for line in lines if line.strip())
+            if unknown := {entry["format"] for entry in (stored, *entries)} - {FORMAT}:
+                raise BadInput(f"{path}: format {unknown.pop()} is not known; upgrade prereg-harness")
+            lock = cls(stored["plan"], stored["frozen_at"], entries)
+            if lock.digest != stored["digest"]:
+                raise Refused(f"{path} was edited: it no longer has its own digest. Restore it")
+            previous = lock.digest
+            for number, entry in enumerate(entries, 1):
+                if entry["previous"] != previous or entry["plan"] != digest(lock.after(number)):
+                    raise Refused(
+                        f"{amendments}:{number}: this breaks the chain of amendments. Restore the file"
+                    )
+                previous = sha256(canonical(entry))
+        except BadInput:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise BadInput(f"{path} or its amendments cannot be read; restore them") from None
+        return lock
+
+    def as_json(self) -> Json:
+        return {"format": FORMAT, "digest": self.digest, "frozen_at": self.frozen_at, "plan": self.frozen}
+
+    def amendment_lines(self) -> bytes:
+        return b"".join(canonical(entry) + b"\n" for entry in self.amendments)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.frozen)
+
+    def after(self, amendments: int) -> Json:
+        changes = [change for entry in self.amendments[:amendments] for change in entry["changes"]]
+        return apply(self.frozen, changes) if changes else self.frozen
+
+    @cached_property
+    def plan(self) -> Json:
+        """The plan in force."""
+        return self.after(len(self.amendments))
+
+    @property
+    def plan_digest(self) -> str:
+        return str(self.amendments[-1]["plan"]) if self.amendments else self.digest
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return Protocol.stored(self.plan["protocol"])
+
+    @property
+    def withdrawn(self) -> set[str]:
+        return {cell for entry in self.amendments for cell in entry["withdraws"]}
+
+    def amended(self, **fields: object) -> Self:
+        """This lock with one more amendment: see the deposit format for the fields."""
+        previous = sha256(canonical(self.amendments[-1])) if self.amendments else self.digest
+        entry: Json = {"format": FORMAT, "previous": previous, "at": now(), **fields}
+        entry["plan"] = digest(apply(self.plan, entry["changes"]))
+        return type(self)(self.frozen, self.frozen_at, (*self.amendments, entry))
+
+    def merged(self, other: Self, where: Path) -> Self:
+        """Of this lock and a deposit's copy of it, the one with more amendments."""
+        if other.digest != self.digest:
+            raise Refused(
+                f"{where} belongs to another lock ({other.digest[:12]}, not {self.digest[:12]}):"
+                f"{summary(list(diff(other.frozen, self.frozen)))}\n"
+                "Use the protocol and --model that began it, or another --out"
+            )
+        shorter, longer = sorted((self, other), key=lambda lock: len(lock.amendments))
+        if longer.amendments[: len(shorter.amendments)] != shorter.amendments:
+            raise Refused(f"{where} holds other amendments than the protocol; restore the protocol's from it")
+        return longer
+
+    def blind(self, before_launch: int | None = None) -> int:
+        """How many amendments were made with no cell seen.
+
+        `before_launch` is how many a launch log counted at its first launch; it overrules the author's word.
+        """
+        seen = [entry["cells_seen"] > 0 for entry in self.amendments[:before_launch]]
+        return seen.index(True) if any(seen) else len(seen)
+
+    def check_sighted(self, blind: int) -> None:
+        """Refuse any change that could not honestly be made with results in view."""
+        families = self.after(blind)["protocol"]["families"]
+        changes = [change for entry in self.amendments[blind:] for change in entry["changes"]]
+        if barred := [change for change in changes if not _allowed_when_sighted(change, families)]:
+            raise Refused(
+                f"cells have been launched, so these changes cannot join the study:{summary(barred)}\n"
+                "Add a corrected measure, claim or family under a new name, or freeze a new study"
+            )
+
+    def statuses(self, blind: int, mode: str) -> dict[str, str]:
+        """Confirmatory, exploratory or post hoc, for each claim: history decides, not the author."""
+        claims, registered = self.protocol.claims, self.after(blind)["protocol"]["claims"]
+        withdrawn = {cell for entry in self.amendments[blind:] for cell in entry["withdraws"]}
+        thinned = {cell["arm"] for cell in self.plan["cells"] if cell["id"] in withdrawn}
+
+        def status(name: str) -> str:
+            claim = claims[name]
+            family: Sequence[str] = [
+                n for n, c in claims.items() if claim.family and c.family == claim.family
+            ]
+            arms = {arm for member in (name, *family) for arm in claims[member].arms}
+            if mode == "imported" or name not in registered or arms & thinned:
+                return "post hoc"
+            return "exploratory" if mode == "smoke" else claim.role
+
+        return {name: status(name) for name in claims}
+
+
+def _allowed_when_sighted(change: Json, families: Json) -> bool:
+    match change["path"]:
+        case ["protocol", field, *_] if field in _PROSE:
+            return True
+        case ["protocol", field, _] if field in _ADDABLE and "before" not in change:
+            return field != "claims" or change["after"]["family"] not in families
+    return False

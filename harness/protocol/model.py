@@ -1,0 +1,124 @@
+"""The protocol: everything about a study that is decided before it runs."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from harness.canonical import Json
+from harness.protocol.arms import Arm, ArmSpec, Factor, cross
+from harness.protocol.base import FieldError, Spec
+from harness.protocol.claims import Analysis, Claim, Family, check_claims
+from harness.protocol.explain import explain
+from harness.protocol.measures import Measure, check_measures
+from harness.protocol.parts import AS_STORED, WorkloadSpec, options_of
+from harness.protocol.presentation import Figure, Published
+from harness.protocol.worker import Positive, Worker
+from harness.text import choices
+
+MAX_CELLS = 100_000
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, str) and not (value[:1].isalnum() and value.translate(_PUNCTUATION).isalnum()):
+        raise ValueError("it names files, so use only letters, digits, dots, dashes and underscores")
+    return value
+
+
+_PUNCTUATION = str.maketrans("", "", "._-")
+Name = Annotated[str, BeforeValidator(_name), Field(max_length=120)]
+Seed = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+class Parent(Spec):
+    """The frozen protocol that a replication repeats on another model."""
+
+    name: str
+    lock: str
+    run_id: str | None = None
+    """Set by `freeze`, for a registration to name. Null when the run froze it on the spot."""
+
+
+class PriorRun(Spec):
+    """A run that was spent before the freeze, such as a smoke run that chose a threshold."""
+
+    note: str
+    cells: Positive
+    digest: str | None = None
+
+
+class Protocol(Spec):
+    format: Literal[1] = 1
+    name: Name
+    title: str = ""
+    question: str = ""
+    seed: Seed
+    """Draws the task instances and the launch order."""
+    repetitions: Positive
+    attempts: Annotated[int, Field(ge=1, le=10)] = 2
+    """How often a cell may be lost to infrastructure before it counts as missing."""
+    clean_commit: bool = False
+    """Refuse to run unless the harness is a git checkout with no uncommitted change."""
+    workload: WorkloadSpec
+    worker: Worker | None = Field(default_factory=Worker)
+    """Null only in a deposit that was imported from a table."""
+    factors: dict[str, Factor] = Field(default={}, exclude=True)
+    arms: Annotated[dict[str, ArmSpec], Field(min_length=1)]
+    measures: dict[str, Measure]
+    claims: dict[str, Claim] = {}
+    families: dict[str, Family] = {}
+    analysis: Analysis = Field(default_factory=Analysis)
+    figures: list[Figure] = []
+    published: list[Published] = []
+    prior_runs: list[PriorRun] = []
+    replicates: Parent | None = None
+
+    @classmethod
+    def stored(cls, value: Json) -> Self:
+        """A protocol out of a lock, read without importing any code that it names."""
+        return cls.model_validate(value, context=AS_STORED)
+
+    def as_json(self) -> Json:
+        return self.model_dump(mode="json", by_alias=True)
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.worker is not None and self.worker.model.rehearsal
+
+    def repetitions_of(self, arm: str) -> int:
+        return self.arms[arm].repetitions or self.repetitions
+
+    def workload_of(self, arm: str) -> Json:
+        return self.workload | self.arms[arm].workload
+
+    @field_validator("arms")
+    @classmethod
+    def _cross(cls, arms: dict[str, Arm], info: ValidationInfo) -> dict[str, Arm]:
+        factors = info.data.get("factors", {})
+        for name, factor in factors.items():
+            for arm in set(factor.arms or ()) - arms.keys():
+                raise FieldError((), f"has no {arm}, which the factor {name} crosses; {choices(arm, arms)}")
+        return cross(arms, factors)
+
+    @model_validator(mode="after")
+    def _coherent(self, info: ValidationInfo) -> Self:
+        if (cells := sum(map(self.repetitions_of, self.arms))) > MAX_CELLS:
+            raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
+        check_measures(self.measures)
+        check_claims(self.claims, self.families, self.measures, self.arms)
+        for index, figure in enumerate(self.figures):
+            figure.check(("figures", index), self.measures, self.arms)
+        if info.context != AS_STORED:
+            if self.worker is None:
+                raise FieldError(("worker",), "is empty; fill it in, or remove it to rehearse")
+            for arm in self.arms:
+                self._check_workload(arm)
+        return self
+
+    def _check_workload(self, arm: str) -> None:
+        if "kind" in self.arms[arm].workload:
+            raise FieldError(("arms", arm, "workload", "kind"), "cannot differ between arms; remove it")
+        try:
+            options_of("workload", self.workload_of(arm))
+        except ValidationError as failure:
+            place, sentence = explain(failure.errors()[0])
+            raise FieldError(("arms", arm, "workload", *place), sentence) from None

@@ -1,0 +1,86 @@
+"""The interchangeable parts that a protocol names by `kind`, and how each is found."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from pkgutil import resolve_name
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, ValidationInfo
+
+from harness.canonical import Json
+from harness.protocol.base import FieldError, Spec
+from harness.text import choices
+
+Group = Literal["workload", "channel", "retriever", "agent"]
+
+BUILT_IN: dict[Group, dict[str, str]] = {
+    "workload": {
+        "decisions": "harness.workloads.decisions.workload:Decisions",
+        "lookup": "harness.workloads.decisions.workload:Lookup",
+    },
+    "channel": {
+        "flat_file": "harness.memory.flat:FlatFile",
+        "addresses": "harness.memory.addresses:Addresses",
+        "search": "harness.memory.search:Search",
+        "orientation": "harness.memory.orientation:Orientation",
+        "touch": "harness.memory.touch:Touch",
+        "recommend": "harness.memory.recommend:Recommend",
+    },
+    "retriever": {
+        "sparse": "harness.memory.retrieval.sparse:Sparse",
+    },
+    "agent": {
+        "loop": "harness.workers.loop:Loop",
+    },
+}
+
+AS_STORED = {"parts": False}
+"""A validation context that takes each part's options as they stand, and so imports no part's code."""
+
+
+class Part:
+    """Something that a protocol configures. Building one has no side effects."""
+
+    class Options(Spec):
+        """A part declares its options as the fields of this class."""
+
+    wording: ClassVar[Mapping[str, str]] = {}
+    """Every template that the part can show a model. It is a treatment, so the lock binds it."""
+
+    def __init__(self, options: Any, kind: str = "") -> None:
+        self.options, self.kind = options, kind
+
+    def say(self, key: str, /, **fields: object) -> str:
+        return self.wording[key].format_map(fields)
+
+
+@cache
+def find(group: Group, kind: str) -> type[Part]:
+    if kind not in BUILT_IN[group]:
+        raise FieldError(("kind",), f"is {kind}, which is no {group}; {choices(kind, BUILT_IN[group])}")
+    part: type[Part] = resolve_name(BUILT_IN[group][kind])
+    return part
+
+
+def options_of(group: Group, component: Json) -> Spec:
+    fields = {key: value for key, value in component.items() if key != "kind"}
+    return find(group, component["kind"]).Options.model_validate(fields)
+
+
+def build(group: Group, component: Json) -> Any:
+    return find(group, component["kind"])(options_of(group, component), component["kind"])
+
+
+def settle(group: Group, value: Any, info: ValidationInfo) -> Json:
+    """A component with its options checked and its defaults filled in. A bare word is a kind."""
+    component = {"kind": value} if isinstance(value, str) else value
+    if not isinstance(component, dict) or not isinstance(component.get("kind"), str):
+        raise ValueError(f"name a {group}, as in {{kind: {next(iter(BUILT_IN[group]))}}}")
+    if info.context == AS_STORED:
+        return component
+    return {"kind": component["kind"], **options_of(group, component).model_dump(mode="json")}
+
+
+WorkloadSpec = Annotated[Json, BeforeValidator(partial(settle, "workload"))]
+RetrieverSpec = Annotated[Json, BeforeValidator(partial(settle, "retriever"))]
+AgentSpec = Annotated[Json, BeforeValidator(partial(settle, "agent"))]

@@ -1,0 +1,34 @@
+"""What a protocol asks its report to show. None of it changes a number."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from harness.protocol.base import FieldError, Place, Spec
+from harness.text import choices
+
+
+class Figure(Spec):
+    kind: Literal["forest", "dots", "tradeoff", "crossover", "factorial", "standout", "timeline", "carriage"]
+    measure: str | None = None
+    against: str | None = None
+    """The measure on the other axis of a `tradeoff`."""
+    factor: str | None = None
+    """The factor along the axis of a `crossover`."""
+    arms: list[str] | None = None
+    caption: str = ""
+
+    def check(self, place: Place, measures: Collection[str], arms: Collection[str]) -> None:
+        named = [("measure", self.measure, measures), ("against", self.against, measures)]
+        for field, name, known in named + [("arms", arm, arms) for arm in self.arms or ()]:
+            if name is not None and name not in known:
+                raise FieldError(
+                    (*place, field), f"names {name}, which is not defined; {choices(name, known)}"
+                )
+
+
+class Published(Spec):
+    """Someone else's result, shown apart from the study's own and never used in its analysis."""
+
+    credit: str
+    url: str | None = None
+    results: list[str]

@@ -1,0 +1,24 @@
+"""The protocols that come with the harness, and what `P` means on a command line."""
+
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.text import choices
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+"""The folder that holds `protocols/`: inside the package when installed, beside it in a checkout."""
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ROOT / "protocols").glob("*.yaml"))}
+
+
+def locate(protocol: str | Path) -> Path:
+    """The file for a path, or for a study's name. `NAME.yaml` here comes before a shipped study."""
+    for path in (Path(protocol), Path(f"{protocol}.yaml"), shipped().get(str(protocol))):
+        if path and path.is_file():
+            return path
+    if Path(protocol).suffix in (".yaml", ".yml"):
+        raise BadInput(f"{protocol}: there is no such file")
+    raise BadInput(f"{protocol} is neither a file nor a shipped study; {choices(protocol, shipped())}")

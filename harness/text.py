@@ -1,0 +1,47 @@
+"""Text on its way in from a user's file, and on its way out to a terminal."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.errors import BadInput
+
+MAX_FILE_BYTES = 16 * 2**20
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise BadInput(f"{path}: the file is larger than the limit of {limit // 2**20} MiB")
+    return data
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """A file's text with LF line ends, whether it was saved as UTF-8, UTF-16 or UTF-32."""
+    data = read_bytes(path, limit)
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}:{line}: this is not Unicode text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it cannot drive a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def choices(wrong: object, known: Iterable[str]) -> str:
+    """The remedy for a name that is not known: the nearest one, or else all of them."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(str(wrong).lower(), names, n=1):
+        return f"did you mean {close[0]}?"
+    return f"choose from {', '.join(names)}" if names else "there is nothing to choose from here"
