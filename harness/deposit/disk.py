@@ -1,0 +1,152 @@
+"""Writing that survives a kill, a power cut or a full disk."""
+
+import fcntl
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.canonical import Json, canonical, sha256
+from harness.errors import Refused
+
+
+class DiskError(Refused):
+    """The deposit could not be written. This is never a cell's fault, so it uses no attempt."""
+
+    def __init__(self, path: Path, cause: OSError) -> None:
+        super().__init__(f"{path} could not be written: {cause.strerror}. Mend that, then repeat the command")
+
+
+def write(path: Path, data: bytes) -> None:
+    """Put a file on the disk. A reader may see it half written."""
+    try:
+        with path.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise DiskError(path, error) from None
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Put a file on the disk whole, or leave what was there."""
+    draft = path.with_name(path.name + ".draft")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        write(draft, data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def sync_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Make a folder, and hold it against other runners. The system lets go when the process dies, however it dies."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise Refused(f"{folder} cannot be a folder, as a file is in the way; choose another --out") from None
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refused(f"another runner is working in {folder}; see `harness status {folder}`") from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def whole_lines(path: Path) -> Iterator[bytes]:
+    """Each line that was written to its end. A kill can leave a torn one after them."""
+    if path.exists():
+        with path.open("rb") as file:
+            yield from (line[:-1] for line in file if line.endswith(b"\n"))
+
+
+def entries(path: Path) -> Iterator[Json]:
+    for number, line in enumerate(whole_lines(path), 1):
+        try:
+            yield json.loads(line)
+        except (ValueError, RecursionError):
+            raise Refused(f"{path}:{number}: this line is damaged; restore the file from a copy") from None
+
+
+class Lines:
+    """An append-only JSON Lines file. After one failed write it takes no more, so only its last line can tear."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = sum(len(line) + 1 for line in whole_lines(path))
+        self._pending: list[bytes] = []
+        self._failure: OSError | None = None
+        self._file = path.open("ab", buffering=0)
+        self._file.truncate(self.size)
+
+    def add(self, entry: Json) -> bytes:
+        line = canonical(entry)
+        self._pending += line, b"\n"
+        self.size += len(line) + 1
+        return line
+
+    def flush(self) -> None:
+        """Hand what was added to the system, where it outlasts a kill."""
+        data, self._pending = memoryview(b"".join(self._pending)), []
+        with self._writing():
+            while data:
+                data = data[self._file.write(data) :]
+
+    def sync(self) -> None:
+        """Put what was flushed on the disk, where it outlasts a power cut."""
+        with self._writing():
+            os.fsync(self._file.fileno())
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        if self._failure:
+            raise DiskError(self.path, self._failure)
+        try:
+            yield
+        except OSError as error:
+            self._failure = error
+            raise DiskError(self.path, error) from None
+
+    def close(self) -> None:
+        self._failure = self._failure or OSError(0, "the run has ended")
+        self._file.close()
+
+
+class Chain:
+    """A log in which each entry names the digest of the one before. Threads may share it."""
+
+    def __init__(self, path: Path, anchor: str) -> None:
+        self._head = anchor
+        for number, (line, entry) in enumerate(zip(whole_lines(path), entries(path), strict=True), 1):
+            if entry.get("previous") != self._head:
+                raise Refused(f"{path}:{number}: the chain is broken here; restore the file from a copy")
+            self._head = sha256(line)
+        self._lines = Lines(path)
+        self._guard = threading.Lock()
+
+    def append(self, entry: Json) -> None:
+        with self._guard:
+            self._head = sha256(self._lines.add({**entry, "previous": self._head}))
+            self._lines.flush()
+
+    def sync(self) -> None:
+        """Wait for the disk, while other threads go on appending."""
+        self._lines.sync()
+
+    def close(self) -> None:
+        with self._guard:
+            self._lines.close()

@@ -1,0 +1,124 @@
+"""A deposit on disk, finished or not: where things are, and how to read them."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from harness.canonical import Json
+from harness.deposit import disk, manifests
+from harness.deposit.events import GRADED
+from harness.deposit.launches import Attempt, Launches
+from harness.errors import BadInput
+from harness.protocol.lock import MAX_LOCK_BYTES, Lock
+from harness.protocol.model import Protocol
+from harness.text import choices, read_bytes
+
+FORMAT = 1
+
+
+def default_folder(study: str, *, smoke: bool = False) -> Path:
+    return Path("deposits", f"{study}-smoke" if smoke else study)
+
+
+class Deposit:
+    def __init__(self, root: Path) -> None:
+        self.root, self.data = root, root / "data"
+        self.launch_log, self.spend_journal = self.data / "launches.jsonl", self.data / "spend.jsonl"
+        self.signature = root / "signatures/deposit.sig"
+
+    @classmethod
+    def at(cls, root: Path) -> Self:
+        """The deposit in a folder that must hold one."""
+        deposit = cls(root)
+        if not deposit.begun:
+            remedy = "unzip it first" if root.suffix == ".zip" else "name the folder that `harness run` wrote"
+            raise BadInput(f"{root} is not a deposit's folder; {remedy}")
+        if deposit.identity.get("format") != FORMAT:
+            raise BadInput(f"{root} has format {deposit.identity.get('format')}; upgrade prereg-harness")
+        return deposit
+
+    @property
+    def begun(self) -> bool:
+        return (self.data / "identity.json").is_file()
+
+    @property
+    def finished(self) -> bool:
+        return (self.root / manifests.TAGS).is_file()
+
+    @property
+    def digest(self) -> str:
+        return manifests.file_digest(self.root / manifests.PAYLOAD)
+
+    @cached_property
+    def identity(self) -> Json:
+        return _object(self.data / "identity.json")
+
+    @cached_property
+    def lock(self) -> Lock:
+        return Lock.read(self.data / "protocol/lock.json", self.data / "protocol/amendments.jsonl")
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.lock.protocol
+
+    @cached_property
+    def launches(self) -> Launches:
+        return Launches(disk.entries(self.launch_log))
+
+    @cached_property
+    def results(self) -> Json:
+        """`claims.json`: cell flow, summaries and claims."""
+        return _object(self.data / "claims.json")
+
+    @cached_property
+    def cells(self) -> dict[str, Json]:
+        """The planned cells by id, in launch order."""
+        smoke = self.identity["mode"] == "smoke"
+        return {cell["id"]: cell for cell in self.lock.plan["cells"] if not smoke or cell["repetition"] == 1}
+
+    @cached_property
+    def withdrawn(self) -> set[str]:
+        return self.lock.withdrawn
+
+    @property
+    def blind(self) -> int:
+        """How many of the amendments came before any cell was seen."""
+        return self.lock.blind(self.launches.amendments_at_first_launch)
+
+    def standing(self, cell: str) -> str:
+        """`graded`, `lost`, `withdrawn` or `pending`."""
+        return "withdrawn" if cell in self.withdrawn else self.launches.standing(cell, self.protocol.attempts)
+
+    def working_folder(self, attempt: Attempt) -> Path:
+        """Where an attempt is written. A graded one then moves to `cells/`."""
+        return self.data / "attempts" / f"{attempt.cell}.{attempt.number}"
+
+    def folder(self, attempt: Attempt) -> Path:
+        return self.data / "cells" / attempt.cell if attempt.state in GRADED else self.working_folder(attempt)
+
+    def last_attempt(self, cell: str) -> Attempt:
+        if not self.launches.of(cell):
+            known = list(self.launches.attempts)
+            raise BadInput(f"{self.root} has launched no cell named {cell}; {choices(cell, known[:200])}")
+        return self.launches.of(cell)[-1]
+
+    def events(self, attempt: Attempt) -> Iterator[Json]:
+        return disk.entries(self.folder(attempt) / "events.jsonl")
+
+    def gold(self, cell: str) -> Json:
+        return _object(self.data / "cells" / cell / "gold.json")
+
+    def stored_grades(self, cell: str) -> Json:
+        return _object(self.data / "cells" / cell / "grades.json")
+
+
+def _object(path: Path) -> Json:
+    try:
+        value: Any = json.loads(read_bytes(path, MAX_LOCK_BYTES))
+    except (json.JSONDecodeError, UnicodeError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise BadInput(f"{path} is damaged; `verify` lists all that is wrong with a deposit")
+    return value

@@ -1,0 +1,71 @@
+"""What a launch log says: every run, every attempt, and where each cell stands."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from harness.canonical import Json
+from harness.deposit.events import GRADED, LOST
+
+
+@dataclass
+class Attempt:
+    cell: str
+    number: int
+    plan: str
+    """The digest of the plan in force at its launch."""
+    state: str | None = None
+    """None until the attempt is sealed."""
+    seal: str | None = None
+    served: list[str] = field(default_factory=list)
+
+
+class Launches:
+    def __init__(self, entries: Iterable[Json] = ()) -> None:
+        self.runs: list[Json] = []
+        self.attempts: dict[str, list[Attempt]] = {}
+        self.amendments_at_first_launch: int | None = None
+        for entry in entries:
+            self.note(entry)
+
+    def note(self, entry: Json) -> None:
+        match entry["type"]:
+            case "run":
+                self.runs.append(entry)
+            case "launch":
+                if not self.attempts:
+                    self.amendments_at_first_launch = self.runs[-1]["amendments"]
+                attempt = Attempt(entry["cell"], entry["attempt"], self.runs[-1]["plan"])
+                self.attempts.setdefault(attempt.cell, []).append(attempt)
+            case "end":
+                attempt = self.attempts[entry["cell"]][-1]
+                attempt.state, attempt.seal, attempt.served = entry["state"], entry["seal"], entry["served"]
+
+    def of(self, cell: str) -> list[Attempt]:
+        return self.attempts.get(cell, [])
+
+    def every(self) -> list[Attempt]:
+        return [attempt for attempts in self.attempts.values() for attempt in attempts]
+
+    def standing(self, cell: str, allowed: int) -> str:
+        """`graded`, `lost` once its allowed attempts are used, or else `pending`."""
+        states = [attempt.state for attempt in self.of(cell)]
+        if GRADED.intersection(states):
+            return "graded"
+        return "lost" if sum(state in LOST for state in states) >= allowed else "pending"
+
+    def drift(self) -> list[str]:
+        """What changed underneath the study while it ran."""
+        seen = {
+            "served model": [name for attempt in self.every() for name in attempt.served],
+            "harness source": [run["source"][:12] for run in self.runs],
+            "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
+        }
+        for run in self.runs:
+            versions = {"Python": run["environment"]["python"], **run["environment"]["dependencies"]}
+            for name, version in versions.items():
+                seen.setdefault(f"version of {name}", []).append(version)
+        return [
+            f"The {what} changed during the study: {', then '.join(dict.fromkeys(values))}"
+            for what, values in seen.items()
+            if len(set(values)) > 1
+        ]

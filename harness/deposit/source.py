@@ -1,0 +1,80 @@
+"""The code that ran: its digest, its archive, and the environment around it."""
+
+import io
+import platform
+import re
+import subprocess
+import zipfile
+from collections.abc import Mapping
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from harness.canonical import Json, digest, sha256
+
+_ROOT = Path(__file__).resolve().parents[2]
+_LAUNCHER = b"import sys\n\nfrom verifier.cli import main\n\nsys.exit(main())\n"
+_SOURCE_SUFFIXES = {".py", ".html", ".css", ".js", ".j2"}
+
+
+@cache
+def files() -> dict[str, bytes]:
+    """Both programs' source, read once, so that an edit during a run cannot change what is recorded."""
+    paths = [path for package in ("harness", "verifier") for path in (_ROOT / package).rglob("*")]
+    named = {path.relative_to(_ROOT).as_posix(): path for path in paths if path.suffix in _SOURCE_SUFFIXES}
+    return {
+        name: path.read_bytes().replace(b"\r\n", b"\n")
+        for name, path in sorted(named.items())
+        if not name.startswith("harness/shipped/") and not path.name.startswith(".")
+    }
+
+
+@cache
+def source_digest() -> str:
+    return digest({name: sha256(data) for name, data in files().items()})
+
+
+def member(name: str) -> zipfile.ZipInfo:
+    """A zip entry that says nothing of when or where it was made."""
+    info = zipfile.ZipInfo(name, (1980, 1, 1, 0, 0, 0))
+    info.create_system, info.external_attr, info.compress_type = 3, 0o100644 << 16, zipfile.ZIP_DEFLATED
+    return info
+
+
+def zipped(members: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(members):
+            archive.writestr(member(name), members[name])
+    return buffer.getvalue()
+
+
+def verifier_zipapp() -> bytes:
+    package = {name: data for name, data in files().items() if name.startswith("verifier/")}
+    return zipped(package | {"__main__.py": _LAUNCHER})
+
+
+@cache
+def environment() -> Json:
+    required = [line for line in metadata.requires("prereg-harness") or () if "extra ==" not in line]
+    names = sorted(re.split(r"[^\w.-]", line)[0] for line in required)
+    revision, changes = _git("rev-parse", "HEAD"), _git("status", "--porcelain")
+    return {
+        "harness": metadata.version("prereg-harness"),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "git": revision,
+        "dirty": None if changes is None else bool(changes),
+        "dependencies": {name: metadata.version(name) for name in names},
+    }
+
+
+def _git(*arguments: str) -> str | None:
+    """None unless the harness itself is a checkout: an installed copy may sit inside someone else's."""
+    if not (_ROOT / ".git").exists():
+        return None
+    command = ["git", "--no-optional-locks", *arguments]
+    try:
+        return subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,0 +1,101 @@
+"""The three interfaces that a study varies: workload, channel and agent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from harness.canonical import Json
+from harness.protocol.parts import Part
+from harness.session.knowledge import Knowledge
+from harness.session.messages import Call
+from harness.session.tools import Toolbox
+
+if TYPE_CHECKING:
+    from harness.session.cell import Cell
+    from harness.session.session import Session
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One seeded task. Every arm of a repetition gets the same one."""
+
+    prompts: Mapping[str, str]
+    gold: Json
+    """`{"facts": …, "vars": …}`, for the measures. No worker or channel reads it."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    task: str = "task"
+    """Instances with the same task form one cluster."""
+    date: str = "2025-07-01"
+    """The logical clock: what the worker's own writes are dated."""
+
+
+class Workload(Part):
+    """Makes task instances from a seed, and leads a worker through one. Cells share it, so it keeps no state."""
+
+    def corpus(self) -> Mapping[str, bytes]:
+        """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
+        return {}
+
+    def toolboxes(self) -> list[Toolbox]:
+        """A fresh copy of each toolbox that `play` may offer, for the lock to bind."""
+        return []
+
+    def instance(self, seed: str, repetition: int) -> Instance:
+        raise NotImplementedError
+
+    def play(self, cell: Cell) -> None:
+        """Open one or more sessions on the cell. Raise `Ended` to name a failure."""
+        raise NotImplementedError
+
+
+class Channel(Toolbox):
+    """Carries memory into a session. Each cell builds its own, and every hook is optional."""
+
+    session: Session
+    """The session under way. A cell may have several, one after another."""
+    makes_calls = False
+    """Whether it calls the worker's model itself, at most once a turn, which a plan's cost must allow for."""
+
+    def start(self) -> None:
+        """A session begins: add files to its workspace, or reset what is kept for one session."""
+
+    def opening(self) -> str | None:
+        """Text for the worker to see before a session's first prompt."""
+        return None
+
+    def after_prompt(self, prompt: str) -> None:
+        """A prompt has been added to the context."""
+
+    def before_tool(self, call: Call, arguments: Json) -> None:
+        """One of the workload's tools is about to run."""
+
+    def after_tool(self, call: Call, arguments: Json, result: str) -> str:
+        """Any tool has run. Returns the result that the worker will see."""
+        return result
+
+    def after_turn(self, calls: tuple[Call, ...]) -> None:
+        """Every call of a reply has been answered."""
+
+    def before_request(self) -> None:
+        """The last chance to add a notice."""
+
+    def shed(self, overflowed: bool) -> bool:
+        """Make the context fit, before each request and again if it overflowed. True if it changed."""
+        return False
+
+    def close(self) -> None:
+        """The cell is over, however it ended."""
+
+    def emit(self, type: str, /, **fields: object) -> None:
+        self.session.emit(type, channel=self.kind, **fields)
+
+
+class Agent(Part):
+    """Drives the model through a session."""
+
+    def work(self, session: Session) -> str:
+        """Carry on until the model stops calling tools, and return its last words."""
+        raise NotImplementedError

@@ -1,0 +1,57 @@
+"""One body of knowledge, compiled three ways: a flat document, addressed articles and a journal."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    """What is true now about one address."""
+
+    address: str
+    capsule: str
+    """A one-line digest."""
+    body: str
+    updated: str
+    rule: bool = False
+    """A declared rule governs no single asset."""
+
+    @property
+    def text(self) -> str:
+        """What a retriever indexes."""
+        return f"{self.address}\n{self.capsule}\n{self.body}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Something that happened. The journal only grows."""
+
+    name: str
+    logged: str
+    subjects: tuple[str, ...]
+    body: str
+
+    @property
+    def text(self) -> str:
+        return f"{' '.join(self.subjects)}\n{self.body}"
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """Immutable, so that cells share it and its indexes. A worker's write makes a new one for that cell."""
+
+    articles: Mapping[str, Article] = field(default_factory=dict)
+    journal: tuple[Entry, ...] = ()
+    """Oldest first."""
+    document: str = ""
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something computed from this knowledge once, such as an index."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        value: T = self._derived[key]
+        return value

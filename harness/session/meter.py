@@ -1,0 +1,161 @@
+"""Every model call of a cell passes through here: reserved, tried, settled and logged."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import tenacity
+
+from harness.deposit.events import EventLog
+from harness.deposit.spend import Charge
+from harness.protocol.worker import Limits, Profile
+from harness.session.endings import Ended, Halt
+from harness.session.messages import Message, ToolSchema
+from harness.session.model import Fault, Model, Reply, Usage
+
+TEMPLATE_TOKENS = 2048
+"""Allowed for what a server adds to a request: its chat template, and its instructions on tools."""
+LONGEST_WAIT = 120.0
+"""A server that asks for a longer pause stops the run instead."""
+
+_CLEARS = ("rate_limit", "transient", "unreachable")
+_BACKOFF = tenacity.wait_exponential_jitter(initial=0.5, max=60, jitter=0.5)
+_REMEDIES = {
+    "auth": "the server refused the key, the model's name or the address",
+    "quota": "the account's credit or quota is spent",
+    "rate_limit": "the server's rate limit did not clear",
+    "unreachable": "the server cannot be reached",
+}
+
+
+class Wallet(Protocol):
+    """One attempt's access to the study's budget. Each method raises `Halt` once the run is stopping."""
+
+    def reserve(self, call: int, charge: Charge) -> None: ...
+
+    def settle(self, call: int, charge: Charge) -> None:
+        """Never halts: what was spent is always recorded."""
+
+    def wait(self, seconds: float) -> None: ...
+
+
+def cost(usage: Usage, profile: Profile) -> Charge:
+    if (prices := profile.prices) is None:
+        return Charge(usage.tokens)
+    cached, written = (prices.input if p is None else p for p in (prices.cached, prices.cache_write))
+    micro = usage.input * prices.input + usage.cached * cached + usage.cache_write * written
+    return Charge(usage.tokens, (micro + usage.output * prices.output) / 1e6)
+
+
+def ceiling(request_bytes: int, profile: Profile) -> Charge:
+    """The most that a request can cost: a token for each byte, and a full reply."""
+    return dearest(request_bytes + TEMPLATE_TOKENS, profile.max_output, profile)
+
+
+def dearest(tokens: int, output: int, profile: Profile) -> Charge:
+    """The cost of so much input and output, at whichever input price is highest."""
+    ways = Usage(tokens, 0, 0, output), Usage(0, tokens, 0, output), Usage(0, 0, tokens, output)
+    return max((cost(usage, profile) for usage in ways), key=lambda charge: charge.usd or 0)
+
+
+class Meter:
+    def __init__(
+        self,
+        model: Model,
+        profile: Profile,
+        limits: Limits,
+        wallet: Wallet,
+        log: EventLog,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.model, self.profile, self.limits = model, profile, limits
+        self._wallet, self._log, self._clock = wallet, log, clock
+        self._calls = self.turns = self.tokens = 0
+        self.seconds = 0.0
+        self._retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_clear),
+            stop=tenacity.stop_after_attempt(profile.retries + 1),
+            wait=_pause,
+            sleep=wallet.wait,
+            reraise=True,
+        )
+
+    def check_limits(self) -> None:
+        for state, used, limit in (
+            ("turn_limit", self.turns, self.limits.turns),
+            ("token_limit", self.tokens, self.limits.tokens),
+            ("time_limit", self.seconds, self.limits.seconds),
+        ):
+            if used >= limit:
+                raise Ended(state, f"the limit is {limit}")
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSchema],
+        size: int,
+        *,
+        session: str,
+        purpose: str,
+    ) -> Reply:
+        """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
+        try:
+            reply = self._retrying(self._try, messages, tools, ceiling(size, self.profile), session, purpose)
+        except Fault as fault:
+            if fault.kind == "overflow":
+                raise
+            if fault.kind in _REMEDIES:
+                raise Halt(f"{_REMEDIES[fault.kind]} ({fault.detail})") from None
+            raise Ended("provider_error", fault.detail) from None
+        self.turns += purpose == "work"
+        return reply
+
+    def _try(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSchema],
+        most: Charge,
+        session: str,
+        purpose: str,
+    ) -> Reply:
+        self._calls += 1
+        self._log.flush()
+        self._wallet.reserve(self._calls, most)
+        began = self._clock()
+        try:
+            reply = self.model.complete(messages, tools)
+        except Exception as error:
+            fault = error if isinstance(error, Fault) else Fault("rejected", repr(error), billable=True)
+            charge = most if fault.billable else cost(Usage(), self.profile)
+            self._settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
+            raise fault from None
+        usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
+        charge = cost(usage, self.profile) if reply.usage else most
+        self.tokens += charge.tokens
+        self.seconds += seconds
+        self._settle(
+            "usage",
+            charge,
+            **{name: getattr(usage, name) for name in Usage.__slots__},
+            session=session,
+            purpose=purpose,
+            unknown=reply.usage is None,
+            stop=reply.stop,
+            served=reply.served,
+            seconds=seconds,
+        )
+        return reply
+
+    def _settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
+        self._wallet.settle(self._calls, charge)
+        self._log.emit(type, call=self._calls, tokens=charge.tokens, usd=charge.usd, **fields)
+
+
+def _may_clear(error: BaseException) -> bool:
+    return isinstance(error, Fault) and error.kind in _CLEARS and (error.retry_after or 0) <= LONGEST_WAIT
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    fault = state.outcome and state.outcome.exception()
+    asked = fault.retry_after if isinstance(fault, Fault) else None
+    return _BACKOFF(state) if asked is None else asked

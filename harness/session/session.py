@@ -1,0 +1,194 @@
+"""One conversation with a worker. Everything that reaches the model passes through here, and is logged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from harness.canonical import Json, sha256
+from harness.deposit.events import Logged
+from harness.session.endings import Ended
+from harness.session.messages import Call, Message, ToolSchema
+from harness.session.model import Fault, Reply
+from harness.session.tools import BadArguments, Tool, ToolError
+from harness.session.workspace import Workspace
+
+if TYPE_CHECKING:
+    from harness.session.cell import Cell
+
+T = TypeVar("T")
+
+MAX_REMINDERS = 3
+MAX_LOG_BYTES = 96 * 2**20
+WORDING = {
+    "cut": "\n[cut here: the whole had {length} characters]",
+    "unknown_tool": "There is no tool named {name}. The tools are: {tools}.",
+    "not_an_object": "The arguments must be one JSON object.",
+    "bad_argument": "Missing or wrong argument: {argument}.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A message with its place in the event log."""
+
+    id: int
+    message: Message
+    origin: str
+    logged: Logged
+
+
+class Session:
+    def __init__(self, cell: Cell, name: str, workspace: Workspace, tools: Sequence[Tool]) -> None:
+        self.cell, self.name, self.workspace = cell, name, workspace
+        self.context: list[Said] = []
+        self.edits = 0
+        self._shared: dict[Callable[..., Any], Any] = {}
+        for channel in cell.channels:
+            channel.session = self
+        offered = [
+            replace(tool, channel=channel.kind) for channel in cell.channels for tool in channel.tools()
+        ]
+        self.tools = {tool.schema.name: tool for tool in (*tools, *offered)}
+        self.schemas = [tool.schema for tool in self.tools.values()]
+        self._header = self.emit("session", tools=[schema.as_json() for schema in self.schemas])
+        if cell.system:
+            self.add(Message("system", cell.system), "system")
+        for channel in cell.channels:
+            channel.start()
+        for channel in cell.channels:
+            if opening := channel.opening():
+                self.notice(opening, channel=channel.kind)
+
+    def emit(self, type: str, /, **fields: Any) -> Logged:
+        return self.cell.log.emit(type, session=self.name, **fields)
+
+    def shared(self, make: Callable[[Session], T]) -> T:
+        """The one `make(session)` of this session, through which channels work together."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        value: T = self._shared[make]
+        return value
+
+    def cut(self, text: str) -> str:
+        """The text within the protocol's limit, mark included, so that cutting twice changes nothing."""
+        limit, mark = self.cell.meter.limits.characters, WORDING["cut"].format(length=len(text))
+        return text if len(text) <= limit else text[: limit - len(mark)] + mark
+
+    def add(self, message: Message, origin: str, *, aside: bool = False, **labels: Any) -> Said:
+        """Log a message and, unless it is `aside`, append it to the context."""
+        if self.cell.log.size > MAX_LOG_BYTES:
+            raise Ended("overflow", f"the event log passed {MAX_LOG_BYTES // 2**20} MiB")
+        optional = {
+            "calls": [{"id": c.id, "name": c.name, "arguments": c.arguments} for c in message.calls],
+            "call_id": message.call_id,
+            "error": message.error,
+            "reasoning": list(message.reasoning),
+            "aside": aside,
+            **labels,
+        }
+        number, fields = next(self.cell.message_ids), {key: value for key, value in optional.items() if value}
+        logged = self.emit(
+            "message", id=number, role=message.role, origin=origin, content=message.content, **fields
+        )
+        said = Said(number, message, origin, logged)
+        if not aside:
+            self.context.append(said)
+        return said
+
+    def notice(self, text: str, channel: str | None = None) -> Said:
+        return self.add(Message("user", self.cut(text)), "notice", channel=channel)
+
+    def edit(
+        self, channel: str, action: str, remove: Sequence[Said], insert: Sequence[Said], at: int
+    ) -> None:
+        """Take messages out of the context, then put others in at an index of what remains."""
+        gone = [said.id for said in remove]
+        self.emit("edit", channel=channel, action=action, remove=gone, insert=[s.id for s in insert], at=at)
+        removed = set(gone)
+        self.context = [said for said in self.context if said.id not in removed]
+        self.context[at:at] = insert
+        self.edits += 1
+
+    def ask(self, prompt: str, owed: Callable[[str], str | None] = lambda answer: None) -> str:
+        """Give the worker a prompt, and return its answer.
+
+        `owed` returns a reminder while work remains. The same reminder again means that nothing moved.
+        """
+        self.add(Message("user", prompt), "prompt")
+        for channel in self.cell.channels:
+            channel.after_prompt(prompt)
+        last, repeats = None, 0
+        while reminder := owed(answer := self.cell.agent.work(self)):
+            last, repeats = reminder, repeats + 1 if reminder == last else 1
+            if repeats > MAX_REMINDERS:
+                raise Ended("no_progress", f"{MAX_REMINDERS} reminders in a row changed nothing")
+            self.add(Message("user", reminder), "reminder")
+        return answer
+
+    def reply(self) -> Reply:
+        """The model's next reply to the context, which the channels first add to and fit."""
+        self.cell.meter.check_limits()
+        for channel in self.cell.channels:
+            channel.before_request()
+        self._shed(overflowed=False)
+        while True:
+            try:
+                return self._complete(self.context, self.schemas, "work")
+            except Fault as overflow:
+                if not self._shed(overflowed=True):
+                    raise Ended("overflow", overflow.detail) from None
+
+    def side_call(self, purpose: str, messages: Sequence[Said]) -> Reply:
+        """A metered call outside the conversation, such as a summary. Raises `Fault` if it overflows."""
+        return self._complete(messages, (), purpose, ids=[said.id for said in messages])
+
+    def _shed(self, overflowed: bool) -> bool:
+        return any(channel.shed(overflowed) for channel in self.cell.channels)
+
+    def _complete(
+        self, said: Sequence[Said], tools: Sequence[ToolSchema], purpose: str, **side: Any
+    ) -> Reply:
+        lines = [self._header, *(each.logged for each in said)]
+        request = sha256("".join([line.digest for line in lines]).encode())
+        self.emit("request", purpose=purpose, messages=len(said), sha256=request, **side)
+        messages, size = [each.message for each in said], sum([line.size for line in lines])
+        reply = self.cell.meter.complete(messages, tools, size, session=self.name, purpose=purpose)
+        calls = tuple(Call(call.id, call.name, self.cut(call.arguments)) for call in reply.message.calls)
+        message = Message(
+            "assistant", self.cut(reply.message.content), calls, reasoning=reply.message.reasoning
+        )
+        self.add(message, "model", aside=bool(side))
+        return Reply(message, reply.stop, reply.usage, reply.served)
+
+    def run_tool(self, call: Call) -> bool:
+        """Answer one call, with an error if need be. False if the call itself was malformed."""
+        arguments, failed, well_formed = call.parsed(), True, False
+        if call.name not in self.tools:
+            result = WORDING["unknown_tool"].format(name=call.name, tools=", ".join(self.tools))
+        elif arguments is None:
+            result = WORDING["not_an_object"]
+        else:
+            try:
+                result, failed, well_formed = self._run(call, arguments), False, True
+            except BadArguments as error:
+                result = WORDING["bad_argument"].format(argument=error)
+            except ToolError as error:
+                result, well_formed = str(error), True
+        self.emit("tool", name=call.name, call_id=call.id, arguments=arguments, error=failed)
+        self.add(Message("tool", self.cut(result), call_id=call.id, error=failed), "tool", tool=call.name)
+        return well_formed
+
+    def _run(self, call: Call, arguments: Json) -> str:
+        tool = self.tools[call.name]
+        if tool.channel is None:
+            for channel in self.cell.channels:
+                channel.before_tool(call, arguments)
+        try:
+            result = tool.run(arguments)
+        except OSError as error:
+            raise Ended("tool_error", f"{call.name}: {error.strerror or error}") from None
+        for channel in self.cell.channels:
+            result = channel.after_tool(call, arguments, result)
+        return result
