@@ -1,0 +1,85 @@
+"""Lines that reach the worker unasked. Channels stage them, and each turn's go out in one message."""
+
+import re
+from dataclasses import dataclass
+
+from harness.session.interfaces import Channel
+from harness.session.knowledge import Article
+from harness.session.session import Session
+
+TAIL = 120
+"""How much of the end of a delivered text must still be in the context for it to count as present."""
+SHORTEST_EXPIRING = 24
+
+
+def fingerprint(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", text.lower()).strip()
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    channel: str
+    score: float | None
+
+
+class Board:
+    """What one session has waiting, and what it has already been given."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.staged: dict[str, Line] = {}
+        self.delivered: dict[str, tuple[str, int]] = {}
+        """By address: the text that last reached the worker, and how many context edits came before it."""
+
+    def saw(self, address: str, text: str) -> None:
+        """The worker has this text of an article, so a line that was waiting for it is not needed."""
+        self.staged.pop(address, None)
+        self.delivered[address] = text, self._session.edits
+
+    def present(self, address: str) -> bool:
+        """Whether what was delivered of an article is still in the context."""
+        if address not in self.delivered:
+            return False
+        text, edits = self.delivered[address]
+        if edits == self._session.edits or len(tail := fingerprint(text)[-TAIL:]) < SHORTEST_EXPIRING:
+            return True
+        messages = [said.message for said in self._session.context]
+        context = fingerprint(
+            " ".join(t for m in messages for t in (m.content, *(c.arguments for c in m.calls)))
+        )
+        return tail in context and fingerprint(address) in context
+
+    def deliver(self, frame: str) -> None:
+        """Touched articles in the order of touch, then ranked ones from the top."""
+        lines = sorted(
+            self.staged.items(), key=lambda item: (item[1].score is not None, -(item[1].score or 0))
+        )
+        if lines:
+            self._session.notice(frame.format(lines="\n".join(line.text for _, line in lines)))
+        for address, line in lines:
+            self._session.emit("surfacing", channel=line.channel, address=address, score=line.score)
+            self.saw(address, line.text)
+
+
+class Surfacing(Channel):
+    """A channel that speaks through the board."""
+
+    wording = {
+        "frame": "<project-notes>\nThese notes may bear on your work:\n{lines}\n</project-notes>",
+        "capsule": "{address} (updated {updated}): {capsule}",
+        "pointer": "{address} (updated {updated}): read this note for what applies",
+        "name": "{address}",
+    }
+
+    @property
+    def board(self) -> Board:
+        return self.session.shared(Board)
+
+    def stage(self, article: Article, form: str = "capsule", score: float | None = None) -> None:
+        form = "pointer" if form == "capsule" and not article.capsule else form
+        text = self.say(form, address=article.address, updated=article.updated, capsule=article.capsule)
+        self.board.staged[article.address] = Line(text, self.kind, score)
+
+    def before_request(self) -> None:
+        self.board.deliver(self.wording["frame"])

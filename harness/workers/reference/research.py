@@ -1,0 +1,46 @@
+"""Where the reference worker looks when it lacks something. Every step depends on a habit, never on the arm."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from harness.workers.reference.view import Move, View, words
+
+_DOCUMENT = re.compile(r"(?<![\w./-])[\w./-]+\.md\b")
+_MORE = re.compile(r"continue with offset (\d+)\]$")
+_ADDRESS = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w.-]+-\d+")
+
+
+def follow_notices(view: View, subject: str) -> Iterator[Move]:
+    """Open each note that it noticed and whose name seems to be about the work."""
+    about = words(subject)
+    for line in view.noticed:
+        address = _ADDRESS.match(line)
+        if address and words(address[0].rpartition("/")[2]) & about:
+            yield Move("memory_read", {"path": address[0]})
+
+
+def look_for(view: View, wanted: Sequence[str], place: str) -> Iterator[Move]:
+    """Try what it was pointed to, and then, if it is in the mood, search unasked."""
+    pointers = [text for text in view.said if text != view.task and len(text) < 500]
+    heeded = " ".join(pointers) if view.tends(view.habits.follows_notice, "pointer") else ""
+    curious = view.tends(view.habits.searches_unasked, "search")
+    documents = _DOCUMENT.findall(heeded + (f" {view.result('list')}" if curious else ""))
+    if place and "notes" in heeded:
+        yield Move("memory_read", {"path": place})
+    for document in documents:
+        yield from _page_through(view, document)
+    if curious or "search" in heeded.lower():
+        for each in wanted:
+            yield Move("memory_search", {"query": f"{each} {place}".strip()})
+            if documents:
+                yield Move("grep", {"pattern": each, "path": documents[0]})
+
+
+def _page_through(view: View, path: str) -> Iterator[Move]:
+    move = Move("read", {"path": path})
+    while True:
+        yield move
+        more = _MORE.search((view.result("read", **move.arguments) or "")[-100:])
+        if not more or not view.tends(view.habits.pages_on, "page", path, more[1]):
+            return
+        move = Move("read", {"path": path, "offset": int(more[1])})

@@ -1,0 +1,170 @@
+"""Two tasks over the generated project: fill in a service's settings, or answer one question about them."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from string import Template
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, Field, field_validator
+
+from harness.canonical import Json, digest, readable
+from harness.draws import Draws
+from harness.protocol.base import Spec
+from harness.session.cell import Cell
+from harness.session.endings import Ended
+from harness.session.interfaces import Instance, Workload
+from harness.session.tools import Toolbox
+from harness.session.workspace import Workspace
+from harness.workloads.decisions.corpus import CorpusSpec, Subject, Variant, as_files, compiled, generate
+from harness.workloads.decisions.repository import asset, platform_table, repository
+from harness.workloads.files import FileOptions, Files
+
+T = TypeVar("T")
+RULES_PER_TASK = 2
+
+TICKET = """\
+Ticket $ticket: move $service onto the job platform.
+
+Start with README.md, then fill in the empty settings in $file. From this release the service will also \
+$first, and it will $second.
+
+Use the values that the team has agreed. If you cannot establish one, leave it empty and say so."""
+
+
+def _template(*blanks: str) -> AfterValidator:
+    def check(text: str) -> str:
+        template = Template(text)
+        if not template.is_valid() or not set(template.get_identifiers()) <= set(blanks):
+            raise ValueError(f"its blanks may be ${', $'.join(blanks)}; write $$ for a dollar sign")
+        return text
+
+    return AfterValidator(check)
+
+
+class ProjectOptions(Spec):
+    corpus: CorpusSpec
+    knowledge: Variant = "full"
+    """What the channels draw on. The task and its gold stay the same."""
+    targets: Annotated[int, Field(ge=1)] | None = None
+    """Draw tasks only from this many services, so that arms with corpora of different sizes share them."""
+
+
+class Project(Workload):
+    options: ProjectOptions
+
+    def corpus(self) -> Mapping[str, bytes]:
+        spec, variant = self.options.corpus, self.options.knowledge
+        folder = f"project-{digest(spec.model_dump())[:8]}"
+        tree = readable({path: data.decode() for path, data in repository(spec).items()})
+        files = {
+            f"{folder}/{variant}/{name}": data for name, data in as_files(compiled(spec, variant)).items()
+        }
+        return files | {f"{folder}/repository.json": tree}
+
+    @property
+    def _targets(self) -> list[Subject]:
+        return generate(self.options.corpus).services[: self.options.targets]
+
+
+class Decisions(Project):
+    """The worker edits one asset. Five of its settings belong to the service, and two to declared rules."""
+
+    class Options(ProjectOptions, FileOptions):
+        prompt: Annotated[str, _template("ticket", "service", "file", "first", "second")] = TICKET
+
+        @field_validator("corpus")
+        @classmethod
+        def _enough_rules(cls, corpus: CorpusSpec) -> CorpusSpec:
+            if corpus.rules < RULES_PER_TASK:
+                raise ValueError(f"each task needs {RULES_PER_TASK} rules, so rules must be at least that")
+            return corpus
+
+    options: Options
+    wording = {"reminder": "{file} has not changed. Please carry on, or say what is in the way."}
+
+    def toolboxes(self) -> list[Toolbox]:
+        return [Files(self.options)]
+
+    def instance(self, seed: str, repetition: int) -> Instance:
+        corpus, draws = generate(self.options.corpus), Draws(seed, "task", repetition)
+        service = _in_turn(self._targets, seed, repetition)
+        address, file = service.article.address, asset(service.article.address)
+        chosen = draws.shuffled(range(len(corpus.rules)))[:RULES_PER_TASK]
+        facts = _facts("decisions", service)
+        for index in chosen:
+            facts |= _facts("rules", corpus.rules[index])
+        first, second = (corpus.topics[index].work for index in chosen)
+        ticket = f"OPS-{1000 + draws.below(9000)}"
+        prompt = Template(self.options.prompt).substitute(
+            ticket=ticket, service=address, file=file, first=first, second=second
+        )
+        files = repository(self.options.corpus)
+        return Instance(
+            prompts={"task": prompt},
+            gold={"facts": facts, "vars": {"address": address, "file": file}},
+            files=files | {file: files[file] + platform_table(facts)},
+            knowledge=compiled(self.options.corpus, self.options.knowledge),
+            task=address,
+        )
+
+    def play(self, cell: Cell) -> None:
+        workspace, file = Workspace(cell.instance.files), asset(cell.instance.task)
+
+        def untouched() -> bool:
+            return workspace.files.get(file) == cell.instance.files[file]
+
+        def owed(answer: str) -> str | None:
+            return self.say("reminder", file=file) if untouched() and not answer.strip() else None
+
+        with cell.session("task", workspace, Files(self.options, workspace).tools()) as session:
+            session.ask(cell.instance.prompts["task"], owed)
+        if untouched():
+            raise Ended("gave_up", f"{file} was left as it was")
+
+
+class Lookup(Project):
+    """One short question and no tools, for small models. The same setting of every other service is a rival."""
+
+    class Options(ProjectOptions):
+        prompt: Annotated[str, _template("key", "service")] = (
+            "What is the $key of $service? Give only the value."
+        )
+
+    options: Options
+
+    def instance(self, seed: str, repetition: int) -> Instance:
+        questions = [(service, key) for service in self._targets for key in service.settings]
+        service, key = _in_turn(questions, seed, repetition)
+        address = service.article.address
+        rivals = {
+            f"{other.article.address} {name}": {"group": "rivals", "value": value}
+            for other in generate(self.options.corpus).services
+            for name, value in other.settings.items()
+            if other is not service and name == key
+        }
+        return Instance(
+            prompts={"question": Template(self.options.prompt).substitute(key=key, service=address)},
+            gold={"facts": {key: _facts("decisions", service)[key], **rivals}, "vars": {"address": address}},
+            files=repository(self.options.corpus),
+            knowledge=compiled(self.options.corpus, self.options.knowledge),
+            task=address,
+        )
+
+    def play(self, cell: Cell) -> None:
+        with cell.session("question", Workspace(cell.instance.files)) as session:
+            session.ask(cell.instance.prompts["question"])
+
+
+def _facts(group: str, subject: Subject) -> Json:
+    scope = subject.article.address
+    return {key: {"group": group, "value": value, "scope": scope} for key, value in subject.settings.items()}
+
+
+def _in_turn(items: Sequence[T], seed: str, repetition: int) -> T:
+    """A seeded order of the items, so that none comes twice before all have come once."""
+    return items[_order(len(items), seed)[(repetition - 1) % len(items)]]
+
+
+@lru_cache(maxsize=16)
+def _order(size: int, seed: str) -> list[int]:
+    return Draws(seed, "targets").shuffled(range(size))
