@@ -1,0 +1,23 @@
+"""How a number is written for people."""
+
+UNDEFINED = "–"
+
+
+def number(value: float | None) -> str:
+    """Two decimals; none from 1,000; and two significant digits below 0.01."""
+    if value is None:
+        return UNDEFINED
+    size = abs(value)
+    text = f"{size:,.0f}" if size >= 999.995 else f"{size:.2g}" if 1e-12 < size < 0.01 else f"{size:.2f}"
+    return f"−{text}" if value < -1e-12 else text
+
+
+def p_value(value: float | None) -> str:
+    """Two significant digits, and a third where that decides which side of 0.05 it is seen on."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:#.{3 if 0.0495 <= value < 0.0505 else 2}g}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return UNDEFINED if low is None or high is None else f"{number(low)} to {number(high)}"

@@ -1,0 +1,50 @@
+"""One attempt at one cell, from its first event to its last."""
+
+import time
+from collections.abc import Callable
+
+from harness.canonical import Json
+from harness.deposit.disk import DiskError
+from harness.deposit.events import FORMAT, EventLog
+from harness.errors import HarnessError
+from harness.runner.study import Study
+from harness.session.cell import Cell
+from harness.session.endings import Ended, Halt
+from harness.session.meter import Meter, Wallet
+from harness.session.model import Model
+
+MAX_DETAIL = 2000
+
+
+def header(cell: Json, attempt: int, plan: str) -> Json:
+    """The fields of an attempt's first event."""
+    bound = {"cell": cell["id"], "arm": cell["arm"], "arm_sha256": cell["arm_sha256"]}
+    return {"format": FORMAT, **bound, "attempt": attempt, "plan": plan}
+
+
+def play(
+    study: Study,
+    model: Model,
+    cell: Json,
+    wallet: Wallet,
+    log: EventLog,
+    clock: Callable[[], float] = time.monotonic,
+) -> None:
+    """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
+    arm, worker = cell["arm"], study.worker
+    try:
+        meter = Meter(model, worker.model, worker.limits, wallet, log, clock)
+        instance = study.instance(arm, cell["repetition"])
+        Cell(instance, study.channels(arm), study.agent, worker.system, meter, log).play(study.workloads[arm])
+        state, detail = "completed", ""
+    except Ended as ended:
+        state, detail = ended.state, ended.detail
+    except Halt as halt:
+        state, detail = halt.state, str(halt)
+    except DiskError:
+        raise
+    except HarnessError as error:
+        state, detail = "stopped", str(error)
+    except Exception as error:
+        state, detail = "crashed", f"{type(error).__name__}: {error}"
+    log.emit("end", state=state, detail=detail[:MAX_DETAIL])

@@ -1,0 +1,99 @@
+"""The books of a run: launching attempts, sealing them, and closing those that a crash left open.
+
+An attempt is sealed in steps that can each be repeated: its last files, its `end` in the launch log, and the
+move of a graded one into `cells/`. So whatever moment a run dies at, the next one finishes the job.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from harness.analysis.measures import grade
+from harness.canonical import Json, canonical, now
+from harness.deposit import disk, manifests
+from harness.deposit.events import GRADED
+from harness.deposit.folder import Deposit
+from harness.deposit.launches import Attempt
+from harness.deposit.source import environment, source_digest
+from harness.runner.attempt import header
+
+
+class Books:
+    def __init__(self, deposit: Deposit, gold: Callable[[Json], Json]) -> None:
+        """`gold` gives the gold of a planned cell."""
+        self.deposit, self._gold = deposit, gold
+        self._log = disk.Chain(deposit.launch_log, deposit.lock.digest)
+        self.journal = disk.Chain(deposit.spend_journal, deposit.lock.digest)
+        self._launches = deposit.launches
+        self._guard = threading.Lock()
+        for folder in ("cells", "attempts"):
+            (deposit.data / folder).mkdir(exist_ok=True)
+
+    def close(self) -> None:
+        self._log.close()
+        self.journal.close()
+
+    def begin_run(self, *, max_usd: float | None, max_tokens: int | None, jobs: int, **more: str) -> None:
+        lock = self.deposit.lock
+        identity = {"plan": lock.plan_digest, "amendments": len(lock.amendments), "source": source_digest()}
+        self._record(
+            "run",
+            **identity,
+            environment=environment(),
+            max_usd=max_usd,
+            max_tokens=max_tokens,
+            jobs=jobs,
+            **more,
+        )
+
+    def launch(self, cell: Json) -> tuple[Attempt, disk.Lines]:
+        """A new attempt, on record before anything is spent on it, and its empty event log."""
+        self._record("launch", cell=cell["id"], attempt=len(self._launches.of(cell["id"])) + 1)
+        attempt = self._launches.of(cell["id"])[-1]
+        self.deposit.working_folder(attempt).mkdir()
+        return attempt, disk.Lines(self.deposit.working_folder(attempt) / "events.jsonl")
+
+    def seal(self, attempt: Attempt, file: disk.Lines, events: Sequence[Json]) -> None:
+        """Close an attempt whose events, ending with `end`, have all been added to its file."""
+        file.flush()
+        file.sync()
+        self.journal.sync()
+        state, files = events[-1]["state"], dict[str, bytes]()
+        if state in GRADED:
+            gold = self._gold(self.deposit.cells[attempt.cell])
+            grades = grade(self.deposit.protocol.measures, events, gold)
+            files = {"gold.json": canonical(gold), "grades.json": canonical(grades)}
+        seal = manifests.seal(self.deposit.working_folder(attempt), files)
+        served = sorted({event["served"] for event in events if event["type"] == "usage"})
+        self._record("end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, served=served)
+        self._shelve(attempt)
+
+    def recover(self) -> None:
+        """Finish what the last run left half done. An attempt that had not ended is sealed as interrupted."""
+        for attempt in self._launches.every():
+            if attempt.state is None:
+                self._close(attempt)
+            self._shelve(attempt)
+
+    def _close(self, attempt: Attempt) -> None:
+        folder = self.deposit.working_folder(attempt)
+        folder.mkdir(exist_ok=True)
+        with closing(disk.Lines(folder / "events.jsonl")) as file:
+            events = list(self.deposit.events(attempt))
+            first = {"type": "cell", **header(self.deposit.cells[attempt.cell], attempt.number, attempt.plan)}
+            last = {"type": "end", "state": "interrupted", "detail": "the runner died"}
+            for event in [first, last] if not events else [] if events[-1]["type"] == "end" else [last]:
+                file.add(event)
+                events.append(event)
+            self.seal(attempt, file, events)
+
+    def _shelve(self, attempt: Attempt) -> None:
+        if not self.deposit.folder(attempt).exists() and self.deposit.working_folder(attempt).exists():
+            self.deposit.working_folder(attempt).rename(self.deposit.folder(attempt))
+
+    def _record(self, type: str, **fields: object) -> None:
+        with self._guard:
+            entry = {"type": type, "at": now(), **fields}
+            self._log.append(entry)
+            self._launches.note(entry)
+        self._log.sync()

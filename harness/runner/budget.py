@@ -1,0 +1,94 @@
+"""The study's caps, held across threads and crashes by reserving each call before it is made."""
+
+import threading
+from dataclasses import dataclass
+
+from harness.deposit.disk import Chain
+from harness.deposit.spend import Charge, total
+from harness.session.endings import Halt
+
+CallId = tuple[str | None, int, int]
+
+
+@dataclass(frozen=True)
+class Caps:
+    """For the whole study, over every run of it."""
+
+    usd: float | None = None
+    tokens: int | None = None
+
+    def passed_by(self, charge: Charge) -> str | None:
+        """The flag whose cap this much would pass."""
+        if self.usd is not None and (charge.usd or 0) > self.usd:
+            return "--max-usd"
+        return "--max-tokens" if self.tokens is not None and charge.tokens > self.tokens else None
+
+
+class Budget:
+    def __init__(self, journal: Chain, spent: Charge, caps: Caps, *, durable: bool) -> None:
+        """With `durable`, each entry reaches the disk before anything depends on it."""
+        self.spent, self.durable = spent, durable
+        self._journal, self._caps = journal, caps
+        self._held: dict[CallId, Charge] = {}
+        self._settled = threading.Condition()
+        self._interrupted = threading.Event()
+
+    def reserve(self, call: CallId, charge: Charge) -> None:
+        """Hold room for a call. If only calls in flight are in the way, wait: they will settle for less."""
+        with self._settled:
+            while not self._interrupted.is_set():
+                if flag := self._caps.passed_by(total((self.spent, charge))):
+                    raise Halt(f"the next call could pass {flag}, with {self.spent} spent; raise it")
+                if not self._caps.passed_by(total((self.spent, charge, *self._held.values()))):
+                    break
+                self._settled.wait()
+            self.wait(0)
+            self._write("reserve", call, charge)
+            self._held[call] = charge
+        self._sync()
+
+    def settle(self, call: CallId, charge: Charge) -> None:
+        with self._settled:
+            del self._held[call]
+            self.spent = total((self.spent, charge))
+            self._settled.notify_all()
+            self._write("settle", call, charge)
+        self._sync()
+
+    def wait(self, seconds: float) -> None:
+        if self._interrupted.wait(seconds) if seconds else self._interrupted.is_set():
+            raise Halt("the run was interrupted", "interrupted")
+
+    def interrupt(self) -> None:
+        """Let no further call begin."""
+        with self._settled:
+            self._interrupted.set()
+            self._settled.notify_all()
+
+    def _write(self, type: str, call: CallId, charge: Charge) -> None:
+        cell, attempt, number = call
+        self._journal.append(
+            {"type": type, "cell": cell, "attempt": attempt, "call": number, **charge._asdict()}
+        )
+
+    def _sync(self) -> None:
+        if self.durable:
+            self._journal.sync()
+
+
+@dataclass(frozen=True)
+class Account:
+    """One attempt's wallet."""
+
+    budget: Budget
+    cell: str | None
+    attempt: int
+
+    def reserve(self, call: int, charge: Charge) -> None:
+        self.budget.reserve((self.cell, self.attempt, call), charge)
+
+    def settle(self, call: int, charge: Charge) -> None:
+        self.budget.settle((self.cell, self.attempt, call), charge)
+
+    def wait(self, seconds: float) -> None:
+        self.budget.wait(seconds)

@@ -1,0 +1,135 @@
+"""Works through the pending cells, in launch order, on as many threads as there are jobs."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from harness.canonical import Json
+from harness.deposit.events import GRADED, LOST, EventLog
+from harness.deposit.spend import Charge
+from harness.errors import Refused
+from harness.runner.attempt import header
+from harness.runner.books import Books
+from harness.runner.budget import Account, Budget
+from harness.session.meter import Wallet
+
+LOST_IN_A_ROW = 5
+"""After so many lost cells with none graded between, the fault is general, and the run stops to spare the rest."""
+GRACE_SECONDS = 2.0
+"""How long an interrupted run waits for replies in flight, so as to record what they really cost."""
+
+Executor = Callable[[Json, Wallet, EventLog], None]
+"""Plays one planned cell into an event log, which it ends with an `end` event."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    planned: int
+    done: int
+    lost: int
+    spent: Charge
+
+
+class Observer:
+    """Hears how a run goes. Its methods may be called from any thread, one at a time."""
+
+    def progress(self, progress: Progress) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass
+
+
+class Dispatch:
+    def __init__(self, books: Books, budget: Budget, execute: Executor, observer: Observer) -> None:
+        self._books, self._budget, self._execute, self._observer = books, budget, execute, observer
+        self._deposit = deposit = books.deposit
+        standings = {name: deposit.standing(name) for name in deposit.cells}
+        self._queue = deque(
+            deposit.cells[name] for name, standing in standings.items() if standing == "pending"
+        )
+        self._pending, self._lost = len(self._queue), list(standings.values()).count("lost")
+        self._served = {name for attempt in deposit.launches.every() for name in attempt.served}
+        self._streak = 0
+        self._stop: BaseException | None = None
+        self._guard = threading.Lock()
+
+    def run(self, jobs: int) -> None:
+        """Return once no cell is pending, or raise the reason for stopping short."""
+        self._tell()
+        finished = [threading.Event() for _ in range(min(jobs, self._pending))]
+        try:
+            for event in finished:
+                threading.Thread(target=self._work, args=(event,), daemon=True).start()
+            for event in finished:
+                event.wait()
+        except KeyboardInterrupt as interrupt:
+            self._halt(interrupt)
+            self._budget.interrupt()
+            deadline = time.monotonic() + GRACE_SECONDS
+            for event in finished:
+                event.wait(max(0, deadline - time.monotonic()))
+            raise
+        if self._stop and self._pending:
+            raise self._stop
+
+    def _work(self, finished: threading.Event) -> None:
+        try:
+            while cell := self._next():
+                self._attempt(cell)
+        except BaseException as error:
+            self._halt(error)
+            self._budget.interrupt()
+        finally:
+            finished.set()
+
+    def _next(self) -> Json | None:
+        with self._guard:
+            return self._queue.popleft() if self._queue and not self._stop else None
+
+    def _attempt(self, cell: Json) -> None:
+        attempt, file = self._books.launch(cell)
+        with closing(file):
+            log = EventLog(file, durable=self._budget.durable)
+            log.emit("cell", **header(cell, attempt.number, attempt.plan))
+            self._execute(cell, Account(self._budget, attempt.cell, attempt.number), log)
+            self._books.seal(attempt, file, log.events)
+        with self._guard:
+            self._notice_served(attempt.served)
+            self._account_for(cell, log.events[-1]["state"], log.events[-1]["detail"])
+            self._tell()
+
+    def _account_for(self, cell: Json, state: str, detail: str) -> None:
+        if state in GRADED:
+            self._pending, self._streak = self._pending - 1, 0
+        elif state not in LOST:
+            self._halt(Refused(f"stopped: {detail}. The same command carries on from here"))
+        elif self._deposit.standing(cell["id"]) == "pending":
+            self._queue.appendleft(cell)
+        else:
+            self._pending, self._lost, self._streak = self._pending - 1, self._lost + 1, self._streak + 1
+            self._observer.note(f"{cell['id']} is lost to {state}: {detail}")
+            if self._streak >= LOST_IN_A_ROW:
+                self._halt(
+                    Refused(
+                        f"stopped: {self._streak} cells in a row were lost. Mend the cause, then repeat the command"
+                    )
+                )
+
+    def _notice_served(self, names: list[str]) -> None:
+        for name in names:
+            if self._served and name not in self._served:
+                self._observer.note(
+                    f"The served model changed: {name} answered, after {', '.join(sorted(self._served))}"
+                )
+            self._served.add(name)
+
+    def _halt(self, reason: BaseException) -> None:
+        self._stop = self._stop or reason
+
+    def _tell(self) -> None:
+        planned = len(self._deposit.cells)
+        self._observer.progress(Progress(planned, planned - self._pending, self._lost, self._budget.spent))

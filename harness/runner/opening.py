@@ -1,0 +1,107 @@
+"""Opening a folder for a run: begin a deposit there, or check that the one there may go on."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.canonical import Json, readable
+from harness.deposit import disk, source
+from harness.deposit.folder import FORMAT, Deposit
+from harness.errors import Refused
+from harness.protocol.lock import Lock
+from harness.runner.freezing import Frozen
+
+
+def claim(deposit: Deposit) -> None:
+    """Take a folder that holds nothing, or nothing but a start that was cut short."""
+    if not deposit.launch_log.exists() and any(not path.is_dir() for path in deposit.root.rglob("*")):
+        raise Refused(f"{deposit.root} holds other files; choose a new or empty folder for --out")
+    if any(disk.whole_lines(deposit.launch_log)):
+        raise Refused(f"{deposit.root} holds a run, but has lost data/identity.json; restore it from a copy")
+    deposit.data.mkdir(exist_ok=True)
+    deposit.launch_log.touch()
+
+
+def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -> None:
+    """Write all that precedes the first cell. The identity comes last, and marks the start as whole."""
+    claim(deposit)
+    for stale in ("protocol", "corpus"):
+        shutil.rmtree(deposit.data / stale, ignore_errors=True)
+    programs = {"source.zip": source.zipped(source.files()), "verify.pyz": source.verifier_zipapp()}
+    for name, data in {**files, **programs, "spend.jsonl": b""}.items():
+        disk.replace(deposit.data / name, data)
+    put_amendments(deposit, lock)
+    protocol = lock.plan["protocol"]
+    identity: Json = {
+        "format": FORMAT,
+        "study": protocol["name"],
+        "lock": lock.digest,
+        "mode": mode,
+        "rehearsal": lock.protocol.rehearsal,
+        "worker": protocol["worker"] and protocol["worker"]["model"],
+        "source": source.source_digest(),
+        "environment": source.environment(),
+    }
+    disk.replace(deposit.data / "identity.json", readable(identity))
+
+
+def starting_files(frozen: Frozen) -> dict[str, bytes]:
+    protocol = {f"protocol/{name}": data for name, data in frozen.files().items()}
+    return protocol | {f"corpus/{path}": data for path, data in frozen.study.corpus().items()}
+
+
+def put_amendments(deposit: Deposit, lock: Lock) -> None:
+    disk.replace(deposit.data / "protocol/amendments.jsonl", lock.amendment_lines())
+    disk.replace(deposit.data / "protocol/protocol.json", readable(lock.plan["protocol"]))
+
+
+def admit(deposit: Deposit, frozen: Frozen, mode: str) -> Lock:
+    """The lock under which a deposit may go on, or a refusal. Nothing is written."""
+    lock = frozen.lock.merged(deposit.lock, deposit.root)
+    if deposit.identity["mode"] != mode:
+        raise Refused(
+            f"{deposit.root} holds a {deposit.identity['mode']} run, not a {mode} run; use another --out"
+        )
+    if lock.plan_digest != frozen.lock.plan_digest:
+        raise Refused(f"{deposit.root} was amended further than this protocol; run the amended one")
+    lock.check_sighted(lock.blind(deposit.launches.amendments_at_first_launch))
+    return lock
+
+
+def check_source(deposit: Deposit, lock: Lock) -> None:
+    if source.source_digest() not in (
+        deposit.identity["source"],
+        *(each["source"] for each in lock.amendments),
+    ):
+        amendable = "PROTOCOL --out " if deposit.finished else ""
+        raise Refused(
+            f"the harness's source has changed since {deposit.root} began. Restore it from data/source.zip, "
+            f"or put the change on record with `harness amend {amendable}{deposit.root} --code --reason …`"
+        )
+
+
+def update(deposit: Deposit, lock: Lock, frozen: Frozen) -> None:
+    """Bring a deposit that was admitted up to date with the amendments and the code."""
+    for path, data in frozen.study.corpus().items():
+        if not (deposit.data / "corpus" / path).exists() or not deposit.launches.attempts:
+            disk.replace(deposit.data / "corpus" / path, data)
+    for path in deposit.lock.plan["corpus"].keys() - lock.plan["corpus"].keys():
+        (deposit.data / "corpus" / path).unlink(missing_ok=True)
+    disk.replace(deposit.data / "protocol/source.yaml", frozen.files()["source.yaml"])
+    put_amendments(deposit, lock)
+    if source.source_digest() != deposit.identity["source"]:
+        disk.replace(deposit.data / f"source-{source.source_digest()}.zip", source.zipped(source.files()))
+
+
+def copy(earlier: Deposit, deposit: Deposit) -> None:
+    """Begin with all that a finished deposit recorded, less its results."""
+    claim(deposit)
+    draft = deposit.root / "data.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    shutil.copytree(earlier.data, draft, ignore=shutil.ignore_patterns("claims.json"), copy_function=_copy)
+    shutil.rmtree(deposit.data)
+    draft.rename(deposit.data)
+
+
+def _copy(old: str, new: str) -> None:
+    disk.write(Path(new), Path(old).read_bytes())

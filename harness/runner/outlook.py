@@ -1,0 +1,51 @@
+"""What can be said of a study before it runs: its cost at worst, its power, and its warning signs."""
+
+import re
+
+from harness.analysis.power import Outlook, outlooks
+from harness.canonical import Json
+from harness.deposit.spend import Charge
+from harness.runner.study import Study
+from harness.session.meter import dearest
+
+_GIVEAWAY = re.compile(
+    r"\b(memory (test|experiment|benchmark)|memori[sz]e|remember (this|these)|you will be (tested|quizzed))\b",
+    re.I,
+)
+
+
+def most_per_attempt(study: Study) -> Charge:
+    """A cell stops at its turn limit, or on the call that passes its token limit. Failed tries come on top."""
+    profile, limits = study.worker.model, study.worker.limits
+    call = profile.context_window + profile.max_output
+    sheds = any(channel.makes_calls for arm in study.protocol.arms for channel in study.channels(arm))
+    tokens = limits.tokens + 2 * call if sheds else min(limits.turns * call, limits.tokens + call)
+    output = min(tokens, (2 if sheds else 1) * limits.turns * profile.max_output)
+    ways = dearest(tokens - output, output, profile), dearest(tokens, 0, profile)
+    return max(ways, key=lambda charge: charge.usd or 0)
+
+
+def claims(study: Study, plan: Json) -> dict[str, Outlook]:
+    protocol = study.protocol
+    repetitions = {arm: protocol.repetitions_of(arm) for arm in protocol.arms}
+    tasks = len({cell["task"] for cell in plan["cells"]})
+    return outlooks(
+        protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks
+    )
+
+
+def warnings(study: Study, plan: Json) -> list[str]:
+    found = [f"{name}: {outlook.warning}" for name, outlook in claims(study, plan).items() if outlook.warning]
+    prompts = [prompt for arm in study.protocol.arms for prompt in study.instance(arm, 1).prompts.values()]
+    hints = {hint[0] for text in (study.worker.system, *prompts) if (hint := _GIVEAWAY.search(text))}
+    found += [
+        f'a prompt says "{hint}", which tells the worker that its memory is under test'
+        for hint in sorted(hints)
+    ]
+    for arm in study.protocol.arms:
+        tasks = [
+            (*cell["prompts_sha256"], cell["gold_sha256"]) for cell in plan["cells"] if cell["arm"] == arm
+        ]
+        if len(set(tasks)) < len(tasks) and (study.protocol.rehearsal or study.worker.model.temperature == 0):
+            return [*found, f"{arm} repeats task instances, and this worker answers the same way each time"]
+    return found

@@ -1,0 +1,82 @@
+"""Replay: run each graded cell again on its recorded replies, and compare every event."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from harness.canonical import Json
+from harness.deposit.events import GRADED, EventLog
+from harness.deposit.folder import Deposit
+from harness.deposit.spend import Charge
+from harness.errors import Refused
+from harness.protocol.changes import describe, diff
+from harness.protocol.model import Protocol
+from harness.runner.attempt import header, play
+from harness.runner.study import Study
+from harness.session.messages import Call, Message, ToolSchema
+from harness.session.model import Fault, Reply, Usage
+
+
+@dataclass(frozen=True)
+class Replayed:
+    cell: str
+    difference: str | None
+    """The first event that differs, in words. None if the whole log matches."""
+
+
+class Recording:
+    """Stands in for the model, the wallet and the clock of one attempt."""
+
+    def __init__(self, events: Sequence[Json]) -> None:
+        self._tries = deque(event for event in events if event["type"] in ("usage", "fault"))
+        self._replies = deque(e for e in events if e["type"] == "message" and e["origin"] == "model")
+        self._now = 0.0
+
+    def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        if not self._tries:
+            raise Fault("rejected", "the recording has no more replies")
+        tried = self._tries.popleft()
+        if tried["type"] == "fault":
+            raise Fault(tried["kind"], tried["detail"], billable=tried["tokens"] > 0, retry_after=0)
+        said = self._replies.popleft()
+        calls = tuple(Call(**call) for call in said.get("calls", ()))
+        message = Message("assistant", said["content"], calls, reasoning=tuple(said.get("reasoning", ())))
+        usage = None if tried["unknown"] else Usage(**{name: tried[name] for name in Usage.__slots__})
+        self._now += tried["seconds"]
+        return Reply(message, tried["stop"], usage, tried["served"])
+
+    def clock(self) -> float:
+        return self._now
+
+    def close(self) -> None: ...
+
+    def reserve(self, call: int, charge: Charge) -> None: ...
+
+    def settle(self, call: int, charge: Charge) -> None: ...
+
+    def wait(self, seconds: float) -> None: ...
+
+
+def replay(deposit: Deposit) -> Iterator[Replayed]:
+    """Offline and free. It runs the installed harness, and writes nothing."""
+    if deposit.identity["mode"] == "imported":
+        raise Refused(f"{deposit.root} was imported from a table, so it has no replies to replay")
+    study = Study(Protocol.model_validate(deposit.lock.plan["protocol"]))
+    for attempt in deposit.launches.every():
+        if attempt.state in GRADED:
+            cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
+            recording = Recording(recorded)
+            log.emit("cell", **header(cell, attempt.number, attempt.plan))
+            play(study, recording, cell, recording, log, recording.clock)
+            yield Replayed(attempt.cell, _first_difference(recorded, log.events))
+
+
+def _first_difference(recorded: Sequence[Json], replayed: Sequence[Json]) -> str | None:
+    for number, (old, new) in enumerate(zip_longest(recorded, replayed, fillvalue={"type": "nothing"}), 1):
+        if old["type"] != new["type"]:
+            detail = f" ({new['detail']})" if new.get("detail") else ""
+            return f"event {number} was {old['type']}, and is now {new['type']}{detail}"
+        if old != new and (found := describe(diff(old, new))):
+            return f"event {number} ({old['type']}): {found[0]}"
+    return None

@@ -1,0 +1,96 @@
+"""A protocol with its parts built: the source of every instance, and of the plan that a lock binds."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from harness.canonical import Json, canonical, digest, sha256
+from harness.draws import Draws
+from harness.protocol.model import Protocol
+from harness.protocol.parts import Part, build
+from harness.protocol.worker import Worker
+from harness.session import session
+from harness.session.interfaces import Agent, Channel, Instance, Workload
+from harness.session.tools import Toolbox
+
+_file_digest = lru_cache(maxsize=50_000)(sha256)
+
+
+class Study:
+    def __init__(self, protocol: Protocol) -> None:
+        assert protocol.worker is not None, "only an imported protocol has no worker, and it cannot run"
+        self.protocol = protocol
+        self.worker: Worker = protocol.worker
+        self.agent: Agent = build("agent", self.worker.agent)
+        specs = {arm: protocol.workload_of(arm) for arm in protocol.arms}
+        built = {
+            key: build("workload", spec) for key, spec in {canonical(s): s for s in specs.values()}.items()
+        }
+        self.workloads: dict[str, Workload] = {arm: built[canonical(spec)] for arm, spec in specs.items()}
+        self._instance = lru_cache(maxsize=32)(
+            lambda workload, number: workload.instance(protocol.seed, number)
+        )
+
+    def instance(self, arm: str, repetition: int) -> Instance:
+        instance: Instance = self._instance(self.workloads[arm], repetition)
+        return instance
+
+    def channels(self, arm: str) -> list[Channel]:
+        """A fresh set, for one cell."""
+        return [build("channel", spec) for spec in self.protocol.arms[arm].channels]
+
+    def corpus(self) -> dict[str, bytes]:
+        return {path: data for each in set(self.workloads.values()) for path, data in each.corpus().items()}
+
+    def texts(self, arm: str) -> Json:
+        """All that the harness itself can put before a model in this arm."""
+        parts: list[Part] = [
+            self.agent,
+            self.workloads[arm],
+            *self.workloads[arm].toolboxes(),
+            *self.channels(arm),
+        ]
+        wording = {f"session.{key}": text for key, text in session.WORDING.items()}
+        wording |= {f"{part.kind}.{key}": text for part in parts for key, text in part.wording.items()}
+        tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
+        return {"wording": wording, "tools": {schema.name: schema.as_json() for schema in tools}}
+
+    def plan(self) -> Json:
+        protocol = self.protocol.as_json()
+        texts = {arm: self.texts(arm) for arm in self.protocol.arms}
+        corpus = {path: sha256(data) for path, data in sorted(self.corpus().items())}
+        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": list(self._cells())})
+
+    def _cells(self) -> Iterable[Json]:
+        """Repetition by repetition, with the arms of each in an order that the seed shuffles."""
+        repetitions = {arm: self.protocol.repetitions_of(arm) for arm in sorted(self.protocol.arms)}
+        for repetition in range(1, max(repetitions.values()) + 1):
+            arms = [arm for arm, last in repetitions.items() if repetition <= last]
+            bound = {self.workloads[arm]: arm for arm in arms}
+            digests = {workload: _digests(self.instance(arm, repetition)) for workload, arm in bound.items()}
+            for arm in Draws(self.protocol.seed, "order", repetition).shuffled(arms):
+                name = {"id": cell_id(arm, repetition), "arm": arm, "repetition": repetition}
+                yield name | digests[self.workloads[arm]]
+
+
+def stamped(plan: Json) -> Json:
+    """The plan, with each cell bound to its arm as that now stands."""
+    arms = plan["protocol"]["arms"]
+    digests = {name: digest({"arm": arm, "texts": plan["texts"][name]}) for name, arm in arms.items()}
+    return plan | {"cells": [cell | {"arm_sha256": digests[cell["arm"]]} for cell in plan["cells"]]}
+
+
+def cell_id(arm: str, repetition: int) -> str:
+    """A folder name that is safe, and distinct even where letter case is not."""
+    slug = "-".join(re.findall(r"[a-z0-9]+(?:[._][a-z0-9]+)*", arm.lower()))[:60]
+    stem = slug if slug == arm != "" else f"{slug}-{digest(arm)[:8]}".lstrip("-")
+    return f"{stem}-r{repetition:02}"
+
+
+def _digests(instance: Instance) -> Json:
+    return {
+        "task": instance.task,
+        "prompts_sha256": [digest(prompt) for prompt in instance.prompts.values()],
+        "workspace_sha256": digest({path: _file_digest(data) for path, data in instance.files.items()}),
+        "gold_sha256": digest(instance.gold),
+    }
