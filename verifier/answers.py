@@ -17,7 +17,9 @@ _COMMENT = re.compile(r"^#(?:[ \t]|$)|[ \t]#")
 
 
 def lowercase(text: Any) -> str:
-    return text.translate(_LOWER) if type(text) is str else ""
+    if type(text) is not str:
+        return ""
+    return text.lower() if text.isascii() else text.translate(_LOWER)
 
 
 def clean(text: str) -> str:

@@ -1,6 +1,7 @@
 """The conditions of docs/measures.md, compiled once into functions."""
 
 from collections.abc import Callable, Hashable
+from operator import methodcaller
 from typing import Any
 
 from verifier.faults import Fault, brief
@@ -15,7 +16,10 @@ def scalar_key(value: Any) -> Hashable:
 
 
 def getter(field: str) -> Callable[[Any], Any]:
+    """A function from an event to the value of a field."""
     keys = field.split(".")
+    if len(keys) == 1:
+        return methodcaller("get", field)
 
     def get(value: Any) -> Any:
         for key in keys:

@@ -9,7 +9,7 @@ from verifier.bag import Bag
 from verifier.faults import Fault, Refused, brief, explain
 from verifier.launches import Attempt
 from verifier.spend import Account, Call
-from verifier.values import NULL, Object, canonical, digest, need, parse, parse_versioned, same, sha256
+from verifier.values import NULL, Object, digest, need, parse, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side")
 _NEED_SESSION = ("message", "request", "tool", "edit")
@@ -21,11 +21,11 @@ class Arm:
 
     worker: Object | None
     channels: list[Object]
-    tools: frozenset[str]
+    tools: list[Object]
 
     @classmethod
     def of(cls, plan: Object, name: str) -> "Arm":
-        tools = frozenset(canonical(schema) for schema in plan["texts"][name]["tools"].values())
+        tools = list(plan["texts"][name]["tools"].values())
         return cls(plan["protocol"]["worker"], plan["protocol"]["arms"][name]["channels"], tools)
 
 
@@ -67,7 +67,8 @@ class Replay:
         self.served: set[str] = set()
 
     def step(self, event: Object, line: bytes) -> None:
-        need(event, type=str)
+        if type(event.get("type")) is not str:
+            raise Fault("the event has no `type`")
         if handler := _HANDLERS.get(event["type"]):
             handler(self, event, line)
         elif event["type"] not in ("memory", "surfacing", "ranking"):
@@ -109,7 +110,7 @@ class Replay:
         self._set_context([])
         if self.arm.worker is None:
             raise Fault("an imported cell has a worker session")
-        if not all(canonical(schema) in self.arm.tools for schema in event["tools"]):
+        if not all(any(same(schema, tool) for tool in self.arm.tools) for schema in event["tools"]):
             raise Fault(f"offers a tool that arm {self.cell['arm']} does not have in the lock")
 
     def _message(self, event: Object, line: bytes) -> None:

@@ -156,7 +156,10 @@ def _find(measure: Object) -> Grader:
         facts = cell.group(measure["find"]).values()
         sought = [(lowercase(fact.get("value")), lowercase(fact.get("scope"))) for fact in facts]
         texts = [lowercase(event.get("content")) for _, event in select(cell)]
-        hits = sum(any(appears(text, value, scope, within) for text in texts) for value, scope in sought)
+        hits = sum(
+            any(appears(text, value, scope, within) for text in texts if value in text)
+            for value, scope in sought
+        )
         return hits if facts else None
 
     return found

@@ -96,7 +96,11 @@ def digest(value: Any) -> str:
 
 def same(a: Any, b: Any) -> bool:
     """Equality of JSON values, in which `1`, `1.0` and `true` all differ."""
-    return bool(a == b) and canonical(a) == canonical(b)
+    if type(a) is not type(b) or a != b:
+        return False
+    if type(a) is dict:
+        return all(map(same, a.values(), map(b.get, a)))
+    return type(a) is not list or all(map(same, a, b))
 
 
 def close(a: float | None, b: float | None) -> bool:

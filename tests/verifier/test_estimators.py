@@ -78,7 +78,11 @@ def inputs(method, rng):
 
 def assert_both_agree(method, given):
     ours, theirs = verifier.estimate(method, **given), harness.estimate(method, **given)
-    assert flat(ours) == pytest.approx(flat(theirs), rel=1e-7, abs=1e-9), given
+    expected = {
+        path: pytest.approx(leaf, rel=1e-7, abs=1e-9) if isinstance(leaf, float) else leaf
+        for path, leaf in flat(theirs).items()
+    }
+    assert flat(ours) == expected, given
     return ours
 
 
