@@ -3,13 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from verifier.bag import Bag
-from verifier.faults import Fault, Refused, brief, explain
+from verifier.faults import Fault, brief, explain
 from verifier.launches import Attempt
 from verifier.spend import Account, Call
-from verifier.values import NULL, Object, digest, need, parse, parse_versioned, same, sha256
+from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side")
 _NEED_SESSION = ("message", "request", "tool", "edit")
@@ -161,7 +160,7 @@ class Replay:
             raise Fault("the request's digest is not that of the messages in the log")
 
     def _usage(self, event: Object, _: bytes) -> None:
-        if event.get("served"):
+        if event.get("served") is not None:
             self.served.add(event["served"])
         self.account.charge(event)
         if event.get("estimated") and (self.arm.worker or {})["model"]["provider"] != "reference":
@@ -174,7 +173,7 @@ class Replay:
         need(event, name=str, arguments=(dict, NULL))
         for index, call in enumerate(self.calls):
             named = (call["id"], call["name"]) == (event["call_id"], event["name"])
-            if named and same(_arguments(call["arguments"]), event["arguments"]):
+            if named and same(parse_arguments(call["arguments"]), event["arguments"]):
                 del self.calls[index]
                 return
         raise Fault(
@@ -212,12 +211,3 @@ _HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
     "observation": Replay._observation,
     "end": Replay._end,
 }
-
-
-def _arguments(text: str) -> Any:
-    """A call's arguments as an object, or None if the model wrote anything else."""
-    try:
-        value = parse(text)
-    except (Fault, Refused):
-        return None
-    return value if type(value) is dict else None

@@ -13,6 +13,7 @@ Object = dict[str, Any]
 
 FORMAT = 1
 MAX_DEPTH = 64
+MAX_ARGUMENT_DEPTH = 32
 NULL = type(None)
 NUMBER = (int, float)
 
@@ -45,28 +46,28 @@ def _finite(text: str) -> float:
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite).decode
+_decode_loosely = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 
-def _too_deep(value: Any) -> bool:
+def _too_deep(value: Any, limit: int) -> bool:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(limit):
         children = (child for node in level for child in (node.values() if type(node) is dict else node))
         if not (level := [child for child in children if type(child) in (dict, list)]):
             return False
     return True
 
 
-def parse(data: bytes | str) -> Any:
+def parse(data: bytes) -> Any:
     """Parse JSON. Broken text is a Fault; what readers could read differently, or choke on, is Refused."""
     try:
-        text = data if isinstance(data, str) else data.decode()
-        value = _decode(text)
+        value = _decode(data.decode())
     except RecursionError:
         raise Refused(_TOO_DEEP) from None
     except ValueError as error:
         raise Fault(f"is not valid JSON ({str(error)[:100]})") from None
-    if text.count("{") + text.count("[") > MAX_DEPTH and _too_deep(value):
+    if data.count(b"{") + data.count(b"[") > MAX_DEPTH and _too_deep(value, MAX_DEPTH):
         raise Refused(_TOO_DEEP)
     return value
 
@@ -84,6 +85,15 @@ def parse_versioned(data: bytes) -> Object:
     if not same(declared := value.get("format"), FORMAT):
         raise Refused(f"format {brief(declared)} is unknown; this verifier reads format {FORMAT}")
     return value
+
+
+def parse_arguments(text: str) -> Object | None:
+    """A tool call's arguments as the model wrote them, or None if they are malformed."""
+    try:
+        value = _decode_loosely(text.strip() or "{}")
+    except (ValueError, RecursionError, Refused):
+        return None
+    return value if type(value) is dict and not _too_deep(value, MAX_ARGUMENT_DEPTH) else None
 
 
 def sha256(data: bytes) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 import verifier
 from tests.verifier.forger import AMENDMENTS, LOCK, assert_names, digest, sha
+from verifier.values import parse_arguments
 
 CLAIMS, LAUNCHES, SPEND = "data/claims.json", "data/launches.jsonl", "data/spend.jsonl"
 
@@ -241,6 +242,21 @@ def test_an_edited_event(forger, which, edit, fault):
     assert_names(forger.verify(), f"{cell['id']}/events.jsonl: line", fault)
 
 
+@pytest.mark.parametrize(
+    ("text", "parsed"),
+    [
+        (" ", {}),
+        ('{"a": 1, "a": 2}', {"a": 2}),
+        ('{}""', None),
+        ("[]", None),
+        ('{"a": NaN}', None),
+        ('{"a":' + "[" * 32 + "]" * 32 + "}", None),
+    ],
+)
+def test_odd_arguments_from_a_model_are_no_forgery(text, parsed):
+    assert parse_arguments(text) == parsed
+
+
 def test_a_message_edited_under_its_requests(forger):
     forger.write()
     forger.digest_requests = lambda events: None
@@ -289,3 +305,18 @@ def test_what_changed_on_the_way_is_noted(forger):
         "model changed",
     ):
         assert any(words in note for note in result["notes"])
+
+
+def test_a_study_passed_off_as_imported_and_an_honest_import(forger):
+    forger.identity["mode"] = "imported"
+    assert_names(forger.verify(regrade=True), "data/identity.json", "`mode`")
+    forger.protocol["worker"] = forger.identity["worker"] = None
+    forger.identity["rehearsal"] = forger.claims["rehearsal"] = False
+    forger.spend = []
+    for cell in forger.cells:
+        forger.folder(cell)["events.jsonl"][1:-1] = [{"type": "observation", "name": "score", "value": 1}]
+        forger.entry("end", cell)["served"] = cell["prompts_sha256"] = []
+    result = forger.verify(regrade=True)
+    assert result["problems"] == []
+    assert set(statuses(result).values()) == {"post hoc"}
+    assert any("imported" in note for note in result["notes"])
