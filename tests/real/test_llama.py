@@ -21,7 +21,7 @@ PROFILE = {
     "provider": "openai",
     "name": llama.NAME,
     "context_window": llama.CONTEXT,
-    "max_output": 64,
+    "max_output": 48,
     "temperature": 0.0,
 }
 
