@@ -10,7 +10,7 @@ repetitions: 15
 workload:
   kind: decisions
   corpus: {include: ../corpora/project-52kb.yaml}
-  prompt: {include: ../studies/study-5/ticket.md}
+  prompt: {include: ../studies/ticket.md}
 
 worker:
   model: {provider: reference, name: rehearsal}

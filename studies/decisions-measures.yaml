@@ -74,3 +74,11 @@ usd:
   sum: usd
   where: {type: usage}
   only_if: {unreported: 0}
+scored_if_asked:
+  label: Four or five decisions right, having asked for the address
+  all: {decisions: {at_least: 4}}
+  only_if: {asked: 1}
+scored_if_not_asked:
+  label: Four or five decisions right, without asking for the address
+  all: {decisions: {at_least: 4}}
+  only_if: {asked: 0}

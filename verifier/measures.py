@@ -5,6 +5,7 @@ An operation is a function that compiles a stored measure into a grader; `_OPERA
 
 import math
 from collections.abc import Callable
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -127,9 +128,9 @@ def _sum(measure: Object) -> Grader:
     return total
 
 
-def _max(measure: Object) -> Grader:
-    select, get = _select(measure["where"]), getter(measure["max"])
-    return lambda cell: max(_amounts(select(cell), get), default=None)
+def _extreme(pick: Callable[..., Any], measure: Object) -> Grader:
+    select, get = _select(measure["where"]), getter(measure[pick.__name__])
+    return lambda cell: pick(_amounts(select(cell), get), default=None)
 
 
 def _match(measure: Object) -> Grader:
@@ -183,7 +184,8 @@ def _all(measure: Object) -> Grader:
 _OPERATIONS: dict[str, Callable[[Object], Grader]] = {
     "count": _count,
     "sum": _sum,
-    "max": _max,
+    "max": partial(_extreme, max),
+    "min": partial(_extreme, min),
     "match": _match,
     "find": _find,
     "ratio": _ratio,

@@ -63,6 +63,9 @@ class _Cell:
     def max(self, measure: Measure) -> Grade:
         return max(_amounts(self._values(measure.where, measure.max)), default=None)
 
+    def min(self, measure: Measure) -> Grade:
+        return min(_amounts(self._values(measure.where, measure.min)), default=None)
+
     def match(self, measure: Measure) -> Grade:
         if not (facts := self._group(measure.match)):
             return None

@@ -18,6 +18,7 @@ OPERATIONS: dict[str, tuple[str, ...]] = {
     "count": ("distinct", "followed_by"),
     "sum": ("where",),
     "max": ("where",),
+    "min": ("where",),
     "match": ("where", "pick", "outcome", "against"),
     "find": ("where", "scoped"),
     "ratio": (),
@@ -44,6 +45,7 @@ class Measure(Spec):
     count: Where | None = None
     sum: str | None = None
     max: str | None = None
+    min: str | None = None
     match: str | None = None
     find: str | None = None
     ratio: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None

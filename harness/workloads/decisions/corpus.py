@@ -19,7 +19,7 @@ from harness.protocol.model import Seed
 from harness.session.knowledge import Article, Entry, Knowledge
 from harness.workloads.decisions import vocabulary as words
 
-Variant = Literal["full", "decoy", "without_rules", "unaddressed"]
+Variant = Literal["full", "decoy", "without_rules"]
 _FIRST_DAY = date(2024, 1, 8)
 
 
@@ -134,14 +134,14 @@ def generate(spec: CorpusSpec, decoy: bool = False) -> Corpus:
 
 
 @lru_cache(maxsize=16)
-def compiled(spec: CorpusSpec, variant: Variant) -> Knowledge:
+def compiled(spec: CorpusSpec, variant: Variant, addressed: bool = True) -> Knowledge:
     """The same knowledge as a flat document, as articles and as a journal."""
     subjects = generate(spec, variant == "decoy").subjects
     if variant == "without_rules":
         subjects = [subject for subject in subjects if not subject.article.rule]
     articles = [subject.article for subject in subjects]
     document = "# Project notes\n" + "".join(f"\n## {each.address}\n{each.body}\n" for each in articles)
-    if variant == "unaddressed":
+    if not addressed:
         articles = [_unfiled(number, article) for number, article in enumerate(articles, 1)]
     journal = sorted((e for subject in subjects for e in subject.history), key=lambda e: (e.logged, e.name))
     return Knowledge({article.address: article for article in articles}, tuple(journal), document)

@@ -13,6 +13,7 @@ from harness.protocol.base import Spec
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
+from harness.session.knowledge import Knowledge
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace
 from harness.workloads.decisions.corpus import CorpusSpec, Subject, Variant, as_files, compiled, generate
@@ -45,6 +46,8 @@ class ProjectOptions(Spec):
     corpus: CorpusSpec
     knowledge: Variant = "full"
     """What the channels draw on. The task and its gold stay the same."""
+    addressed: bool = True
+    """If false, articles are filed under serial numbers, so that no path leads to one."""
     targets: Annotated[int, Field(ge=1)] | None = None
     """Draw tasks only from this many services, so that arms with corpora of different sizes share them."""
 
@@ -53,13 +56,18 @@ class Project(Workload):
     options: ProjectOptions
 
     def corpus(self) -> Mapping[str, bytes]:
-        spec, variant = self.options.corpus, self.options.knowledge
+        spec, variant = (
+            self.options.corpus,
+            self.options.knowledge + ("" if self.options.addressed else "-unaddressed"),
+        )
         folder = f"project-{digest(spec.model_dump())[:8]}"
         tree = readable({path: data.decode() for path, data in repository(spec).items()})
-        files = {
-            f"{folder}/{variant}/{name}": data for name, data in as_files(compiled(spec, variant)).items()
-        }
+        files = {f"{folder}/{variant}/{name}": data for name, data in as_files(self._knowledge).items()}
         return files | {f"{folder}/repository.json": tree}
+
+    @property
+    def _knowledge(self) -> Knowledge:
+        return compiled(self.options.corpus, self.options.knowledge, self.options.addressed)
 
     @property
     def _targets(self) -> list[Subject]:
@@ -103,7 +111,7 @@ class Decisions(Project):
             prompts={"task": prompt},
             gold={"facts": facts, "vars": {"address": address, "file": file}},
             files=files | {file: files[file] + platform_table(facts)},
-            knowledge=compiled(self.options.corpus, self.options.knowledge),
+            knowledge=self._knowledge,
             task=address,
         )
 
@@ -146,7 +154,7 @@ class Lookup(Project):
             prompts={"question": Template(self.options.prompt).substitute(key=key, service=address)},
             gold={"facts": {key: _facts("decisions", service)[key], **rivals}, "vars": {"address": address}},
             files=repository(self.options.corpus),
-            knowledge=compiled(self.options.corpus, self.options.knowledge),
+            knowledge=self._knowledge,
             task=address,
         )
 

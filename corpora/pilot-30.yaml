@@ -1,0 +1,7 @@
+# 30 services with three settings each and no prose, for a small model's window.
+seed: pilot
+services: 30
+decisions: 3
+rules: 0
+notes: 0
+background: 0
