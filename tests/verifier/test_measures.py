@@ -49,6 +49,8 @@ def grade(measure, events=EVENTS):
         ({"sum": "address", "where": OFFERS}, None),
         ({"sum": "score", "where": {"type": "edit"}}, 0),
         ({"max": "hits", "where": {}}, 2),
+        ({"min": "score", "where": {}}, 1),
+        ({"min": "address", "where": {}}, None),
         ({"ratio": ["zero", "four"]}, 0),
         ({"ratio": ["null", "four"]}, None),
         ({"all": {"four": 4, "null": None}}, 1),
