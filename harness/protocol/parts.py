@@ -16,6 +16,7 @@ Group = Literal["workload", "channel", "retriever", "agent"]
 BUILT_IN: dict[Group, dict[str, str]] = {
     "workload": {
         "decisions": "harness.workloads.decisions.workload:Decisions",
+        "trace": "harness.workloads.trace:Trace",
         "lookup": "harness.workloads.decisions.workload:Lookup",
     },
     "channel": {

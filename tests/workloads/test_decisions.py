@@ -120,3 +120,9 @@ def test_the_reference_worker_can_reach_nothing_but_its_messages():
     imported = set(re.findall(r"^\s*(?:from|import) ([\w.]+)", source, re.MULTILINE))
     assert not {name for name in imported if name.startswith("harness") and not name.startswith(allowed)}
     assert not imported & {"os", "pathlib", "io", "subprocess", "socket", "sys"}
+
+
+def test_a_careful_reference_worker_is_not_misled_by_history(tmp_path):
+    habits = {"follows_notice": 1, "searches_unasked": 1, "slips": 0}
+    deposit = run_small(tmp_path, worker={"model": {"habits": habits}})
+    assert (mean(deposit, "push", "decisions"), mean(deposit, "push", "rule_facts")) == (5, 2)

@@ -25,13 +25,17 @@ def look_for(view: View, wanted: Sequence[str], place: str) -> Iterator[Move]:
     heeded = " ".join(pointers) if view.tends(view.habits.follows_notice, "pointer") else ""
     curious = view.tends(view.habits.searches_unasked, "search")
     documents = _DOCUMENT.findall(heeded + (f" {view.result('list')}" if curious else ""))
+    documents = [document for document in documents if document != "README.md"]
     if place and "notes" in heeded:
         yield Move("memory_read", {"path": place})
     for document in documents:
         yield from _page_through(view, document)
     if curious or "search" in heeded.lower():
         for each in wanted:
-            yield Move("memory_search", {"query": f"{each} {place}".strip()})
+            near = {"query": f"{each} {place}".strip()}
+            yield Move("memory_search", near)
+            if each not in (view.result("memory_search", **near) or each):
+                yield Move("memory_search", {"query": each})
             if documents:
                 yield Move("grep", {"pattern": each, "path": documents[0]})
 

@@ -14,6 +14,7 @@ _BLANK = re.compile(r'^(\w+) = ""$', re.MULTILINE)
 _KEY = re.compile(r"\b[a-z]+_[a-z_]+\b")
 _PATH = re.compile(r"(?<![\w/-])[\w-]+(?:/[\w-]+)+")
 _STATEMENT = re.compile(r'\b(\w+) = "?(\w[\w-]*)')
+NOW = "now"  # Sorts after every date.
 _DATE = re.compile(r"\d{4}-\d\d-\d\dT")
 
 
@@ -23,6 +24,7 @@ class Statement(NamedTuple):
     about: str
     """The path on its line, or else in the heading above it. Empty if it arrived with neither."""
     date: str
+    """When a journal entry said it; `NOW` for a note, which states what is true today."""
 
 
 @lru_cache(maxsize=256)
@@ -33,7 +35,7 @@ def _statements(text: str) -> list[Statement]:
             heading = path[0] if (path := _PATH.search(line)) else ""
         elif " = " in line:
             path, date = _PATH.search(line), _DATE.match(line)
-            about, day = path[0] if path else heading, date[0] if date else ""
+            about, day = path[0] if path else heading, date[0] if date else NOW
             found += [Statement(key, value, about, day) for key, value in _STATEMENT.findall(line)]
     return found
 
@@ -42,19 +44,19 @@ def _about(view: View, key: str) -> Iterator[Statement]:
     return (each for text in view.texts() if key in text for each in _statements(text) if each.key == key)
 
 
-def _known(view: View, key: str, place: str) -> str | None:
-    """The newest value that was stated for this place or as a general rule, rather than for a neighbour."""
+def _known(view: View, key: str, place: str) -> Statement | None:
+    """The newest statement for this place or as a general rule, rather than for a neighbour."""
     neighbours = place.partition("/")[0] + "/"
     sure = [
         s for s in _about(view, key) if s.about == place or (s.about and not s.about.startswith(neighbours))
     ]
-    return max(sure, key=lambda statement: statement.date).value if sure else None
+    return max(sure, key=lambda statement: statement.date, default=None)
 
 
 def _answer(view: View, key: str, place: str) -> str:
     """What it knows, unless it slips; or else, sometimes, a value that it saw for somewhere else."""
-    if value := _known(view, key, place):
-        return value[:-1] if view.tends(view.habits.slips, "slip", key) else value
+    if known := _known(view, key, place):
+        return known.value[:-1] if view.tends(view.habits.slips, "slip", key) else known.value
     seen = [statement.value for statement in _about(view, key)]
     return (
         view.draws("pick", key).choice(seen) if seen and view.tends(view.habits.guesses, "guess", key) else ""
@@ -75,7 +77,7 @@ def fill_in(view: View) -> Message | None:
         return move
     text = view.result("read", path=file) or ""
     blanks = _BLANK.findall(text)
-    lacking = [key for key in blanks if not _known(view, key, place)]
+    lacking = [key for key in blanks if not (known := _known(view, key, place)) or known.date != NOW]
     if move := view.first_new(follow_notices(view, " ".join([view.task, *blanks]))):
         return move
     if lacking and (move := view.first_new(look_for(view, lacking, place))):

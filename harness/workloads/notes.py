@@ -1,0 +1,82 @@
+"""A user's folder of Markdown notes as a body of knowledge.
+
+Each file is an article whose address is its path. Front matter may give `capsule`, `updated` and `scope: rule`.
+In a folder that has `articles/` and `journal/`, the second holds entries, with `subject` and `logged`.
+"""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import yaml
+from pydantic import AfterValidator
+
+from harness.session.knowledge import Article, Entry, Knowledge
+
+UNDATED = "2025-01-01"
+LONGEST_DERIVED_CAPSULE = 200
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
+
+
+def knowledge(files: Mapping[str, str]) -> Knowledge:
+    """Raises ValueError, naming the file, if a note cannot be read."""
+    notes = {
+        path: text for path, text in sorted(files.items()) if path.lower().endswith((".md", ".markdown"))
+    }
+    laid_out = all(path.startswith(("articles/", "journal/")) for path in notes)
+    articles, journal = [], []
+    for path, text in notes.items():
+        folder, _, rest = path.partition("/") if laid_out else ("articles", "", path)
+        name, (fields, body) = posixpath.splitext(rest)[0], _split(path, text)
+        if folder == "journal":
+            subject = fields.get("subject") or []
+            subjects = tuple(map(str, subject if isinstance(subject, list) else [subject]))
+            journal.append(Entry(name, str(fields.get("logged") or f"{UNDATED}T00:00:00Z"), subjects, body))
+        else:
+            capsule = " ".join(str(fields.get("capsule") or _opening(body)).split())
+            updated = str(fields.get("updated") or UNDATED)
+            articles.append(Article(name, capsule, body, updated, rule=fields.get("scope") == "rule"))
+    document = "# Project notes\n" + "".join(_section(article) for article in articles)
+    journal.sort(key=lambda entry: (entry.logged, entry.name))
+    return Knowledge({article.address: article for article in articles}, tuple(journal), document)
+
+
+def _split(path: str, text: str) -> tuple[dict[str, Any], str]:
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text.strip()
+    try:
+        fields = yaml.load(found[1] or "", yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError):
+        fields = None
+    flat = isinstance(fields, dict) and all(
+        isinstance(fields.get(key, ""), str) for key in ("capsule", "updated", "logged")
+    )
+    if not flat or not all(isinstance(each, str) for each in fields.get("subject", "")):
+        raise ValueError(
+            f"the front matter of {path} is not `key: text` lines; quote any value that has a colon"
+        )
+    return fields, text[found.end() :].strip()
+
+
+def _opening(body: str) -> str:
+    """The first line that is not a heading, for a note that declares no capsule."""
+    lines = (line for line in body.split("\n") if line.strip() and not line.startswith("#"))
+    return next(lines, "")[:LONGEST_DERIVED_CAPSULE]
+
+
+def _section(article: Article) -> str:
+    """A declared capsule is knowledge too, so the flat document has it as well."""
+    capsule = "" if article.capsule in " ".join(article.body.split()) else f"{article.capsule}\n\n"
+    return f"\n## {article.address}\n{capsule}{article.body}\n"
+
+
+def _readable(files: dict[str, str]) -> dict[str, str]:
+    known = knowledge(files)
+    if not (known.articles or known.journal):
+        raise ValueError("it holds no .md file; include a folder of Markdown notes")
+    return files
+
+
+Notes = Annotated[dict[str, str], AfterValidator(_readable)]
+"""As a protocol gives it: `{include: FOLDER}`."""
