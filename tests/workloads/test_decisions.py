@@ -76,7 +76,7 @@ def test_no_answer_and_no_hint_is_in_the_task_itself():
 
 @pytest.fixture(scope="module")
 def deposit(tmp_path_factory):
-    recommend = ["push", {"kind": "recommend", "standout": 1.4}]
+    recommend = ["push", {"kind": "recommend", "standout": 1}]
     no_rules = {"knowledge": "without_rules"}
     arms = {
         **{preset: preset for preset in ("bare", "flat", "journal", "pull", "push")},
