@@ -1,0 +1,59 @@
+"""A verified deposit as text for other tools."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from pkgutil import resolve_name
+
+from harness.deposit import disk
+from harness.errors import BadInput, Refused
+from harness.tables.loading import opened
+from harness.tables.spreadsheets import guarded
+from harness.tables.tidy import TABLES, Tidy
+from harness.text import choices
+
+PAPERS = ("markdown", "latex", "macros")
+"""Functions of `harness.report.papers`, which lay out the claims."""
+
+
+def _csv(table: Tidy) -> str:
+    """All text is quoted, and numbers are not, so that a reader can tell `007` from 7."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    for row in (table.head, *table.rows):
+        writer.writerow(guarded(value) if isinstance(value, str) else value for value in row)
+    return text.getvalue()
+
+
+def _jsonl(table: Tidy) -> str:
+    return "".join(json.dumps(dict(zip(table.head, row, strict=True))) + "\n" for row in table.rows)
+
+
+WRITERS = {"csv": _csv, "jsonl": _jsonl}
+
+
+def export(root: Path, format: str, table: str | None) -> str:
+    for option, value, known in (
+        ("format", format, [*WRITERS, *PAPERS]),
+        ("table", table or "cells", [*TABLES]),
+    ):
+        if value not in known:
+            raise BadInput(f"--{option} is {value!r}; {choices(value, known)}")
+    if format in WRITERS:
+        return WRITERS[format](TABLES[table or "cells"](opened(root)))
+    if table == "cells":
+        raise BadInput(f"--format {format} gives the claims; for --table cells, use csv or jsonl")
+    return str(resolve_name(f"harness.report.papers:{format}")(opened(root)))
+
+
+def save(root: Path, format: str, table: str | None, out: Path) -> None:
+    """Export to a file. A CSV that needs one gets the byte-order mark by which Excel knows UTF-8."""
+    target = out.resolve()
+    if target.is_relative_to(root.resolve()) or any((up / "bagit.txt").exists() for up in target.parents):
+        raise Refused(f"{out} is inside a deposit, which must not change; give another --out")
+    if target.exists() and not target.is_file():
+        raise BadInput(f"{out} is not a file; name one, or omit --out to write to standard output")
+    text = export(root, format, table)
+    encoding = "utf-8-sig" if format == "csv" and not text.isascii() else "utf-8"
+    disk.replace(target, text.encode(encoding, "backslashreplace"))

@@ -1,0 +1,169 @@
+"""Another harness's table as a sealed deposit, in which every claim is post hoc."""
+
+import re
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import yaml
+
+from harness.canonical import Json, digest, now, readable, sha256
+from harness.deposit import disk
+from harness.deposit.events import EventLog
+from harness.deposit.folder import Deposit
+from harness.errors import Refused
+from harness.protocol.lock import Lock
+from harness.protocol.model import Protocol
+from harness.runner import opening
+from harness.runner.attempt import header
+from harness.runner.books import Books
+from harness.runner.finishing import finish
+from harness.runner.study import cell_id, stamped
+from harness.tables.cells import Layout, Observed, Sample, sample
+from harness.tables.reading import Table, listed, read_table
+from harness.tables.values import TRUTH
+
+METHODS = {
+    "binary": ("wilson", "paired_risk_difference", "risk_difference"),
+    "score": ("mean", "sign_flip", "permutation"),
+    "clustered": ("mean", "paired_t", "welch_t"),
+}
+"""For one arm, for a paired contrast, and for an independent one."""
+
+
+def import_table(
+    table: str | Path,
+    out: str | Path,
+    *,
+    arm: str,
+    outcome: str,
+    baseline: str,
+    pair: str | Sequence[str] = (),
+    cluster: str | None = None,
+    where: str | Sequence[str] = (),
+    combine: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    report: bool = True,
+    note: Callable[[str], object] = warnings.warn,
+) -> Deposit:
+    """Import a table into a new or empty folder, or raise and leave nothing. See docs/tables.md.
+
+    `note` is told of every row that is left out, missing or unpaired. The deposit keeps the same notes.
+    """
+    pair = [name.strip() for name in pair.split(",")] if isinstance(pair, str) else list(pair)
+    where = [where] if isinstance(where, str) else list(where)
+    layout, root = Layout(arm, outcome, baseline, pair, cluster, where, combine, decimal, encoding), Path(out)
+    _check_free(root)
+    source = read_table(Path(table), layout.columns, [baseline, *TRUTH], encoding)
+    found = sample(source, layout)
+    for text in source.notes:
+        note(text)
+    parent = next(folder for folder in (root, *root.resolve().parents) if folder.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".import-", dir=parent) as draft:
+        _seal(Deposit(Path(draft)), source, layout, found, report)
+        with disk.exclusively(root):
+            _check_free(root, but=Path(draft).name)
+            for path in sorted(Path(draft).iterdir()):  # The tag manifest, which finishes it, sorts last.
+                path.rename(root / path.name)
+    return Deposit.at(root)
+
+
+def _check_free(root: Path, but: str = "") -> None:
+    if Deposit(root).finished:
+        raise Refused(f"{root} holds a finished deposit, which is never overwritten; give a new --out")
+    if root.exists() and (not root.is_dir() or any(path.name != but for path in root.iterdir())):
+        raise Refused(f"{root} is in use; choose a new or empty folder for --out")
+
+
+def _seal(deposit: Deposit, table: Table, layout: Layout, found: Sample, report: bool) -> None:
+    name = "-".join(re.findall(r"[A-Za-z0-9]+", table.path.stem))[:100] or "table"
+    kept = name + (table.path.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", table.path.suffix) else "")
+    protocol = _protocol(name, kept, table, layout, found)
+    plan = {
+        "protocol": Protocol.stored(protocol).as_json(),
+        "texts": {arm: {"wording": {}, "tools": {}} for arm in protocol["arms"]},
+        "corpus": {kept: sha256(table.data)},
+        "cells": list(map(_planned, found.cells)),
+    }
+    lock = Lock(stamped(plan), now())
+    files = {
+        "protocol/lock.json": readable(lock.as_json()),
+        "protocol/source.yaml": yaml.safe_dump(protocol, sort_keys=False).encode(),
+        f"corpus/{kept}": table.data,
+    }
+    opening.begin(deposit, lock, "imported", files)
+    (measure,) = protocol["measures"]
+    with closing(Books(deposit, lambda cell: {})) as books:
+        books.begin_run(max_usd=None, max_tokens=None, jobs=1)
+        for cell, observed in zip(lock.plan["cells"], found.cells, strict=True):
+            _record(books, cell, measure, observed)
+    finish(deposit, report=report)
+
+
+def _record(books: Books, cell: Json, measure: str, observed: Observed) -> None:
+    """A cell with no value is lost, so that the flow counts it and the claims bound it."""
+    attempt, file = books.launch(cell)
+    with closing(file):
+        log = EventLog(file)
+        log.emit("cell", **header(cell, attempt.number, attempt.plan))
+        log.emit("observation", name=measure, value=observed.value, lines=observed.lines)
+        if observed.value is None:
+            log.emit("end", state="grader_error", detail=f"a value is missing from {listed(observed.lines)}")
+        else:
+            log.emit("end", state="completed", detail="")
+        books.seal(attempt, file, log.events)
+
+
+def _planned(cell: Observed) -> Json:
+    place = {"arm": cell.arm, "repetition": cell.repetition, "task": cell.task}
+    nothing = {"prompts_sha256": [], "workspace_sha256": digest({}), "gold_sha256": digest({})}
+    return {"id": cell_id(cell.arm, cell.repetition), **place, **nothing}
+
+
+def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample) -> Json:
+    counts, measure = Counter(cell.arm for cell in found.cells), layout.outcome
+    label = f"{layout.combine} of {measure}" if layout.combine else measure
+    observed = {"sum": "value", "where": {"type": "observation", "name": measure}, "label": label}
+    return {
+        "name": name,
+        "title": f"{table.path.name}: {label} by {layout.arm}, against {found.baseline}",
+        "question": " ".join(["Imported from a table, so every claim is post hoc.", *table.notes]),
+        "seed": "",
+        "repetitions": max(cell.repetition for cell in found.cells),
+        "attempts": 1,
+        "workload": {"kind": "table", "file": kept, **asdict(layout)},
+        "worker": None,
+        "arms": {arm: {"repetitions": count} for arm, count in counts.items()},
+        "measures": {measure: observed | {"range": [0.0, 1.0] if found.bounded else None}},
+        "families": {"contrasts": {"procedure": "holm"}} if len(counts) > 1 else {},
+        "claims": _claims(list(counts), label, layout, found),
+    }
+
+
+def _claims(arms: list[str], label: str, layout: Layout, found: Sample) -> Json:
+    single, paired, independent = METHODS[
+        "clustered" if layout.cluster else "binary" if found.binary else "score"
+    ]
+    shared = {"measure": layout.outcome, "cluster": bool(layout.cluster), "role": "exploratory"}
+    claims = {
+        f"mean-{arm}": {"statement": f"The mean for {arm}: {label}.", "arm": arm, "method": single, **shared}
+        for arm in arms
+    }
+    return claims | {
+        f"contrast-{arm}": {
+            "statement": f"{arm} differs from {found.baseline} in {label}.",
+            "arm": arm,
+            "baseline": found.baseline,
+            "method": paired if layout.pair else independent,
+            "expect": "different",
+            "family": "contrasts",
+            **shared,
+        }
+        for arm in arms
+        if arm != found.baseline
+    }
