@@ -12,10 +12,17 @@ def number(value: float | None) -> str:
     return f"−{text}" if value < -1e-12 else text
 
 
+def cell_value(value: float | None) -> str:
+    """As `number`, but a whole number has no decimals."""
+    return number(value).removesuffix(".00") if value is not None and value % 1 == 0 else number(value)
+
+
 def p_value(value: float | None) -> str:
-    """Two significant digits, and a third where that decides which side of 0.05 it is seen on."""
+    """Two significant digits, and a third where that decides which side of 0.05 it is seen on; or `<0.0001`."""
     if value is None:
         return UNDEFINED
+    if value < 0.0001:
+        return "<0.0001"
     return f"{value:#.{3 if 0.0495 <= value < 0.0505 else 2}g}"
 
 

@@ -1,0 +1,74 @@
+"""What `report` and `show` do."""
+
+from pathlib import Path
+
+from harness.analysis.measures import grade
+from harness.cli.terminal import REHEARSAL, say, table
+from harness.deposit import disk, manifests
+from harness.deposit.events import GRADED
+from harness.deposit.folder import Deposit
+from harness.errors import Refused
+from harness.numerals import cell_value
+from harness.report import render
+from harness.report.transcript import Entry, transcript
+from harness.runner.finishing import put_report
+from harness.runner.verified import verified
+
+
+def rebuild(root: Path) -> None:
+    """Nothing is touched until all is rendered, and a write that fails is undone."""
+    with disk.exclusively(Deposit.at(root).root):
+        deposit = verified(root)
+        files = render(deposit)
+        names = manifests.listed(root / manifests.TAGS)
+        before = {n: (root / n).read_bytes() for n in names if n == "report.html" or n.startswith("figures/")}
+        if files == before:
+            return
+        if deposit.signature.exists():
+            raise Refused(
+                f"{root} is signed, and a new report would break the signature. "
+                f"Use --out FOLDER, or remove {deposit.signature} and sign again afterwards"
+            )
+        try:
+            put_report(deposit, files)
+        except BaseException:
+            put_report(deposit, before)
+            raise
+
+
+def write_elsewhere(root: Path, out: Path) -> None:
+    if any(Deposit(folder).begun for folder in (out.resolve(), *out.resolve().parents)):
+        raise Refused(f"{out} is inside a deposit, which would then not verify; choose another --out")
+    for name, data in render(verified(root)).items():
+        disk.replace(out / name, data)
+
+
+def show_cell(deposit: Deposit, cell: str) -> None:
+    """Reads only the cell's own files, so it works while a run is writing others."""
+    last, standing = deposit.last_attempt(cell), deposit.standing(cell)
+    planned = deposit.cells[cell]
+    say(f"{cell}: arm {_one_line(planned['arm'])}, repetition {planned['repetition']}, {standing}")
+    say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
+    if last.state in GRADED and deposit.folder(last).is_dir():
+        grades = grade(deposit.protocol.measures, list(deposit.events(last)), deposit.gold(cell))
+        table(["measure", ">value"], ([name, cell_value(grades[name])] for name in deposit.protocol.measures))
+    for attempt in deposit.launches.of(cell):
+        graded = "" if attempt.state in GRADED else ", not graded"
+        say(f"== Attempt {attempt.number}: {attempt.state or 'open'}{graded} ==")
+        folder = deposit.folder(attempt)
+        folder = folder if folder.is_dir() else deposit.working_folder(attempt)
+        for entry in transcript(disk.entries(folder / "events.jsonl")):
+            _show_entry(entry)
+        say()
+
+
+def _show_entry(entry: Entry) -> None:
+    """Every line of a body stands behind a bar, so that no reply can pass for a heading or a mark."""
+    lead = "\n" if entry.message else "!! " if entry.kind == "edit" else "  · "
+    say(lead + _one_line(entry.head + "".join(f" [{mark}]" for mark in entry.marks)))
+    for line, channel in entry.lines():
+        say(f"  » [surfaced by {_one_line(channel)}] {line}" if channel else f"  │ {line}")
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", r"\n")

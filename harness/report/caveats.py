@@ -1,0 +1,73 @@
+"""What a study does not show, worked out from its design and from what became of its cells."""
+
+from collections.abc import Iterator
+
+from harness.report.evidence import Evidence
+
+
+def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """Each as a short heading and a sentence or two."""
+    yield from _reach(evidence)
+    yield from _strength(evidence)
+    yield (
+        "That nothing was left out.",
+        "Digests show that a deposit is consistent. A hidden rerun or a consistent fabrication would pass, "
+        "so compare the lock digest with one that was registered in public before the run.",
+    )
+
+
+def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    protocol = evidence.protocol
+    if evidence.mode == "imported" or protocol.worker is None:
+        yield "How the values arose.", "They come from a table, with no transcript to grade again."
+        return
+    if protocol.rehearsal:
+        yield (
+            "Anything about a language model.",
+            "The reference worker is a program with fixed habits. Its results show that the study runs, "
+            "and what each channel delivers.",
+        )
+    else:
+        yield "Other models.", f"Only {protocol.worker.model.name} was run, with one set of settings."
+    corpora = {repr(protocol.workload_of(arm).get("corpus")) for arm in protocol.arms}
+    corpus = "one corpus" if len(corpora) == 1 else f"{len(corpora)} corpora"
+    yield "Other work.", f"Every cell comes from the {protocol.workload.get('kind')} workload, on {corpus}."
+    if evidence.mode == "smoke":
+        yield "A finding.", "A smoke run has one cell for each arm. It only checks that the study works."
+    if protocol.replicates and protocol.replicates.run_id is None:
+        yield "That this was the only try.", "This replication was not registered beforehand."
+
+
+def _strength(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    flow = evidence.results["flow"]
+    sizes = sorted({counts["planned"] for counts in flow.values()})
+    size = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
+    cells = "cell" if sizes == [1] else "cells"
+    yield (
+        "Small differences.",
+        f"With {size} {cells} planned for each arm, any value inside an interval remains plausible.",
+    )
+    if names := [claim["id"] for claim in evidence.claims if claim["verdict"] == "inconclusive"]:
+        yield (
+            "That an effect is absent.",
+            f"Inconclusive means undecided, which is the case for {_some(names)}.",
+        )
+    if names := [claim["id"] for claim in evidence.claims if {"ceiling", "floor"} & set(claim["flags"])]:
+        yield "Differences beyond the scale.", f"An arm sits at the ceiling or the floor in {_some(names)}."
+    if names := [arm for arm, counts in flow.items() if counts["graded"] < counts["planned"]]:
+        left_out = evidence.protocol.analysis.missing == "complete_pairs"
+        rule = "are left out" if left_out else "take the lowest score, where the measure has one"
+        yield (
+            "What the missing cells would have scored.",
+            f"Cells are missing from {_some(names)}. They {rule}.",
+        )
+    if names := [claim["id"] for claim in evidence.claims if evidence.protocol.claims[claim["id"]].best_of]:
+        yield (
+            "The size of the best arm’s lead.",
+            f"Choosing the best arm flatters the estimate in {_some(names)}.",
+        )
+
+
+def _some(names: list[str], most: int = 8) -> str:
+    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,54 @@
+"""What a report draws on: a deposit's results, its cells and their events, each read once."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from harness.analysis.comparison import Row
+from harness.analysis.rows import rows
+from harness.canonical import Json, canonical
+from harness.deposit import disk
+from harness.deposit.folder import Deposit
+from harness.deposit.launches import Attempt
+
+
+class Evidence:
+    def __init__(self, deposit: Deposit) -> None:
+        self.deposit, self.protocol, self.results = deposit, deposit.protocol, deposit.results
+        self.mode: str = deposit.identity["mode"]
+
+    @cached_property
+    def claims(self) -> list[Json]:
+        """The entries of `claims.json`, in the protocol's order."""
+        entries = {entry["id"]: entry for entry in self.results["claims"]}
+        return [entries[name] for name in self.protocol.claims]
+
+    @cached_property
+    def rows(self) -> dict[str, list[Row]]:
+        """Each arm's cells, by repetition."""
+        found: dict[str, list[Row]] = {arm: [] for arm in self.protocol.arms}
+        for row in sorted(rows(self.deposit), key=lambda row: (row.repetition, row.cell)):
+            found[row.arm].append(row)
+        return found
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The measures that claims are about, or all of them if there is no claim."""
+        return list(dict.fromkeys(claim["measure"] for claim in self.claims)) or list(self.protocol.measures)
+
+    def label(self, measure: str) -> str:
+        return self.protocol.measures[measure].label or measure
+
+    def values(self, arm: str, measure: str) -> list[float]:
+        return [value for row in self.rows[arm] if (value := row.value(measure)) is not None]
+
+    def graded(self, arm: str) -> list[Attempt]:
+        return [self.deposit.last_attempt(row.cell) for row in self.rows[arm] if not row.missing]
+
+    def events(self, attempts: Iterable[Attempt], field: str, value: object) -> Iterator[Json]:
+        """The events with this value in a field. Only lines that hold the value are parsed."""
+        needle = canonical(value)
+        for attempt in attempts:
+            for line in disk.whole_lines(self.deposit.folder(attempt) / "events.jsonl"):
+                if needle in line and (event := json.loads(line)).get(field) == value:
+                    yield event

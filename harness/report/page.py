@@ -1,0 +1,174 @@
+"""report.html: fills the templates, and gives each result the pointer that `verify` checks."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from harness.analysis.comparison import Row
+from harness.canonical import Json
+from harness.deposit import disk
+from harness.deposit.events import GRADED, LOST
+from harness.deposit.spend import Charge, spent
+from harness.numerals import cell_value, number, p_value
+from harness.protocol.changes import describe
+from harness.report import words
+from harness.report.caveats import caveats
+from harness.report.evidence import Evidence
+from harness.report.figures import Plate
+from harness.report.transcript import transcript
+from harness.text import printable
+
+TRANSCRIPT_BYTES = 3_000_000
+"""For all transcripts together, so that the page opens at once however large the study is."""
+MESSAGE_CHARACTERS = 6_000
+LISTED_ROWS = 20_000
+"""Shared equally among the lists of cells."""
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def write(evidence: Evidence, plates: Sequence[Plate]) -> str:
+    deposit, protocol = evidence.deposit, evidence.protocol
+    environment = _environment(evidence)
+    listed = max(10, LISTED_ROWS // (len(protocol.arms) + len(protocol.claims)))
+    script = (_TEMPLATES / "slider.js").read_text("utf-8")
+    imported = evidence.mode == "imported"
+    return environment.get_template("report.html").render(
+        plates=plates,
+        caveats=list(caveats(evidence)),
+        listed=listed,
+        settings=_settings(evidence),
+        transcripts={} if imported else _transcripts(evidence, environment, listed),
+        costs=_costs(evidence),
+        total=spent(disk.entries(deposit.spend_journal)),
+        unreported=sum(1 for _ in evidence.events(deposit.launches.every(), "unknown", True)),
+        served=sorted({name for attempt in deposit.launches.every() for name in attempt.served}),
+        style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
+        script=Markup(script),
+        script_digest=_base64(hashlib.sha256(script.encode()).digest()),
+    )
+
+
+def _environment(evidence: Evidence) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    deposit, protocol = evidence.deposit, evidence.protocol
+    results = evidence.results | {"claims": {entry["id"]: entry for entry in evidence.claims}}
+    results |= {"digest": deposit.digest, "lock": deposit.lock.digest}
+    environment.filters |= {"number": number, "segment": _segment, "base64": _base64, "grade": cell_value}
+    environment.filters |= {"count": "{:,}".format, "options": _options, "changes": _changes}
+    environment.globals |= {
+        "evidence": evidence,
+        "deposit": deposit,
+        "protocol": protocol,
+        "results": results,
+        "words": words,
+        "ref": lambda *path: _bound(results, path),
+        "by_repetition": lambda arms: _by_repetition(evidence, arms),
+        "GRADED": GRADED,
+        "LOST": LOST,
+        "TRANSCRIPT_BYTES": TRANSCRIPT_BYTES,
+        "MESSAGE_CHARACTERS": MESSAGE_CHARACTERS,
+    }
+    return environment
+
+
+def _bound(results: Json, path: Sequence[str]) -> Markup:
+    """A result with its pointer. Templates have no other way to write one."""
+    value: Any = results
+    for key in path:
+        value = value[key]
+    if path[-1] == "rehearsal":
+        text = words.REHEARSAL
+    elif path[0] == "flow" or path[-1] in ("n", "tests"):
+        text = f"{value:,}"
+    elif path[-1] == "verdict":
+        text = value or words.DESCRIPTIVE
+    elif path[-1] in ("p", "p_adjusted"):
+        text = p_value(value)
+    else:
+        text = printable(value) if isinstance(value, str) else number(value)
+    return Markup('<span data-ref="{}">{}</span>').format("/".join(map(_segment, path)), text)
+
+
+def _segment(name: str) -> str:
+    return quote(name, safe="", errors="surrogatepass")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _settings(evidence: Evidence) -> dict[str, dict[str, Json]]:
+    """For each arm and kind of channel, the options that are not the same in every arm."""
+    arms = evidence.protocol.arms
+    seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for channel in chain.from_iterable(arm.channels for arm in arms.values()):
+        for key, value in channel.items():
+            seen[channel["kind"], key].add(repr(value))
+    return {
+        name: {c["kind"]: {k: v for k, v in c.items() if len(seen[c["kind"], k]) > 1} for c in arm.channels}
+        for name, arm in arms.items()
+    }
+
+
+def _options(options: Json) -> str:
+    """The options that are set, on one line. Long ones are left to the protocol."""
+    texts = {
+        key: str(value) for key, value in options.items() if key != "kind" and value not in (None, {}, [], "")
+    }
+    texts |= {key: texts[key].lower() for key in texts if isinstance(options[key], bool)}
+    texts |= {key: f"({_options(options[key])})" for key in texts if isinstance(options[key], dict)}
+    named = [str(options["kind"])] if "kind" in options else []
+    return ", ".join(named + [f"{key} {text if len(text) <= 100 else '…'}" for key, text in texts.items()])
+
+
+def _changes(changes: list[Json]) -> list[str]:
+    """An amendment's diff, with the protocol's own fields before the digests that follow from them."""
+    return describe(sorted(changes, key=lambda change: change["path"][:1] != ["protocol"]))
+
+
+def _by_repetition(evidence: Evidence, arms: Iterable[str]) -> list[tuple[int, dict[str, list[Row]]]]:
+    found: dict[int, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for arm in arms:
+        for row in evidence.rows[arm]:
+            found[row.repetition][arm].append(row)
+    return sorted(found.items())
+
+
+def _transcripts(evidence: Evidence, environment: Environment, listed: int) -> dict[str, Markup]:
+    """By cell, taking the arms in turn from the first repetition until the budget is spent."""
+    deposit, template = evidence.deposit, environment.get_template("transcript.html")
+    found, room, misses = {}, TRANSCRIPT_BYTES, 0
+    for row in chain.from_iterable(zip_longest(*(rows[:listed] for rows in evidence.rows.values()))):
+        if row is None or not row.states:
+            continue
+        attempts = [(each, transcript(deposit.events(each))) for each in deposit.launches.of(row.cell)]
+        html = template.render(row=row, attempts=attempts)
+        if (size := len(html.encode())) <= room:
+            found[row.cell], room = Markup(html), room - size
+        elif (misses := misses + 1) > len(evidence.rows):
+            break
+    return found
+
+
+def _costs(evidence: Evidence) -> dict[str | None, Charge]:
+    """All that was charged, lost attempts included, by arm. The tool probe has no arm."""
+    journals: dict[str | None, list[Json]] = {arm: [] for arm in evidence.protocol.arms}
+    for entry in disk.entries(evidence.deposit.spend_journal):
+        arm = evidence.deposit.cells.get(entry["cell"], {}).get("arm")
+        journals.setdefault(arm, []).append(entry)
+    return {arm: spent(journal) for arm, journal in journals.items()}

@@ -1,0 +1,98 @@
+"""A deposit's claims for a paper: a Markdown table, a LaTeX table and LaTeX macros."""
+
+import re
+
+from harness.canonical import Json
+from harness.deposit.folder import Deposit
+from harness.numerals import interval, number, p_value
+from harness.report import words
+from harness.report.evidence import Evidence
+from harness.text import printable
+
+_COLUMNS = ("id", "statement", "contrast", "n", "estimate", "interval", "padjusted", "verdict", "status")
+_TEX = str.maketrans(
+    {character: rf"\{character}" for character in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"−": r"\ensuremath{-}", "–": "--", "’": "'"}
+)
+
+
+def markdown(deposit: Deposit) -> str:
+    heads, *rows = _table(deposit)
+    rules = ["---:" if key in ("n", "estimate", "interval", "padjusted") else "---" for key in _COLUMNS]
+    lines = [heads, rules, *([_markdown(text) for text in row] for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{_markdown(_caption(deposit))}\n"
+
+
+def latex(deposit: Deposit) -> str:
+    """A `table` that needs no package. Each claim's words stand over its numbers, so that it fits a page."""
+    (_, _, _, *heads), *rows = ([_tex(text) for text in row] for row in _table(deposit))
+    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_tex(_caption(deposit))}}}"]
+    lines += [r"\begin{tabular}{rrrrll}", r"\hline", " & ".join(heads) + r" \\", r"\hline"]
+    for name, statement, contrast, *numbers in rows:
+        tested = f"Hypothesis: {statement} " if statement else ""
+        lines.append(
+            rf"\multicolumn{{6}}{{p{{0.9\linewidth}}}}{{\textbf{{{name}}}. {tested}\emph{{{contrast}}}}} \\"
+        )
+        lines.append(" & ".join(numbers) + r" \\[0.6ex]")
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+
+
+def macros(deposit: Deposit) -> str:
+    r"""Defines `\claim{ID}{FIELD}`, which stops LaTeX at a name that it does not know, and `\claimsource`."""
+    evidence = Evidence(deposit)
+    lines = [
+        f"% {_tex(_caption(deposit))}",
+        rf"\newcommand{{\claimsource}}{{{_tex(_caption(deposit))}}}",
+        r"\newcommand{\claim}[2]{\ifcsname claim/#1/#2\endcsname\csname claim/#1/#2\endcsname"
+        r"\else\errmessage{There is no claim #1 with the field #2}\fi}",
+    ]
+    for entry in evidence.claims:
+        key = re.sub(r"[^A-Za-z0-9._-]", lambda match: f"+{ord(match[0]):X}+", entry["id"])
+        for field, text in _fields(evidence, entry).items():
+            lines.append(rf"\expandafter\def\csname claim/{key}/{field}\endcsname{{{_tex(text)}}}")
+    return "\n".join([*lines, ""])
+
+
+def _fields(evidence: Evidence, entry: Json) -> dict[str, str]:
+    rehearsal = " (rehearsal)" if evidence.protocol.rehearsal else ""
+    return {
+        "id": entry["id"],
+        "statement": entry["statement"],
+        "contrast": f"{evidence.label(entry['measure'])}: {words.contrast(evidence.protocol, entry)}",
+        "n": f"{entry['n']:,}",
+        **{key: number(entry[key]) for key in ("estimate", "low", "high")},
+        "interval": interval(entry["low"], entry["high"]),
+        "p": p_value(entry["p"]),
+        "padjusted": p_value(entry["p_adjusted"]),
+        "verdict": entry["verdict"] or words.DESCRIPTIVE,
+        "status": entry["status"] + rehearsal,
+    }
+
+
+def _table(deposit: Deposit) -> list[list[str]]:
+    evidence, span = Evidence(deposit), f"{words.level(deposit.protocol)} interval"
+    heads = ["Claim", "Hypothesis", "Measure", "n", "Estimate", span, "Adjusted p", "Verdict", "Status"]
+    rows = (_fields(evidence, entry) for entry in evidence.claims)
+    return [heads, *([row[key] for key in _COLUMNS] for row in rows)]
+
+
+def _caption(deposit: Deposit) -> str:
+    notice = f"{words.REHEARSAL}. " if deposit.protocol.rehearsal else ""
+    return (
+        f"{notice}Claims of {deposit.protocol.name}, from deposit {deposit.digest[:16]}. "
+        "An inconclusive claim is neither shown nor ruled out."
+    )
+
+
+def _line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$~&#!@]|:(?=//)", r"\\\g<0>", _line(text))
+
+
+def _tex(text: str) -> str:
+    return _line(text).translate(_TEX)

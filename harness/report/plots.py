@@ -1,0 +1,242 @@
+"""One function for each kind of figure. Each draws on a blank canvas, and returns its caption."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from harness.canonical import Json
+from harness.numerals import cell_value
+from harness.protocol.claims import CORNERS
+from harness.protocol.presentation import Figure
+from harness.report import drawing, words
+from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, Nothing, text
+from harness.report.evidence import Evidence
+
+MOST_CLAIMS = 40
+_VERDICTS = {"supported": (BLUE, "o"), "equivalent": (BLUE, "s"), "contradicted": (VERMILION, "X")}
+
+
+def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    """A panel for each status, measure and scale, since only those claims share an axis."""
+    arms = set(drawing.arms_of(evidence, figure))
+    entries = [
+        e for e in evidence.claims if figure.measure in (None, e["measure"]) and arms >= e["arms"].keys()
+    ]
+    panels: dict[tuple[str, str, str], list[Json]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry["status"])[:MOST_CLAIMS]:
+        compared = "ratio" if entry["scale"] == "log" else "difference"
+        alone = "geometric mean" if entry["scale"] == "log" else "one arm"
+        unit = "log odds" if entry["term"] else alone if entry["baseline"] is None else compared
+        panels[entry["status"], entry["measure"], unit].append(entry)
+    if not any(entry["estimate"] is not None for entry in entries):
+        raise Nothing("no claim has an estimate")
+    heights = [len(panel) for panel in panels.values()]
+    canvas.set_figheight(0.3 + 0.55 * len(heights) + 0.25 * sum(heights))
+    grid = canvas.subplots(len(panels), squeeze=False, height_ratios=heights)
+    for (axes,), ((status, measure, unit), panel) in zip(grid, panels.items(), strict=True):
+        apart = "" if status == "confirmatory" else f"{status.capitalize()} · "
+        axes.set_title(f"{apart}{text(evidence.label(measure), 30)}: {unit}", color=GREY, size=8.5, pad=3)
+        _intervals(axes, panel)
+    more = f" Only the first {MOST_CLAIMS} claims are drawn." if len(entries) > MOST_CLAIMS else ""
+    return Drawn(
+        f"Each claim’s estimate with its {words.level(evidence.protocol)} interval. The vertical stroke is the value "
+        "that it is tested against. Intervals are not adjusted for multiple tests, so one can miss the stroke "
+        f"while its claim stays inconclusive.{more}"
+    )
+
+
+def _intervals(axes: Axes, entries: list[Json]) -> None:
+    log = entries[0]["scale"] == "log"
+    for row, entry in enumerate(entries):
+        colour, marker = _VERDICTS.get(entry["verdict"], (GREY, "o"))
+        if (null := words.null_value(entry)) is not None:
+            axes.plot([null, null], [row - 0.5, row + 0.5], color=INK, lw=0.8)
+        if margin := entry["margin"]:
+            axes.fill_betweenx([row - 0.4, row + 0.4], 1 / margin if log else -margin, margin, color=FAINT)
+        if entry["low"] is not None and entry["high"] is not None:
+            axes.plot([entry["low"], entry["high"]], [row, row], color=colour, lw=1.6)
+        if entry["estimate"] is not None:
+            fill = colour if entry["verdict"] in _VERDICTS else "white"
+            axes.plot(entry["estimate"], row, marker=marker, color=colour, mfc=fill, ms=6)
+        verdict = entry["verdict"] or words.DESCRIPTIVE
+        axes.text(
+            1.02, row, verdict, transform=axes.get_yaxis_transform(), va="center", color=colour, size=8.5
+        )
+    low, high = axes.dataLim.intervalx
+    if log and 0 < low * 4 < high:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < low * 100 else (1,), numticks=7))
+        axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(drawing.plain_ticks())
+    axes.tick_params(axis="x", labelsize=8)
+    drawing.rows_of(axes, [entry["id"] for entry in entries])
+
+
+def dots(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    arms, measure = drawing.arms_of(evidence, figure), drawing.measure_of(evidence, figure)
+    samples = [evidence.values(arm, measure) for arm in arms]
+    blocks = drawing.packed(samples)
+    places = blocks or [list(zip(each, drawing.scattered(len(each)), strict=True)) for each in samples]
+    xs, ys = zip(*((x, row + y) for row, each in enumerate(places) for x, y in each), strict=True)
+    canvas.set_figheight(min(0.9 + 0.36 * len(arms), 40))
+    axes, many = canvas.subplots(), len(xs) > drawing.MOST_VECTOR_DOTS
+    axes.hlines(range(len(arms)), 0, 1, transform=axes.get_yaxis_transform(), color=FAINT, lw=0.6, zorder=0)
+    axes.plot(xs, ys, "o", ms=1.5 if many else 4, mew=0, color=BLUE, alpha=0.75, rasterized=many)
+    means = [math.fsum(each) / len(each) if each else math.nan for each in samples]
+    axes.plot(means, range(len(arms)), "|", ms=19, mew=1.6, color=INK)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if blocks:
+        axes.set_xticks(
+            sorted(
+                {*(v for each in samples for v in each), *(evidence.protocol.measures[measure].limits or ())}
+            )
+        )
+    axes.xaxis.set_major_formatter((lambda value, _: cell_value(value)) if blocks else drawing.plain_ticks())
+    axes.set_xlabel(drawing.axis_label(evidence, measure))
+    drawing.rows_of(axes, arms)
+    ties = " Cells with equal values are packed together." if blocks else ""
+    return Drawn(f"Each dot is one graded cell, and the stroke is its arm’s mean.{ties}")
+
+
+def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    measure, against = drawing.measure_of(evidence, figure), figure.against or "tokens"
+    arms = [
+        a
+        for a in drawing.arms_of(evidence, figure)
+        if evidence.values(a, measure) and evidence.values(a, against)
+    ]
+    if not arms:
+        raise Nothing(f"no arm has values for both {measure} and {against}")
+    axes, handles = canvas.subplots(), []
+    for index, arm in enumerate(arms):
+        x, left, right = drawing.centre(evidence, arm, against)
+        y, below, above = drawing.centre(evidence, arm, measure)
+        look = drawing.look(index)
+        axes.errorbar(x, y, [[below], [above]], [[left], [right]], color=look["color"], lw=0.8, alpha=0.55)
+        handles += axes.plot(x, y, ls="", ms=7, mec="white", mew=0.6, zorder=3, **look)
+    axes.set(xlabel=drawing.axis_label(evidence, against), ylabel=drawing.axis_label(evidence, measure))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(drawing.plain_ticks())
+    axes.grid(lw=0.6)
+    drawing.legend(canvas, handles, arms)
+    return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}")
+
+
+def crossover(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    levels = {arm: evidence.protocol.arms[arm].levels for arm in drawing.arms_of(evidence, figure)}
+    factor = figure.factor or next((name for each in levels.values() for name in each if name != "arm"), "")
+    lines: dict[str, dict[str, str]] = defaultdict(dict)
+    for arm, each in levels.items():
+        if factor in each:
+            lines[", ".join(level for name, level in each.items() if name != factor) or factor][
+                each[factor]
+            ] = arm
+    if not lines:
+        raise Nothing("no arm has a level of the factor")
+    _lines(canvas, evidence, drawing.measure_of(evidence, figure), lines).set_xlabel(text(factor))
+    return Drawn(f"Each arm’s mean at each level of {factor}, {_descriptive(evidence)}")
+
+
+def factorial(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    """The four arms are the figure's, in the order of `CORNERS`, or else the first factorial claim's."""
+    claims = [claim for claim in evidence.protocol.claims.values() if claim.factorial]
+    arms = figure.arms or (claims[0].arms if claims else [])
+    if len(arms) != len(CORNERS):
+        raise Nothing("it needs a factorial claim, or four arms")
+    neither, a, b, both = arms
+    chosen = figure.model_copy(update={"measure": figure.measure or (claims[0].measure if claims else None)})
+    sides = "without A", "with A"
+    lines = {
+        "without B": dict(zip(sides, (neither, a), strict=True)),
+        "with B": dict(zip(sides, (b, both), strict=True)),
+    }
+    axes = _lines(canvas, evidence, drawing.measure_of(evidence, chosen), lines)
+    axes.set_xlabel(f"A alone is {text(a, 22)}; B alone is {text(b, 22)}")
+    return Drawn(f"The four arms’ means ({neither}, {a}, {b} and {both}), {_descriptive(evidence)}")
+
+
+def _lines(canvas: Canvas, evidence: Evidence, measure: str, lines: dict[str, dict[str, str]]) -> Axes:
+    """Each line maps places along the axis to arms. Lines stand a little apart, so that none hides another."""
+    places = list(dict.fromkeys(place for line in lines.values() for place in line))
+    axes, handles = canvas.subplots(), []
+    for index, line in enumerate(lines.values()):
+        shift = (index - (len(lines) - 1) / 2) * min(0.04, 0.4 / len(lines))
+        xs = [x + shift for x, place in enumerate(places) if place in line]
+        ys, *reach = zip(
+            *(drawing.centre(evidence, line[p], measure) for p in places if p in line), strict=True
+        )
+        handles.append(axes.errorbar(xs, ys, reach, lw=1.4, elinewidth=0.8, **drawing.look(index))[0])
+    axes.set_xticks(
+        range(len(places)), [text(place, max(6, 64 // len(places))) for place in places], color=INK
+    )
+    axes.set(xlim=(-0.4, len(places) - 0.6), ylabel=drawing.axis_label(evidence, measure))
+    axes.yaxis.set_major_formatter(drawing.plain_ticks())
+    axes.grid(axis="y", lw=0.6)
+    drawing.legend(canvas, handles, list(lines))
+    return axes
+
+
+def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
+    found = {arm: _rankings(evidence, arm) for arm in drawing.arms_of(evidence, figure)}
+    if not (rankings := {arm: each for arm, each in found.items() if each}):
+        raise Nothing("no ranking was made")
+    ratios = [ratio for each in rankings.values() for ratio, _ in each]
+    cutoffs = [
+        c["standout"] for arm in rankings for c in evidence.protocol.arms[arm].channels if "standout" in c
+    ]
+    top = min(5, math.ceil(max(2, *cutoffs, *(min(ratio, 4) for ratio in ratios)) * 2) / 2)
+    canvas.set_figheight(min(0.9 + 0.36 * len(rankings), 40))
+    axes, handles = canvas.subplots(), []
+    for passed, look in (
+        (True, {"marker": "o", "color": BLUE, "mew": 0}),
+        (False, {"marker": "x", "color": GREY}),
+    ):
+        points = [
+            (min(ratio, top), row + offset)
+            for row, each in enumerate(rankings.values())
+            for (ratio, offered), offset in zip(each, drawing.scattered(len(each)), strict=True)
+            if offered == passed
+        ]
+        xs, ys, many = [x for x, _ in points], [y for _, y in points], len(ratios) > drawing.MOST_VECTOR_DOTS
+        handles += axes.plot(xs, ys, ls="", ms=3.4, alpha=0.7, rasterized=many, **{"mew": 0.6, **look})
+    left, right = min(1, *ratios) - top / 60, top + top / 60
+    axes.set(xlim=(left, right), xlabel="Standout ratio")
+    axes.xaxis.set_major_formatter(lambda value, _: f"{'≥ ' * bool(top <= value < max(ratios))}{value:g}")
+    drawing.rows_of(axes, list(rankings))
+    drawing.legend(canvas, handles, ["offered to the worker", "held back"])
+
+    def slider() -> Json:
+        box, steps = axes.get_position(), [step / 100 for step in range(100, round(top * 100) + 1)]
+        ordered = {arm: sorted(ratio for ratio, _ in each) for arm, each in rankings.items()}
+        start = min((cutoff for cutoff in cutoffs if 1 < cutoff <= top), default=1)
+        return {
+            "top": top,
+            "start": round(start * 100) / 100,
+            "box": [round(100 * edge, 2) for edge in (box.x0, box.width, 1 - box.y1, box.height)],
+            "limits": [left, right],
+            "arms": {
+                a: (len(r), [len(r) - bisect_left(r, step) for step in steps]) for a, r in ordered.items()
+            },
+        }
+
+    return Drawn(
+        "Every ranking that had a candidate, at the ratio by which its best candidate stood out.", slider
+    )
+
+
+def _rankings(evidence: Evidence, arm: str) -> list[tuple[float, bool]]:
+    return [
+        (math.inf if event["standout"] is None else event["standout"], bool(event["passed"]))
+        for event in evidence.events(evidence.graded(arm), "type", "ranking")
+        if event["eligible"]
+    ]
+
+
+def _descriptive(evidence: Evidence) -> str:
+    return f"with {words.level(evidence.protocol)} intervals. These describe the arms; only the claims test them."

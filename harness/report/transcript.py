@@ -1,0 +1,114 @@
+"""An attempt's events as something to read, on the page or in a terminal."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.canonical import Json
+
+_SPEAKERS = {"model": "worker", "tool": "result", "side": "side call"}
+_IMPLIED = ("cell", "request", "tool")
+"""Events that only repeat what the messages and the heading say."""
+
+
+@dataclass
+class Entry:
+    kind: str
+    """A message's origin, or else the event's type."""
+    head: str
+    body: str = ""
+    marks: list[str] = field(default_factory=list)
+    """What memory did with it, such as a later edit."""
+    surfaced: dict[int, str] = field(default_factory=dict)
+    """The channel that surfaced a line of the body, by the line's index."""
+    message: bool = False
+
+    def lines(self, characters: int | None = None) -> Iterator[tuple[str, str | None]]:
+        """Each line of the body, or of its start, with the channel that surfaced it."""
+        for index, line in enumerate(self.body[:characters].split("\n") if self.body else ()):
+            yield line, self.surfaced.get(index)
+
+
+def transcript(events: Iterable[Json]) -> list[Entry]:
+    """An event of a type that is not known here is shown by its fields."""
+    entries: list[Entry] = []
+    messages: dict[str, Entry] = {}
+    latest = None
+    for event in events:
+        match event:
+            case {"type": "message"}:
+                latest = messages[str(event.get("id"))] = _message(event)
+                entries.append(latest)
+            case {"type": "surfacing", "address": str(address), "channel": channel}:
+                if not (latest and _surface(latest, address, str(channel))):
+                    entries.append(_other(event))
+            case {"type": "edit", "remove": list(removed), "insert": list(inserted)}:
+                by = f"{event.get('channel')} ({event.get('action')})"
+                for ids, mark in (removed, f"later removed by {by}"), (inserted, f"put in by {by}"):
+                    for name in messages.keys() & map(str, ids):
+                        messages[name].marks.append(mark)
+                entries.append(
+                    Entry("edit", f"context edit by {by}: out {_ids(removed)}; in {_ids(inserted)}")
+                )
+            case {"type": "session", "tools": list(tools)}:
+                names = ", ".join(str(tool.get("name")) for tool in tools) or "none"
+                entries.append(Entry("session", f"session {event.get('session')}, with tools: {names}"))
+            case {"type": "usage", "tokens": int(tokens)}:
+                how = (
+                    " (reserved; none reported)"
+                    if event.get("unknown")
+                    else " (estimated)" * bool(event.get("estimated"))
+                )
+                entries.append(Entry("usage", f"call {event.get('call')}: {tokens:,} tokens{how}"))
+            case {"type": "ranking", "standout": float() | int() | None as ratio, "offered": list(offered)}:
+                outcome = f"offered {', '.join(map(str, offered))}" if offered else "nothing offered"
+                entries.append(
+                    Entry(
+                        "ranking", f"ranking: standout {'∞' if ratio is None else f'{ratio:.3f}'}, {outcome}"
+                    )
+                )
+            case {"type": "file", "content": str(content)}:
+                entries.append(Entry("file", f"file left at {event.get('path')}", content, message=True))
+            case _ if event["type"] not in _IMPLIED:
+                entries.append(_other(event))
+    return entries
+
+
+def _message(event: Json) -> Entry:
+    origin = str(event.get("origin"))
+    source = event.get("tool") or event.get("channel")
+    head = f"#{event.get('id')} {_SPEAKERS.get(origin, origin)}" + (f" from {source}" if source else "")
+    parts = [f"[reasoning] {event['reasoning']}"] if event.get("reasoning") else []
+    parts += [_text(event["content"])] if event.get("content") else []
+    parts += [f"→ {call.get('name')} {call.get('arguments')}" for call in event.get("calls") or ()]
+    marks = [mark for key, mark in (("error", "error"), ("aside", "outside the context")) if event.get(key)]
+    return Entry(origin, head, "\n".join(parts), marks, message=True)
+
+
+def _surface(entry: Entry, address: str, channel: str) -> bool:
+    """Mark the line of a message that names an address: for choice, one whose first word it is."""
+    lines = {index: line for index, (line, by) in enumerate(entry.lines()) if address in line and not by}
+    if not lines:
+        return False
+    opening = (index for index, line in lines.items() if line.partition(" ")[0].rstrip(":") == address)
+    entry.surfaced[next(opening, min(lines))] = channel
+    return True
+
+
+def _other(event: Json) -> Entry:
+    fields = (
+        f"{key} {_text(value)}"
+        for key, value in event.items()
+        if key not in ("type", "session") and value != ""
+    )
+    kind, text = str(event["type"]), "; ".join(fields)
+    return Entry(kind, kind, text) if len(text) > 200 or "\n" in text else Entry(kind, f"{kind}: {text}")
+
+
+def _ids(ids: list[Any]) -> str:
+    return ", ".join(f"#{each}" for each in ids) or "nothing"
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

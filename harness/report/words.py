@@ -1,0 +1,86 @@
+"""Results in plain words, for the page, the figures and the exports alike."""
+
+from harness.canonical import Json
+from harness.numerals import number
+from harness.protocol.model import Protocol
+
+REHEARSAL = "Rehearsal: not evidence about a language model"
+DESCRIPTIVE = "descriptive"
+"""Stands for the verdict of a claim that expects nothing."""
+
+METHODS = {
+    "mean": "Mean with a t interval",
+    "median": "Median with an order-statistic interval",
+    "wilson": "Share with a Wilson interval",
+    "cluster_mean": "Mean with a cluster-robust interval",
+    "sign_flip": "Paired sign-flip test with a t interval",
+    "paired_t": "Paired t test",
+    "paired_normal": "Paired difference with a normal interval",
+    "paired_risk_difference": "Exact McNemar test with Newcombe’s interval",
+    "tost_paired": "Two one-sided paired t tests of equivalence",
+    "permutation": "Permutation test with a Welch interval",
+    "welch_t": "Welch’s t test",
+    "risk_difference": "Fisher’s exact test with Newcombe’s interval",
+    "factorial_log_odds": "Contrast of log odds in a 2×2 design",
+}
+FLAGS = {
+    "ceiling": "In one arm at least, most cells have the highest possible score, which can hide a difference.",
+    "floor": "In one arm at least, most cells have the lowest possible score, which can hide a difference.",
+    "out_of_range": "A cell’s value is outside the range that the protocol gave its measure.",
+    "missing_cells": "Some cells were lost or withdrawn.",
+    "differential_attrition": "The arms lost different shares of their cells, which can bias the comparison.",
+    "unbounded": "No bound can be put on what the missing cells would have changed.",
+    "flips": "The missing cells could change the verdict.",
+    "null_values": "The measure has no value in some graded cells, so those are left out.",
+    "unpaired_cells": "Some repetitions were planned for only one arm, so those are left out.",
+    "few_clusters": "An arm has fewer than ten tasks, so the interval may be too narrow.",
+    "shared_tasks": "Cells share tasks, so the interval holds for these tasks only.",
+    "monte_carlo": "The p-value comes from random draws with a fixed seed, not from every arrangement.",
+    "p_interval_disagree": "The unadjusted p-value and the interval disagree. The verdict follows the test.",
+}
+REASONS = {
+    "no_data": "an arm has no usable cell",
+    "too_few": "there are too few cells",
+    "constant": "the values do not vary",
+    "not_binary": "a value is neither 0 nor 1",
+    "not_positive": "a value is not positive, so it has no logarithm",
+    "repeated_repetition": "two cells of one arm share a repetition, so they cannot be paired",
+    "overflow": "the ratio is too large to write",
+}
+_TERMS = {
+    "a": "effect of adding {a_only}",
+    "b": "effect of adding {b_only}",
+    "interaction": "interaction of {a_only} and {b_only}",
+    "a_minus_b": "{a_only} minus {b_only}",
+}
+
+
+def level(protocol: Protocol) -> str:
+    return f"{protocol.analysis.level * 100:g}%"
+
+
+def contrast(protocol: Protocol, entry: Json) -> str:
+    """What a claim's estimate is an estimate of, such as `push minus bare`."""
+    claim, log = protocol.claims[entry["id"]], entry["scale"] == "log"
+    if claim.factorial:
+        return _TERMS[claim.factorial.term].format_map(claim.factorial.model_dump()) + ", in log odds"
+    arm = f"{entry['arm']} (the best of {len(claim.best_of)})" if claim.best_of else entry["arm"]
+    if claim.baseline is not None:
+        return f"ratio of {arm} to {claim.baseline}" if log else f"{arm} minus {claim.baseline}"
+    centre = {"wilson": "share", "median": "median"}.get(claim.method, "geometric mean" if log else "mean")
+    return f"{centre} in {arm}"
+
+
+def null_value(entry: Json) -> float | None:
+    """What the estimate is held against."""
+    if entry["baseline"] is None and entry["term"] is None:
+        return None if entry["against"] is None else float(entry["against"])
+    return 1.0 if entry["scale"] == "log" else 0.0
+
+
+def expectation(entry: Json) -> str:
+    """The rule that a claim was registered with, to follow `expected to be`."""
+    if entry["expect"] == "equivalent":
+        return f"within {'a factor of ' if entry['scale'] == 'log' else '±'}{number(entry['margin'])}"
+    side = {"higher": "above", "lower": "below", "different": "other than"}[entry["expect"]]
+    return f"{side} {null_value(entry) or 0:g}"
