@@ -127,7 +127,7 @@ def _planned(cell: Observed) -> Json:
 
 def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample) -> Json:
     counts, measure = Counter(cell.arm for cell in found.cells), layout.outcome
-    label = f"{layout.combine} of {measure}" if layout.combine else measure
+    label = f"{measure} ({layout.combine})" if layout.combine else measure
     observed = {"sum": "value", "where": {"type": "observation", "name": measure}, "label": label}
     return {
         "name": name,

@@ -20,7 +20,7 @@ MAX_COLUMNS = 1_000
 MAX_FIELDS = 20_000_000
 MAX_TITLE_LINES = 50
 
-_CODE_PAGES = [*(f"cp{n}" for n in (*range(1250, 1259), 874, 932, 949, 950)), "gbk", "mac_roman"]
+_CODE_PAGES = [*(f"cp{n}" for n in (*range(1250, 1259), 874, 932, 949, 950)), "gbk"]
 _SEP = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
@@ -83,7 +83,7 @@ def read_table(path: Path, columns: Sequence[str], words: Sequence[str], encodin
     table = Table(path, read_bytes(path))
     if table.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")):
         raise BadInput(f"{path} is a workbook or an archive, not text; save the table as CSV")
-    text = re.sub(r"\r+\n|\r", "\n", _decode(table, encoding, [*columns, *words])).strip("\ufeff\x1a")
+    text = re.sub(r"\r\r?\n|\r", "\n", _decode(table, encoding, [*columns, *words])).strip("\ufeff\x1a")
     text = _FENCE.sub("", text)
     if not text.strip():
         raise BadInput(f"{path} is empty; give a table with a header and a row for each cell")

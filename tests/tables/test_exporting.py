@@ -68,3 +68,11 @@ def test_a_notebook_gets_the_same_frames_from_a_folder_and_its_zip(cli, small_de
             assert values.sum() == pytest.approx(summary["n"] * (summary["mean"] or 0))
     events = packed.events(packed.cells.cell[0])
     assert (events[0]["cell"], events[-1]["type"]) == (packed.cells.cell[0], "end")
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex", "macros"])
+def test_a_format_for_papers_gives_the_claims_and_not_the_cells(cli, format):
+    Path("t.csv").write_text("arm,score\na,12.25\na,12.75\n")
+    imported("t.csv", "out", outcome="score", baseline="a")
+    assert "12.5" in cli("export", "out", "--format", format).out
+    assert "use csv or jsonl" in cli("export", "out", "--format", format, "--table", "cells").err
