@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -39,3 +40,13 @@ class Draws:
             j = self.below(i + 1)
             order[i], order[j] = order[j], order[i]
         return order
+
+
+def in_turn(items: Sequence[T], seed: str, repetition: int) -> T:
+    """A repetition's item, in a seeded order in which none comes twice before all have come once."""
+    return items[_order(len(items), seed)[(repetition - 1) % len(items)]]
+
+
+@lru_cache(maxsize=16)
+def _order(size: int, seed: str) -> list[int]:
+    return Draws(seed, "targets").shuffled(range(size))

@@ -34,6 +34,19 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_binary(path: Path) -> bool:
+    """Whether a file is something like an image: it has a NUL early on, and is not wide Unicode text."""
+    with path.open("rb") as file:
+        head = file.read(8000)
+    return b"\0" in head.decode(json.detect_encoding(head), errors="ignore").encode(errors="ignore")
+
+
+def holds(text: str, value: str) -> bool:
+    """Whether a value stands in a text as a whole token, in any letter case."""
+    text, value = text.lower(), value.lower().strip()
+    return value in text and re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", text) is not None
+
+
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that it cannot drive a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

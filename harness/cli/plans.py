@@ -1,70 +1,85 @@
-"""A study in the terminal, before it runs."""
+"""A study in the terminal, before it runs. Nothing here runs a plug-in or a program that a protocol names."""
+
+from pathlib import Path
 
 from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table, warn
 from harness.deposit.spend import Charge
 from harness.numerals import number
+from harness.protocol import plugins
 from harness.protocol.changes import summary
 from harness.protocol.lock import Lock, beside
 from harness.protocol.shipped import shipped
 from harness.runner import freezing, outlook
 from harness.runner.study import Study
+from harness.session.interfaces import Workload
 
 
 def show_shipped() -> None:
     plans = {name: Lock.read(*beside(path)).plan for name, path in shipped().items()}
-    table(
-        ["study", ">cells", "title"], ([n, len(p["cells"]), p["protocol"]["title"]] for n, p in plans.items())
-    )
+    rows = ([name, len(plan["cells"]), plan["protocol"]["title"]] for name, plan in plans.items())
+    table(["study", ">cells", "title"], rows)
 
 
-def show_plan(protocol: str, model: str | None) -> None:
-    study, path = freezing.load(protocol)
-    plan, lock = study.plan(), freezing.lock_of(path)
-    study = freezing.with_model(study, model) if model else study
-    say(f"{study.protocol.title or study.protocol.name}\n")
+def show_plan(name: str, model: str | None) -> None:
+    protocol, path = freezing.parse(name, inert=True)
+    with plugins.reading(path.parent, inert=True):
+        study = Study(protocol)
+        runs = [f"plug-in {each}" for each in plugins.named(protocol.as_json())]
+        runs += dict.fromkeys(
+            each for arm in protocol.arms for part in study.parts(arm) for each in part.programs()
+        )
+        known = all(isinstance(workload, Workload) for workload in study.workloads.values())
+        cells = list(study.cells()) if known else []
+        _show_arms(study)
+        _show_power(study, cells)
+        planned = freezing.with_model(study, model) if model else study
+        _show_cost(planned)
+        if runs:
+            say("\n  ".join(["Freezing or running it runs this code, which `plan` has not:", *runs]))
+        _show_lock(name, path, None if runs else study)
+        for warning in outlook.warnings(planned, cells):
+            warn(f"Warning: {warning}")
+
+
+def _show_arms(study: Study) -> None:
+    protocol = study.protocol
+    say(f"{protocol.title or protocol.name}\n")
+    kinds = {name: ", ".join(each["kind"] for each in arm.channels) for name, arm in protocol.arms.items()}
     table(
         ["arm", ">cells", "channels"],
-        (
-            [
-                name,
-                study.protocol.repetitions_of(name),
-                ", ".join(each["kind"] for each in arm.channels) or "none",
-            ]
-            for name, arm in study.protocol.arms.items()
-        ),
+        ([a, protocol.repetitions_of(a), k or "none"] for a, k in kinds.items()),
     )
-    _show_power(study, plan)
-    _show_cost(study, len(plan["cells"]))
-    if lock is None:
-        say(f"Not frozen yet: `harness freeze {protocol}` is next.")
-    elif changes := freezing.changes(lock, plan):
-        say(f"It differs from its lock:{summary(changes)}")
-    else:
-        say(f"Frozen on {lock.frozen_at[:10]}, with {len(lock.amendments)} amendments: {lock.digest}")
-    for warning in outlook.warnings(study, plan):
-        warn(f"Warning: {warning}")
 
 
-def _show_power(study: Study, plan: Json) -> None:
-    if outlooks := outlook.claims(study, plan):
-        table(
-            ["claim", ">n", ">power", ">detectable at 80%", "assumptions"],
-            (
-                [name, o.n, number(o.power), number(o.detectable), o.assumptions]
-                for name, o in outlooks.items()
-            ),
+def _show_power(study: Study, cells: list[Json]) -> None:
+    if outlooks := outlook.claims(study, cells):
+        rows = (
+            [name, o.n, number(o.power), number(o.detectable), o.assumptions] for name, o in outlooks.items()
         )
+        table(["claim", ">n", ">power", ">detectable at 80%", "assumptions"], rows)
 
 
-def _show_cost(study: Study, cells: int) -> None:
-    each, model = outlook.most_per_attempt(study), study.worker.model
+def _show_cost(study: Study) -> None:
+    protocol, model = study.protocol, study.worker.model
+    cells, each = sum(map(protocol.repetitions_of, protocol.arms)), outlook.most_per_attempt(study)
     most = Charge(cells * each.tokens, each.usd and cells * each.usd)
     say(f"{cells:,} cells on {model.provider}/{model.name}.")
     if model.rehearsal:
         say(f"They cost nothing. {REHEARSAL} Add --model to see what a real one could cost.")
         return
     say(f"If every cell ran to its limits: {most}{'' if model.prices else ' (the profile has no prices)'}.")
-    say(
-        f"Failed tries, and up to {study.protocol.attempts} attempts a cell, come on top; --max-usd caps it all."
-    )
+    say(f"Failed tries, and up to {protocol.attempts} attempts a cell, come on top; --max-usd caps it all.")
+
+
+def _show_lock(name: str, path: Path, study: Study | None) -> None:
+    """With no study, it cannot be compared with its lock without running its code."""
+    if (lock := freezing.lock_of(path)) is None:
+        say(f"Not frozen yet: `harness freeze {name}` is next.")
+    elif study and (changes := freezing.changes(lock, study.plan())):
+        say(f"It differs from its lock:{summary(changes)}")
+    else:
+        unchecked = "" if study else " (`run` checks that it still matches)"
+        say(
+            f"Frozen on {lock.frozen_at[:10]}, with {len(lock.amendments)} amendments: {lock.digest}{unchecked}"
+        )

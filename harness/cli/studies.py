@@ -28,6 +28,21 @@ def list_() -> None:
 
 
 @app.command()
+def init(
+    name: Annotated[str, Argument(metavar="NAME", help="The new study. It is written as NAME.yaml.")],
+    study: Annotated[
+        str | None, Option("--from", metavar="STUDY", help="Start from a shipped study.")
+    ] = None,
+) -> None:
+    """Write a protocol that freezes and runs as it is, with a schema for your editor."""
+    from harness.cli.terminal import say
+    from harness.protocol.scaffold import scaffold
+
+    path = scaffold(name, study)
+    say(f"Wrote {path}. Edit it, then: harness plan {path}, harness freeze {path}, harness run {path}")
+
+
+@app.command()
 def plan(protocol: P, model: Model = None) -> None:
     """Show a study's cells, the most that they can cost, and each claim's power."""
     from harness.cli import plans
@@ -55,7 +70,7 @@ def freeze(
     frozen = freezing.freeze(protocol, model=model, replace=replace)
     assert frozen.path
     lock = beside(frozen.path)[0]
-    for warning in outlook.warnings(frozen.study, frozen.lock.plan):
+    for warning in outlook.warnings(frozen.study, frozen.lock.plan["cells"]):
         warn(f"Warning: {warning}")
     say(f"Frozen: {lock}\nLock digest: {frozen.lock.digest}")
     say(f"Register it before you run, with the text in {freezing.registration_of(frozen.path)}")

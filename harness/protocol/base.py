@@ -1,8 +1,9 @@
 """What every part of a protocol has in common."""
 
-from typing import Any
+from string import Template
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from harness.text import choices
 
@@ -31,3 +32,19 @@ class Spec(BaseModel):
                 if key not in known:
                     raise FieldError((key,), f"is not a known key; {choices(key, known)}")
         return value
+
+
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+"""Text that may be written as a whole number without quotes."""
+
+
+def blanks(*names: str) -> AfterValidator:
+    """Checks a prompt template, whose blanks are written `$name`."""
+
+    def check(text: str) -> str:
+        template = Template(text)
+        if not template.is_valid() or not set(template.get_identifiers()) <= set(names):
+            raise ValueError(f"its blanks may be ${', $'.join(names)}; write $$ for a dollar sign")
+        return text
+
+    return AfterValidator(check)

@@ -12,16 +12,17 @@ import yaml
 
 from harness.errors import BadInput
 from harness.protocol.base import Place
-from harness.text import read_text
+from harness.text import is_binary, read_text
 
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
 """Counted after aliases are expanded."""
+MAX_FOLDER_FILES, MAX_FOLDER_BYTES = 20_000, 64 * 2**20
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*|(?=[eE]))|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
-_LEFTOVERS = {"__pycache__", "Thumbs.db", "desktop.ini"}
+_LEFTOVERS = {"__pycache__", "node_modules", "Thumbs.db", "desktop.ini"}
 
 
 class Document:
@@ -32,6 +33,7 @@ class Document:
         self.lines: dict[Place, str] = {(): f"{path}:1"}
         folder = path.resolve().parent
         self._root = folder.parent if folder.name == "protocols" else folder
+        self.included: list[Path] = []
         self._values = 0
         self._open: list[Path] = []
         self.data = self._file(path, ())
@@ -101,20 +103,26 @@ class Document:
         return mapping
 
     def _include(self, target: Path, here: str, place: Place) -> Any:
-        """YAML as data, other files as text, and a folder as a mapping from path to text."""
+        """YAML as data, other files as text, and a folder's text files as a mapping from path to text."""
         self._allow(target, here)
+        self.included.append(target.resolve())
         if not target.is_dir():
             if target.suffix in (".yaml", ".yml"):
                 if target.resolve() in self._open:
                     raise BadInput(f"{here}: {target} includes itself")
                 return self._file(target, place)
             return read_text(target).rstrip("\n")
-        files = {}
+        files, size = dict[str, str](), 0
         for file in sorted(target.rglob("*")):
             name = file.relative_to(target)
             if file.is_file() and not any(part[0] == "." or part in _LEFTOVERS for part in name.parts):
                 self._allow(file, here)
-                files[name.as_posix()] = read_text(file)
+                size += file.stat().st_size
+                if size > MAX_FOLDER_BYTES or len(files) == MAX_FOLDER_FILES:
+                    limit = f"{MAX_FOLDER_FILES:,} files and {MAX_FOLDER_BYTES // 2**20} MiB"
+                    raise BadInput(f"{here}: {target} is past the limit of {limit}; include less")
+                if not is_binary(file):
+                    files[name.as_posix()] = read_text(file)
         return files
 
     def _allow(self, target: Path, here: str) -> None:

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 
 from harness.canonical import Json
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Spec, Text
 from harness.protocol.claims import Analysis, Claim, Family, check_claims
 from harness.protocol.explain import explain
 from harness.protocol.measures import Measure, check_measures
@@ -26,7 +26,6 @@ def _name(value: Any) -> Any:
 
 _PUNCTUATION = str.maketrans("", "", "._-")
 Name = Annotated[str, BeforeValidator(_name), Field(max_length=120)]
-Seed = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 class Parent(Spec):
@@ -51,7 +50,7 @@ class Protocol(Spec):
     name: Name
     title: str = ""
     question: str = ""
-    seed: Seed
+    seed: Text
     """Draws the task instances and the launch order."""
     repetitions: Positive
     attempts: Annotated[int, Field(ge=1, le=10)] = 2

@@ -5,9 +5,10 @@ from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import BeforeValidator, RootModel, ValidationInfo
 
 from harness.canonical import Json
+from harness.protocol import plugins
 from harness.protocol.base import FieldError, Spec
 from harness.text import choices
 
@@ -17,6 +18,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
     "workload": {
         "decisions": "harness.workloads.decisions.workload:Decisions",
         "trace": "harness.workloads.trace:Trace",
+        "questions": "harness.workloads.questions:Questions",
         "lookup": "harness.workloads.decisions.workload:Lookup",
     },
     "channel": {
@@ -39,6 +41,10 @@ AS_STORED = {"parts": False}
 """A validation context that takes each part's options as they stand, and so imports no part's code."""
 
 
+class UnknownKind(FieldError):
+    pass
+
+
 class Part:
     """Something that a protocol configures. Building one has no side effects."""
 
@@ -51,15 +57,51 @@ class Part:
     def __init__(self, options: Any, kind: str = "") -> None:
         self.options, self.kind = options, kind
 
+    def programs(self) -> list[str]:
+        """The outside programs that it would run, for `harness plan` to list without running them."""
+        return []
+
     def say(self, key: str, /, **fields: object) -> str:
         return self.wording[key].format_map(fields)
 
 
-@cache
+class _Unloaded(Part):
+    """Stands for a plug-in that must not be imported."""
+
+    Options = RootModel[Json]
+    makes_calls = True
+
+    def toolboxes(self) -> list[Part]:
+        return []
+
+
+_INTERFACES: dict[Group, str] = {
+    "workload": "harness:Workload",
+    "channel": "harness:Channel",
+    "retriever": "harness:Retriever",
+    "agent": "harness:Agent",
+}
+
+
 def find(group: Group, kind: str) -> type[Part]:
-    if kind not in BUILT_IN[group]:
-        raise FieldError(("kind",), f"is {kind}, which is no {group}; {choices(kind, BUILT_IN[group])}")
-    part: type[Part] = resolve_name(BUILT_IN[group][kind])
+    """A built-in part or a plug-in. Both are found by name, and are used alike."""
+    name = BUILT_IN[group].get(kind) or plugins.target(group, kind)
+    if name is None:
+        remedy = choices(kind, [*BUILT_IN[group], *plugins.registered(group)])
+        raise UnknownKind(("kind",), f"is {kind}, which is no {group}; {remedy}")
+    return _Unloaded if kind not in BUILT_IN[group] and plugins.READING.get().inert else _load(group, name)
+
+
+@cache
+def _load(group: Group, name: str) -> type[Part]:
+    try:
+        part = plugins.load(name)
+    except ValueError as error:
+        raise FieldError(("kind",), f"names a {group} that is not there: {error}") from None
+    if not (isinstance(part, type) and issubclass(part, resolve_name(_INTERFACES[group]))):
+        raise FieldError(
+            ("kind",), f"is {name}; make it a subclass of {_INTERFACES[group].replace(':', '.')}"
+        )
     return part
 
 

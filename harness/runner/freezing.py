@@ -10,6 +10,7 @@ import yaml
 from harness.canonical import Json, now, readable
 from harness.deposit import disk
 from harness.errors import BadInput, Refused
+from harness.protocol import plugins
 from harness.protocol.changes import diff, summary
 from harness.protocol.explain import read
 from harness.protocol.lock import Lock, beside
@@ -43,9 +44,19 @@ class Frozen:
         return files | {"source.yaml": read_text(self.path).encode()}
 
 
-def load(protocol: str | Path) -> tuple[Study, Path]:
+def parse(protocol: str | Path, *, inert: bool = False) -> tuple[Protocol, Path]:
+    """A protocol and its file. If `inert`, no plug-in is imported, so their options go unchecked."""
     path = locate(protocol)
-    return Study(read(Protocol, path)), path
+    with plugins.reading(path.parent, inert=inert):
+        parsed = read(Protocol, path)
+        if parsed.worker and not inert:
+            check_provider(parsed.worker.model.provider)
+    return parsed, path
+
+
+def load(protocol: str | Path) -> tuple[Study, Path]:
+    parsed, path = parse(protocol)
+    return Study(parsed), path
 
 
 def lock_of(path: Path) -> Lock | None:
@@ -86,7 +97,6 @@ def freeze(protocol: str | Path, *, model: str | None = None, replace: bool = Fa
     if model is not None:
         protocol = _write_replication(frozen(protocol), model, replace)
     study, path = load(protocol)
-    check_provider(study.worker.model.provider)
     plan, lock = study.plan(), None if replace else lock_of(path)
     if lock is None:
         lock, (file, amendments) = Lock(plan, now()), beside(path)

@@ -1,6 +1,7 @@
 """What can be said of a study before it runs: its cost at worst, its power, and its warning signs."""
 
 import re
+from collections.abc import Sequence
 
 from harness.analysis.power import Outlook, outlooks
 from harness.canonical import Json
@@ -25,27 +26,30 @@ def most_per_attempt(study: Study) -> Charge:
     return max(ways, key=lambda charge: charge.usd or 0)
 
 
-def claims(study: Study, plan: Json) -> dict[str, Outlook]:
+def claims(study: Study, cells: Sequence[Json]) -> dict[str, Outlook]:
     protocol = study.protocol
     repetitions = {arm: protocol.repetitions_of(arm) for arm in protocol.arms}
-    tasks = len({cell["task"] for cell in plan["cells"]})
+    tasks = len({cell["task"] for cell in cells}) or protocol.repetitions
     return outlooks(
         protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks
     )
 
 
-def warnings(study: Study, plan: Json) -> list[str]:
-    found = [f"{name}: {outlook.warning}" for name, outlook in claims(study, plan).items() if outlook.warning]
-    prompts = [prompt for arm in study.protocol.arms for prompt in study.instance(arm, 1).prompts.values()]
+def warnings(study: Study, cells: Sequence[Json]) -> list[str]:
+    """`cells` is empty when the workload is a plug-in that must not be run."""
+    found = [
+        f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning
+    ]
+    prompts = [
+        prompt for arm in {c["arm"] for c in cells} for prompt in study.instance(arm, 1).prompts.values()
+    ]
     hints = {hint[0] for text in (study.worker.system, *prompts) if (hint := _GIVEAWAY.search(text))}
     found += [
         f'a prompt says "{hint}", which tells the worker that its memory is under test'
         for hint in sorted(hints)
     ]
     for arm in study.protocol.arms:
-        tasks = [
-            (*cell["prompts_sha256"], cell["gold_sha256"]) for cell in plan["cells"] if cell["arm"] == arm
-        ]
+        tasks = [(*cell["prompts_sha256"], cell["gold_sha256"]) for cell in cells if cell["arm"] == arm]
         if len(set(tasks)) < len(tasks) and (study.protocol.rehearsal or study.worker.model.temperature == 0):
             return [*found, f"{arm} repeats task instances, and this worker answers the same way each time"]
     return found

@@ -14,7 +14,7 @@ _MISSING = {"complete_pairs": "is left out", "lowest_score": "scores the low end
 
 def registration(study: Study, lock: Lock) -> str:
     protocol, model, limits = study.protocol, study.worker.model, study.worker.limits
-    analysis, outlooks = protocol.analysis, outlook.claims(study, lock.plan)
+    analysis, outlooks = protocol.analysis, outlook.claims(study, lock.plan["cells"])
     worker = "the reference worker (a rehearsal: not evidence about a language model)"
     sections = {
         "Lock": [

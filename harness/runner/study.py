@@ -42,14 +42,12 @@ class Study:
     def corpus(self) -> dict[str, bytes]:
         return {path: data for each in set(self.workloads.values()) for path, data in each.corpus().items()}
 
+    def parts(self, arm: str) -> list[Part]:
+        return [self.agent, self.workloads[arm], *self.workloads[arm].toolboxes(), *self.channels(arm)]
+
     def texts(self, arm: str) -> Json:
         """All that the harness itself can put before a model in this arm."""
-        parts: list[Part] = [
-            self.agent,
-            self.workloads[arm],
-            *self.workloads[arm].toolboxes(),
-            *self.channels(arm),
-        ]
+        parts = self.parts(arm)
         wording = {f"session.{key}": text for key, text in session.WORDING.items()}
         wording |= {f"{part.kind}.{key}": text for part in parts for key, text in part.wording.items()}
         tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
@@ -59,9 +57,9 @@ class Study:
         protocol = self.protocol.as_json()
         texts = {arm: self.texts(arm) for arm in self.protocol.arms}
         corpus = {path: sha256(data) for path, data in sorted(self.corpus().items())}
-        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": list(self._cells())})
+        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": list(self.cells())})
 
-    def _cells(self) -> Iterable[Json]:
+    def cells(self) -> Iterable[Json]:
         """Repetition by repetition, with the arms of each in an order that the seed shuffles."""
         repetitions = {arm: self.protocol.repetitions_of(arm) for arm in sorted(self.protocol.arms)}
         for repetition in range(1, max(repetitions.values()) + 1):

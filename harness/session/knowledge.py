@@ -1,8 +1,10 @@
 """One body of knowledge, compiled three ways: a flat document, addressed articles and a journal."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from harness.canonical import canonical
 
 T = TypeVar("T")
 
@@ -55,3 +57,16 @@ class Knowledge:
             self._derived[key] = make()
         value: T = self._derived[key]
         return value
+
+
+def as_files(knowledge: Knowledge, folder: str) -> dict[str, bytes]:
+    """All three forms, for a workload's corpus."""
+    lines = {"articles": knowledge.articles.values(), "journal": knowledge.journal}
+    files = {f"{folder}/{name}.jsonl": _lines(items) for name, items in lines.items()}
+    return files | {f"{folder}/document.md": knowledge.document.encode(errors="replace")}
+
+
+def _lines(items: Iterable[Any]) -> bytes:
+    return b"".join(
+        canonical({name: getattr(item, name) for name in item.__slots__}) + b"\n" for item in items
+    )

@@ -7,16 +7,26 @@ In a folder that has `articles/` and `journal/`, the second holds entries, with 
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import yaml
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from harness.session.knowledge import Article, Entry, Knowledge
 
 UNDATED = "2025-01-01"
 LONGEST_DERIVED_CAPSULE = 200
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
+
+
+class _Fields(BaseModel):
+    """Other keys are the user's own, and are ignored."""
+
+    capsule: str = ""
+    updated: str = UNDATED
+    scope: str = ""
+    subject: str | list[str] = []
+    logged: str = f"{UNDATED}T00:00:00Z"
 
 
 def knowledge(files: Mapping[str, str]) -> Knowledge:
@@ -30,32 +40,25 @@ def knowledge(files: Mapping[str, str]) -> Knowledge:
         folder, _, rest = path.partition("/") if laid_out else ("articles", "", path)
         name, (fields, body) = posixpath.splitext(rest)[0], _split(path, text)
         if folder == "journal":
-            subject = fields.get("subject") or []
-            subjects = tuple(map(str, subject if isinstance(subject, list) else [subject]))
-            journal.append(Entry(name, str(fields.get("logged") or f"{UNDATED}T00:00:00Z"), subjects, body))
+            subjects = (fields.subject,) if isinstance(fields.subject, str) else tuple(fields.subject)
+            journal.append(Entry(name, fields.logged, subjects, body))
         else:
-            capsule = " ".join(str(fields.get("capsule") or _opening(body)).split())
-            updated = str(fields.get("updated") or UNDATED)
-            articles.append(Article(name, capsule, body, updated, rule=fields.get("scope") == "rule"))
+            capsule = " ".join((fields.capsule or _opening(body)).split())
+            articles.append(Article(name, capsule, body, fields.updated, rule=fields.scope == "rule"))
     document = "# Project notes\n" + "".join(_section(article) for article in articles)
     journal.sort(key=lambda entry: (entry.logged, entry.name))
     return Knowledge({article.address: article for article in articles}, tuple(journal), document)
 
 
-def _split(path: str, text: str) -> tuple[dict[str, Any], str]:
+def _split(path: str, text: str) -> tuple[_Fields, str]:
     if not (found := _FRONT_MATTER.match(text)):
-        return {}, text.strip()
+        return _Fields(), text.strip()
     try:
-        fields = yaml.load(found[1] or "", yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError):
-        fields = None
-    flat = isinstance(fields, dict) and all(
-        isinstance(fields.get(key, ""), str) for key in ("capsule", "updated", "logged")
-    )
-    if not flat or not all(isinstance(each, str) for each in fields.get("subject", "")):
+        fields = _Fields.model_validate(yaml.load(found[1] or "", yaml.BaseLoader) or {})
+    except (yaml.YAMLError, ValidationError, RecursionError):
         raise ValueError(
             f"the front matter of {path} is not `key: text` lines; quote any value that has a colon"
-        )
+        ) from None
     return fields, text[found.end() :].strip()
 
 

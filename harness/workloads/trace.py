@@ -13,14 +13,14 @@ from harness.draws import Draws
 from harness.protocol.base import FieldError, Spec
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
-from harness.session.knowledge import Knowledge
+from harness.session.knowledge import Knowledge, as_files
 from harness.session.messages import Call, Message
 from harness.session.session import Session
 from harness.session.tools import ToolError
 from harness.session.workspace import Workspace
 from harness.workloads import notes
 from harness.workloads.decisions import vocabulary
-from harness.workloads.decisions.corpus import CorpusSpec, as_files, compiled
+from harness.workloads.decisions.corpus import CorpusSpec, compiled
 
 TURNS_PER_PROMPT = 5
 
@@ -63,7 +63,7 @@ class Trace(Workload):
 
     def corpus(self) -> Mapping[str, bytes]:
         folder = f"store-{digest([self.options.model_dump(include={'corpus', 'store'})])[:8]}"
-        return {f"{folder}/{name}": data for name, data in as_files(self._knowledge).items()}
+        return as_files(self._knowledge, folder)
 
     def instance(self, seed: str, repetition: int) -> Instance:
         turns = self.options.turns or list(_generated(Draws(seed, "trace", repetition), self.options.length))

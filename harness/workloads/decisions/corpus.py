@@ -4,7 +4,7 @@ Each service and rule draws from a stream of its own, so a larger corpus contain
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
 from itertools import count, islice, product
@@ -12,10 +12,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from harness.canonical import canonical
 from harness.draws import Draws
-from harness.protocol.base import Spec
-from harness.protocol.model import Seed
+from harness.protocol.base import Spec, Text
 from harness.session.knowledge import Article, Entry, Knowledge
 from harness.workloads.decisions import vocabulary as words
 
@@ -24,7 +22,7 @@ _FIRST_DAY = date(2024, 1, 8)
 
 
 class CorpusSpec(Spec):
-    seed: Seed
+    seed: Text
     services: Annotated[int, Field(ge=1, le=20_000)]
     decisions: Annotated[int, Field(ge=1, le=len(words.QUESTIONS))] = 5
     """How many questions each service answers."""
@@ -145,14 +143,6 @@ def compiled(spec: CorpusSpec, variant: Variant, addressed: bool = True) -> Know
         articles = [_unfiled(number, article) for number, article in enumerate(articles, 1)]
     journal = sorted((e for subject in subjects for e in subject.history), key=lambda e: (e.logged, e.name))
     return Knowledge({article.address: article for article in articles}, tuple(journal), document)
-
-
-def as_files(knowledge: Knowledge) -> dict[str, bytes]:
-    return {
-        "document.md": knowledge.document.encode(),
-        "articles.jsonl": b"".join(canonical(asdict(each)) + b"\n" for each in knowledge.articles.values()),
-        "journal.jsonl": b"".join(canonical(asdict(entry)) + b"\n" for entry in knowledge.journal),
-    }
 
 
 def _unfiled(number: int, article: Article) -> Article:

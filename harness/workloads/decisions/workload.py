@@ -1,26 +1,24 @@
 """Two tasks over the generated project: fill in a service's settings, or answer one question about them."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Mapping
 from string import Template
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from harness.canonical import Json, digest, readable
-from harness.draws import Draws
-from harness.protocol.base import Spec
+from harness.draws import Draws, in_turn
+from harness.protocol.base import Spec, blanks
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
-from harness.session.knowledge import Knowledge
+from harness.session.knowledge import Knowledge, as_files
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace
-from harness.workloads.decisions.corpus import CorpusSpec, Subject, Variant, as_files, compiled, generate
+from harness.workloads.decisions.corpus import CorpusSpec, Subject, Variant, compiled, generate
 from harness.workloads.decisions.repository import asset, platform_table, repository
 from harness.workloads.files import FileOptions, Files
 
-T = TypeVar("T")
 RULES_PER_TASK = 2
 
 TICKET = """\
@@ -30,16 +28,6 @@ Start with README.md, then fill in the empty settings in $file. From this releas
 $first, and it will $second.
 
 Use the values that the team has agreed. If you cannot establish one, leave it empty and say so."""
-
-
-def _template(*blanks: str) -> AfterValidator:
-    def check(text: str) -> str:
-        template = Template(text)
-        if not template.is_valid() or not set(template.get_identifiers()) <= set(blanks):
-            raise ValueError(f"its blanks may be ${', $'.join(blanks)}; write $$ for a dollar sign")
-        return text
-
-    return AfterValidator(check)
 
 
 class ProjectOptions(Spec):
@@ -62,8 +50,7 @@ class Project(Workload):
         )
         folder = f"project-{digest(spec.model_dump())[:8]}"
         tree = readable({path: data.decode() for path, data in repository(spec).items()})
-        files = {f"{folder}/{variant}/{name}": data for name, data in as_files(self._knowledge).items()}
-        return files | {f"{folder}/repository.json": tree}
+        return as_files(self._knowledge, f"{folder}/{variant}") | {f"{folder}/repository.json": tree}
 
     @property
     def _knowledge(self) -> Knowledge:
@@ -78,7 +65,7 @@ class Decisions(Project):
     """The worker edits one asset. Five of its settings belong to the service, and two to declared rules."""
 
     class Options(ProjectOptions, FileOptions):
-        prompt: Annotated[str, _template("ticket", "service", "file", "first", "second")] = TICKET
+        prompt: Annotated[str, blanks("ticket", "service", "file", "first", "second")] = TICKET
 
         @field_validator("corpus")
         @classmethod
@@ -95,7 +82,7 @@ class Decisions(Project):
 
     def instance(self, seed: str, repetition: int) -> Instance:
         corpus, draws = generate(self.options.corpus), Draws(seed, "task", repetition)
-        service = _in_turn(self._targets, seed, repetition)
+        service = in_turn(self._targets, seed, repetition)
         address, file = service.article.address, asset(service.article.address)
         chosen = draws.shuffled(range(len(corpus.rules)))[:RULES_PER_TASK]
         facts = _facts("decisions", service)
@@ -134,7 +121,7 @@ class Lookup(Project):
     """One short question and no tools, for small models. The same setting of every other service is a rival."""
 
     class Options(ProjectOptions):
-        prompt: Annotated[str, _template("key", "service")] = (
+        prompt: Annotated[str, blanks("key", "service")] = (
             "What is the $key of $service? Give only the value."
         )
 
@@ -142,7 +129,7 @@ class Lookup(Project):
 
     def instance(self, seed: str, repetition: int) -> Instance:
         questions = [(service, key) for service in self._targets for key in service.settings]
-        service, key = _in_turn(questions, seed, repetition)
+        service, key = in_turn(questions, seed, repetition)
         address = service.article.address
         rivals = {
             f"{other.article.address} {name}": {"group": "rivals", "value": value}
@@ -166,13 +153,3 @@ class Lookup(Project):
 def _facts(group: str, subject: Subject) -> Json:
     scope = subject.article.address
     return {key: {"group": group, "value": value, "scope": scope} for key, value in subject.settings.items()}
-
-
-def _in_turn(items: Sequence[T], seed: str, repetition: int) -> T:
-    """A seeded order of the items, so that none comes twice before all have come once."""
-    return items[_order(len(items), seed)[(repetition - 1) % len(items)]]
-
-
-@lru_cache(maxsize=16)
-def _order(size: int, seed: str) -> list[int]:
-    return Draws(seed, "targets").shuffled(range(size))

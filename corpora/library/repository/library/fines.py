@@ -1,0 +1,5 @@
+"""Charges for late and lost books."""
+
+
+def amount_owed(member):
+    raise NotImplementedError

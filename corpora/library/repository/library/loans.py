@@ -1,0 +1,5 @@
+"""Lending and renewing books."""
+
+
+def due_date(loan):
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""Joining, and renewing a card."""
+
+
+def issue_card(person):
+    raise NotImplementedError
