@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from harness.cli.terminal import warn
@@ -18,13 +18,14 @@ class Lines(Observer):
         self._next_line = 0.0
 
     def note(self, text: str) -> None:
-        warn(text)
+        with suppress(OSError):  # A closed pipe or a full log file is no reason to stop a study.
+            warn(text)
 
     def progress(self, progress: Progress) -> None:
         text = self._describe(progress)
         if time.monotonic() >= self._next_line or progress.done == progress.planned:
             self._next_line = time.monotonic() + SECONDS_BETWEEN_LINES
-            warn(text)
+            self.note(text)
 
     def _describe(self, progress: Progress) -> str:
         began, done_before = self._start = self._start or (time.monotonic(), progress.done)

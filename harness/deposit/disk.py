@@ -11,12 +11,17 @@ from pathlib import Path
 from harness.canonical import Json, canonical, sha256
 from harness.errors import Refused
 
+DRAFT = ".draft"
+"""Ends the name of whatever is still being written."""
+
 
 class DiskError(Refused):
     """The deposit could not be written. This is never a cell's fault, so it uses no attempt."""
 
     def __init__(self, path: Path, cause: OSError) -> None:
-        super().__init__(f"{path} could not be written: {cause.strerror}. Mend that, then repeat the command")
+        super().__init__(
+            f"{path} could not be written: {cause.strerror or cause}. Mend that, then repeat the command"
+        )
 
 
 def write(path: Path, data: bytes) -> None:
@@ -32,11 +37,12 @@ def write(path: Path, data: bytes) -> None:
 
 def replace(path: Path, data: bytes) -> None:
     """Put a file on the disk whole, or leave what was there."""
-    draft = path.with_name(path.name + ".draft")
+    draft = path.with_name(path.name + DRAFT)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         write(draft, data)
         draft.replace(path)
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -53,10 +53,14 @@ class Launches:
             return "graded"
         return "lost" if sum(state in LOST for state in states) >= allowed else "pending"
 
+    def served(self) -> list[str]:
+        """Each model that has answered. A reply that names none says nothing of a change."""
+        return list(dict.fromkeys(name for attempt in self.every() for name in attempt.served if name))
+
     def drift(self) -> list[str]:
         """What changed underneath the study while it ran."""
         seen = {
-            "served model": [name for attempt in self.every() for name in attempt.served],
+            "served model": self.served(),
             "harness source": [run["source"][:12] for run in self.runs],
             "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
         }

@@ -37,6 +37,7 @@ def seal(folder: Path, files: Mapping[str, bytes]) -> str:
     manifest = listing(digests | {"events.jsonl": file_digest(folder / "events.jsonl")})
     disk.write(folder / SEAL, manifest)
     disk.sync_folder(folder)
+    disk.sync_folder(folder.parent)
     return sha256(manifest)
 
 
@@ -67,4 +68,3 @@ def write_tags(root: Path, derived: Iterable[str] = ()) -> None:
     """The last step of a run: with this file the deposit is finished."""
     names = ("bagit.txt", "bag-info.txt", PAYLOAD, *derived)
     disk.replace(root / TAGS, listing({name: file_digest(root / name) for name in names}))
-    disk.sync_folder(root)

@@ -52,7 +52,7 @@ class Dispatch:
             deposit.cells[name] for name, standing in standings.items() if standing == "pending"
         )
         self._pending, self._lost = len(self._queue), list(standings.values()).count("lost")
-        self._served = {name for attempt in deposit.launches.every() for name in attempt.served}
+        self._served = set(deposit.launches.served())
         self._streak = 0
         self._stop: BaseException | None = None
         self._guard = threading.Lock()
@@ -66,7 +66,7 @@ class Dispatch:
                 threading.Thread(target=self._work, args=(event,), daemon=True).start()
             for event in finished:
                 event.wait()
-        except KeyboardInterrupt as interrupt:
+        except BaseException as interrupt:
             self._halt(interrupt)
             self._budget.interrupt()
             deadline = time.monotonic() + GRACE_SECONDS
@@ -120,7 +120,7 @@ class Dispatch:
                 )
 
     def _notice_served(self, names: list[str]) -> None:
-        for name in names:
+        for name in filter(None, names):
             if self._served and name not in self._served:
                 self._observer.note(
                     f"The served model changed: {name} answered, after {', '.join(sorted(self._served))}"

@@ -26,7 +26,11 @@ def finish(deposit: Deposit, *, report: bool) -> None:
     others += [path for name in _PROTOCOL if (path := deposit.data / "protocol" / name).exists()]
     others += [deposit.data / "corpus" / path for path in deposit.lock.plan["corpus"]]
     digests |= {path.relative_to(deposit.root).as_posix(): manifests.file_digest(path) for path in others}
+    for draft in list(deposit.root.rglob(f"*{disk.DRAFT}")):
+        if draft.is_file() and draft.relative_to(deposit.root).as_posix() not in digests:
+            draft.unlink()
     for folder in (deposit.data / "attempts", deposit.data / "cells"):
+        disk.sync_folder(folder)
         if not any(folder.iterdir()):
             folder.rmdir()
     manifests.write_payload(deposit.root, digests, deposit.protocol.name)

@@ -14,12 +14,14 @@ from harness.runner.freezing import Frozen
 
 def claim(deposit: Deposit) -> None:
     """Take a folder that holds nothing, or nothing but a start that was cut short."""
-    if not deposit.launch_log.exists() and any(not path.is_dir() for path in deposit.root.rglob("*")):
+    ours = deposit.launch_log.exists() or (_draft(deposit) / deposit.launch_log.name).exists()
+    if not ours and any(not path.is_dir() for path in deposit.root.rglob("*")):
         raise Refused(f"{deposit.root} holds other files; choose a new or empty folder for --out")
     if any(disk.whole_lines(deposit.launch_log)):
         raise Refused(f"{deposit.root} holds a run, but has lost data/identity.json; restore it from a copy")
     deposit.data.mkdir(exist_ok=True)
     deposit.launch_log.touch()
+    shutil.rmtree(_draft(deposit), ignore_errors=True)
 
 
 def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -> None:
@@ -96,12 +98,21 @@ def update(deposit: Deposit, lock: Lock, frozen: Frozen) -> None:
 def copy(earlier: Deposit, deposit: Deposit) -> None:
     """Begin with all that a finished deposit recorded, less its results."""
     claim(deposit)
-    draft = deposit.root / "data.draft"
-    shutil.rmtree(draft, ignore_errors=True)
-    shutil.copytree(earlier.data, draft, ignore=shutil.ignore_patterns("claims.json"), copy_function=_copy)
+    for path in earlier.data.rglob("*"):
+        if path.is_file() and path != earlier.data / "claims.json":
+            disk.replace(_draft(deposit) / path.relative_to(earlier.data), path.read_bytes())
     shutil.rmtree(deposit.data)
-    draft.rename(deposit.data)
+    _draft(deposit).rename(deposit.data)
 
 
-def _copy(old: str, new: str) -> None:
-    disk.write(Path(new), Path(old).read_bytes())
+def superseded(earlier: Deposit, deposit: Deposit) -> str:
+    """The digest of the finished deposit that this one carries on from, or a refusal if it does not."""
+    if not earlier.finished:
+        raise Refused(f"{earlier.root} is not finished; resume it with --out {earlier.root}")
+    if deposit.begun and not deposit.launch_log.read_bytes().startswith(earlier.launch_log.read_bytes()):
+        raise Refused(f"{deposit.root} did not begin as a copy of {earlier.root}; use another --out")
+    return earlier.digest
+
+
+def _draft(deposit: Deposit) -> Path:
+    return deposit.root / f"data{disk.DRAFT}"

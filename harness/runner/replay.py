@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from harness.canonical import Json
+from harness.canonical import Json, canonical
 from harness.deposit.events import GRADED, EventLog
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import Charge
@@ -77,6 +77,7 @@ def _first_difference(recorded: Sequence[Json], replayed: Sequence[Json]) -> str
         if old["type"] != new["type"]:
             detail = f" ({new['detail']})" if new.get("detail") else ""
             return f"event {number} was {old['type']}, and is now {new['type']}{detail}"
-        if old != new and (found := describe(diff(old, new))):
+        if canonical(old) != canonical(new):
+            found = describe(diff(old, new)) or ["a value has another type"]
             return f"event {number} ({old['type']}): {found[0]}"
     return None

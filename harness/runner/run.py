@@ -1,6 +1,7 @@
 """`run`: take a frozen study to a finished deposit, from wherever it stands."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness.canonical import canonical
@@ -65,7 +66,7 @@ def run(
     with closing(models.connect(profile, where)) as client:
         if where:
             observer.note(f"Requests go to {where.url}, with the key in {where.key_env} if it is set.")
-        with disk.exclusively(root):
+        with _holding(root):
             if Deposit(root).finished:
                 return _already_finished(Deposit.at(root), frozen, mode, observer)
             lineage = _open(root, frozen, mode, carry_on_from)
@@ -75,13 +76,28 @@ def run(
             ) as books:
                 books.recover()
                 books.begin_run(max_usd=max_usd, max_tokens=max_tokens, jobs=jobs, **lineage)
-                paid = profile.prices is not None or bool(where and not where.loopback)
-                budget = Budget(books.journal, spent(disk.entries(deposit.spend_journal)), caps, durable=paid)
+                so_far = spent(disk.entries(deposit.spend_journal))
+                budget = Budget(books.journal, so_far, caps, durable=not profile.rehearsal)
                 if where and not deposit.launches.attempts:
                     _probe(deposit, study, client, budget, observer)
                 Dispatch(books, budget, lambda *job: play(study, client, *job), observer).run(jobs)
+            if (*disk.entries(deposit.data / "protocol/amendments.jsonl"),) != deposit.lock.amendments:
+                raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
             finish(deposit, report=report)
     return deposit
+
+
+@contextmanager
+def _holding(root: Path) -> Iterator[None]:
+    """The folder, for this runner alone. Whatever the disk refuses is a stop that can be resumed."""
+    for parent in root.resolve().parents:
+        if Deposit(parent).begun and Deposit(parent).launch_log.exists():
+            raise Refused(f"{root} is inside the deposit {parent}, which must not change; use another --out")
+    try:
+        with disk.exclusively(root):
+            yield
+    except OSError as error:
+        raise disk.DiskError(Path(error.filename or root), error) from None
 
 
 def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Observer) -> Deposit:
@@ -123,9 +139,7 @@ def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> 
     lock = opening.admit(past, frozen, mode)
     opening.check_source(past, lock)
     if earlier is not None:
-        if not Deposit.at(Path(earlier)).finished:
-            raise Refused(f"{earlier} is not finished; resume it with --out {earlier}")
-        lineage["supersedes"] = Deposit.at(Path(earlier)).digest
+        lineage["supersedes"] = opening.superseded(Deposit.at(Path(earlier)), deposit)
     if not deposit.begun:
         opening.copy(past, deposit)
     opening.update(Deposit.at(root), lock, frozen)
@@ -142,9 +156,11 @@ def _probe(deposit: Deposit, study: Study, client: Model, budget: Budget, observ
         canonical([[each.content for each in probe.MESSAGES], [tool.as_json() for tool in probe.TOOLS]])
     )
     try:
-        with suppress(Ended, Fault):
-            reply = meter.complete(probe.MESSAGES, probe.TOOLS, size, session="probe", purpose="probe")
-            if warning := probe.judge(reply):
-                observer.note(f"Warning: {warning}. Press Ctrl-C to stop.")
+        reply = meter.complete(probe.MESSAGES, probe.TOOLS, size, session="probe", purpose="probe")
+        warning = probe.judge(reply)
+    except (Ended, Fault) as failure:
+        warning = f"a test request failed, as the study's may ({failure})"
     except Halt as halt:
         raise Refused(f"stopped: {halt}. The same command carries on from here") from None
+    if warning:
+        observer.note(f"Warning: {warning}. Press Ctrl-C to stop.")

@@ -9,7 +9,7 @@ from harness.deposit.events import EventLog
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent, Channel, Instance, Workload
 from harness.session.meter import Meter
-from harness.session.session import Session
+from harness.session.session import MAX_CHARACTERS, Session
 from harness.session.tools import Tool
 from harness.session.workspace import Workspace
 
@@ -50,10 +50,12 @@ class Cell:
 
 
 def _log_changes(session: Session, before: dict[str, bytes]) -> None:
-    for path, data in session.workspace.changes(before).items():
-        if data is None:
-            session.emit("file", path=path, sha256=None, content=None)
-        else:
-            session.emit(
-                "file", path=path, sha256=sha256(data), content=session.cut(session.workspace.text(path))
-            )
+    """Measures read these, so they are whole if they can be, and the largest are the first to be cut."""
+    workspace, room = session.workspace, MAX_CHARACTERS
+    contents: dict[str, str | None] = dict.fromkeys(workspace.changes(before))
+    for path in sorted(filter(workspace.files.__contains__, contents), key=lambda p: len(workspace.files[p])):
+        contents[path] = text = session.cut(workspace.text(path), room)
+        room = max(0, room - len(text))
+    for path, content in contents.items():
+        digest = None if content is None else sha256(content.encode())
+        session.emit("file", path=path, sha256=digest, content=content)

@@ -1,6 +1,9 @@
 """Every model call of a cell passes through here: reserved, tried, settled and logged."""
 
+import random
 import time
+import traceback
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -18,8 +21,8 @@ TEMPLATE_TOKENS = 2048
 LONGEST_WAIT = 120.0
 """A server that asks for a longer pause stops the run instead."""
 
-_CLEARS = ("rate_limit", "transient", "unreachable")
-_BACKOFF = tenacity.wait_exponential_jitter(initial=0.5, max=60, jitter=0.5)
+_CLEARS = {"rate_limit": 4, "transient": 4, "unreachable": 2}
+"""How fast each kind's pauses grow. A wrong address should be told soon; an outage should be outlasted."""
 _REMEDIES = {
     "auth": "the server refused the key, the model's name or the address",
     "quota": "the account's credit or quota is spent",
@@ -72,10 +75,12 @@ class Meter:
         self._wallet, self._log, self._clock = wallet, log, clock
         self._calls = self.turns = self.tokens = 0
         self.seconds = 0.0
+        self._faults = Counter[str]()
+        """Of the call under way. Each kind has its own retries, so that rate limits never cost an attempt."""
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_may_clear),
-            stop=tenacity.stop_after_attempt(profile.retries + 1),
-            wait=_pause,
+            stop=lambda _: max(self._faults.values()) > profile.retries,
+            wait=self._pause,
             sleep=wallet.wait,
             reraise=True,
         )
@@ -99,11 +104,16 @@ class Meter:
         purpose: str,
     ) -> Reply:
         """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
+        self._faults.clear()
         try:
             reply = self._retrying(self._try, messages, tools, ceiling(size, self.profile), session, purpose)
         except Fault as fault:
             if fault.kind == "overflow":
                 raise
+            if fault.kind in _CLEARS and not _may_clear(fault):
+                raise Halt(
+                    f"the server asks for a pause of {fault.retry_after:,.0f} seconds ({fault.detail})"
+                ) from None
             if fault.kind in _REMEDIES:
                 raise Halt(f"{_REMEDIES[fault.kind]} ({fault.detail})") from None
             raise Ended("provider_error", fault.detail) from None
@@ -125,9 +135,10 @@ class Meter:
         try:
             reply = self.model.complete(messages, tools)
         except Exception as error:
-            fault = error if isinstance(error, Fault) else Fault("rejected", repr(error), billable=True)
+            fault = error if isinstance(error, Fault) else _unforeseen(error)
             charge = most if fault.billable else cost(Usage(), self.profile)
             self._settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
+            self._faults[fault.kind] += 1
             raise fault from None
         usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
         charge = cost(usage, self.profile) if reply.usage else most
@@ -146,16 +157,24 @@ class Meter:
         )
         return reply
 
+    def _pause(self, state: tenacity.RetryCallState) -> float:
+        fault = state.outcome and state.outcome.exception()
+        assert isinstance(fault, Fault)
+        if fault.retry_after is not None:
+            return fault.retry_after
+        growth: int = _CLEARS[fault.kind] ** (self._faults[fault.kind] - 1)
+        return min(0.5 * growth, 60) + random.uniform(0, 0.5)
+
     def _settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
         self._wallet.settle(self._calls, charge)
         self._log.emit(type, call=self._calls, tokens=charge.tokens, usd=charge.usd, **fields)
 
 
+def _unforeseen(error: Exception) -> Fault:
+    """Says where, but not what: the message may quote a server, and nothing has taken the key out of it."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return Fault("rejected", f"{type(error).__name__} in {place.name}, line {place.lineno}", billable=True)
+
+
 def _may_clear(error: BaseException) -> bool:
     return isinstance(error, Fault) and error.kind in _CLEARS and (error.retry_after or 0) <= LONGEST_WAIT
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    fault = state.outcome and state.outcome.exception()
-    asked = fault.retry_after if isinstance(fault, Fault) else None
-    return _BACKOFF(state) if asked is None else asked

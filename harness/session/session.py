@@ -21,6 +21,9 @@ T = TypeVar("T")
 
 MAX_REMINDERS = 3
 MAX_LOG_BYTES = 96 * 2**20
+MAX_CHARACTERS = 4_000_000
+"""For all the calls and reasoning of one reply, and for all the files that one session changes.
+With it, the events that follow `MAX_LOG_BYTES` cannot take a log past what a reader accepts."""
 WORDING = {
     "cut": "\n[cut here: the whole had {length} characters]",
     "unknown_tool": "There is no tool named {name}. The tools are: {tools}.",
@@ -71,15 +74,14 @@ class Session:
         value: T = self._shared[make]
         return value
 
-    def cut(self, text: str) -> str:
-        """The text within the protocol's limit, mark included, so that cutting twice changes nothing."""
-        limit, mark = self.cell.meter.limits.characters, WORDING["cut"].format(length=len(text))
-        return text if len(text) <= limit else text[: limit - len(mark)] + mark
+    def cut(self, text: str, limit: int | None = None) -> str:
+        """The text within a limit (the protocol's, by default), mark included, so a second cut changes nothing."""
+        limit = self.cell.meter.limits.characters if limit is None else limit
+        mark = WORDING["cut"].format(length=len(text))
+        return text if len(text) <= limit else text[: max(0, limit - len(mark))] + mark
 
     def add(self, message: Message, origin: str, *, aside: bool = False, **labels: Any) -> Said:
         """Log a message and, unless it is `aside`, append it to the context."""
-        if self.cell.log.size > MAX_LOG_BYTES:
-            raise Ended("overflow", f"the event log passed {MAX_LOG_BYTES // 2**20} MiB")
         optional = {
             "calls": [{"id": c.id, "name": c.name, "arguments": c.arguments} for c in message.calls],
             "call_id": message.call_id,
@@ -92,6 +94,8 @@ class Session:
         logged = self.emit(
             "message", id=number, role=message.role, origin=origin, content=message.content, **fields
         )
+        if self.cell.log.size > MAX_LOG_BYTES:  # Only now, so that a reply that was paid for is on record.
+            raise Ended("overflow", f"the event log passed {MAX_LOG_BYTES // 2**20} MiB")
         said = Said(number, message, origin, logged)
         if not aside:
             self.context.append(said)
@@ -155,12 +159,17 @@ class Session:
         self.emit("request", purpose=purpose, messages=len(said), sha256=request, **side)
         messages, size = [each.message for each in said], sum([line.size for line in lines])
         reply = self.cell.meter.complete(messages, tools, size, session=self.name, purpose=purpose)
-        calls = tuple(Call(call.id, call.name, self.cut(call.arguments)) for call in reply.message.calls)
-        message = Message(
-            "assistant", self.cut(reply.message.content), calls, reasoning=reply.message.reasoning
-        )
+        message = self._bounded(reply.message)
         self.add(message, "model", aside=bool(side))
         return Reply(message, reply.stop, reply.usage, reply.served)
+
+    def _bounded(self, reply: Message) -> Message:
+        """Reasoning is signed and cannot be cut, so where it and the calls are too much, a mark stands for both."""
+        calls = tuple(Call(call.id, self.cut(call.name), self.cut(call.arguments)) for call in reply.calls)
+        if (rest := len(repr((calls, reply.reasoning)))) > MAX_CHARACTERS:
+            mark = WORDING["cut"].format(length=len(reply.content) + rest)
+            return Message("assistant", self.cut(reply.content + mark))
+        return Message("assistant", self.cut(reply.content), calls, reasoning=reply.reasoning)
 
     def run_tool(self, call: Call) -> bool:
         """Answer one call, with an error if need be. False if the call itself was malformed."""
