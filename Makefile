@@ -20,6 +20,7 @@ $(STUDIES): setup
 		$(call option,--base-url,$(BASE_URL)) $(call option,--max-usd,$(MAX_USD)) \
 		$(call option,--max-tokens,$(MAX_TOKENS)) $(call option,--jobs,$(JOBS)))
 	$(BIN)/verify '$(DEPOSIT)'
+	$(BIN)/harness replay '$(DEPOSIT)'
 
 lint: setup
 	$(BIN)/ruff check .

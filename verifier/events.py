@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from verifier.bag import Bag
 from verifier.faults import Fault, brief, explain
-from verifier.launches import Attempt
+from verifier.launches import GRADED, Attempt
 from verifier.spend import Account, Call
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
@@ -64,6 +64,9 @@ class Replay:
         )  # Of the context, kept up so that a request costs no more than a message.
         self.calls: list[Object] = []
         self.served: set[str] = set()
+        self.snapshot: str | None = None
+        self.step_reached = 0
+        self.needed: str | None = None  # What the next message must state.
 
     def step(self, event: Object, line: bytes) -> None:
         if type(event.get("type")) is not str:
@@ -107,6 +110,7 @@ class Replay:
         need(event, session=str, tools=list)
         self.session, self.opening, self.calls = event["session"], sha256(line).encode(), []
         self._set_context([])
+        self.step_reached = 0
         if self.arm.worker is None:
             raise Fault("an imported cell has a worker session")
         if not all(any(same(schema, tool) for tool in self.arm.tools) for schema in event["tools"]):
@@ -122,6 +126,11 @@ class Replay:
             self.running.update(self.messages[number])
             if origin == "model":
                 self.calls = list(event.get("calls") or ())
+        needed, self.needed = self.needed, None
+        if needed is not None and needed not in event["content"]:
+            raise Fault("does not state what the `progress` event before it says the next step needs")
+        if not all(type(held) is int and 0 < held < number for held in event.get("holds") or ()):
+            raise Fault("holds something other than earlier messages")
         if number != expected:
             raise Fault(f"is message {number}, where {expected} is next")
         if origin not in _ORIGINS:
@@ -180,11 +189,28 @@ class Replay:
             f"the use of tool {brief(event['name'])} repeats no open call in the model's last message"
         )
 
+    def _progress(self, event: Object, _: bytes) -> None:
+        need(event, step=int, steps=int, needs=(str, NULL))
+        expected, self.step_reached, self.needed = self.step_reached + 1, event["step"], event["needs"]
+        if not expected == event["step"] <= event["steps"]:
+            raise Fault(f"is step {event['step']} of {event['steps']}, where {expected} is next")
+
     def _file(self, event: Object, _: bytes) -> None:
         need(event, path=str, sha256=(str, NULL), content=(str, NULL))
         content = event["content"]
         if event["sha256"] != (None if content is None else sha256(content.encode(errors="surrogatepass"))):
             raise Fault(f"the content of {brief(event['path'])} does not have the digest beside it")
+
+    def _snapshot(self, event: Object, _: bytes) -> None:
+        need(event, action=str, sha256=str)
+        if event["action"] == "take":
+            self.snapshot = event["sha256"]
+        elif event["sha256"] != self.snapshot:
+            raise Fault("forks from a work tree that is not the snapshot")
+
+    def _audit(self, event: Object, _: bytes) -> None:
+        if event.get("found") and self.attempt.state in GRADED:
+            raise Fault("the audit found gold within the worker's reach, yet the attempt was graded")
 
     def _observation(self, event: Object, _: bytes) -> None:
         need(event, name=str)
@@ -207,7 +233,10 @@ _HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
     "usage": Replay._usage,
     "fault": Replay._fault,
     "tool": Replay._tool,
+    "progress": Replay._progress,
     "file": Replay._file,
+    "snapshot": Replay._snapshot,
+    "audit": Replay._audit,
     "observation": Replay._observation,
     "end": Replay._end,
 }

@@ -4,18 +4,21 @@ An operation is a function that compiles a stored measure into a grader; `_OPERA
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from verifier.answers import answers, appears, clean, lowercase, outcome
+from verifier.answers import answers, appears, clean, lowercase, outcome, tidy
+from verifier.carriage import KINDS, Window
 from verifier.conditions import condition, getter, scalar_key, where
 from verifier.faults import Fault, explain
 from verifier.values import Object, is_number
 
 Grades = dict[str, float | None]
 Placed = list[tuple[int, Object]]  # Events, each with its position in the log.
+_PICKS = {"first": slice(1), "last": slice(-1, None), "all": slice(None)}
+_OUTCOMES = ("correct", "wrong", "unanswered")
 
 
 class Evidence:
@@ -133,21 +136,86 @@ def _extreme(pick: Callable[..., Any], measure: Object) -> Grader:
     return lambda cell: pick(_amounts(select(cell), get), default=None)
 
 
+def _one_of(measure: Object, option: str, known: Collection[str | None]) -> Any:
+    if measure.get(option) not in known:
+        raise Fault(f"its `{option}` is not one that this verifier knows")
+    return measure.get(option)
+
+
+def _picker(measure: Object, picks: Collection[str]) -> Callable[[Evidence], Placed]:
+    """The candidates that hold the answers."""
+    select, part = _select(measure["where"]), _PICKS[_one_of(measure, "pick", picks)]
+    if measure.get("after") is None:
+        return lambda cell: select(cell)[part]
+    after = _select(measure["after"])
+    return lambda cell: [e for mark in after(cell)[:1] for e in select(cell) if e[0] > mark[0]][part]
+
+
+def _given(picked: Placed) -> dict[str, str]:
+    return answers("\n".join(lowercase(event.get("content")) for _, event in picked))
+
+
+def _recorder(rule: Object) -> Callable[[Evidence, Object], str | None]:
+    """A fact's record, or None for a fact that names none."""
+    select, key, value = _select(rule["where"]), getter(rule["key"]), getter(rule["value"])
+
+    def record(cell: Evidence, fact: Object) -> str | None:
+        if type(fact.get("record")) is not str:
+            return None
+        return lowercase(next((value(e) for _, e in select(cell) if key(e) == fact["record"]), None))
+
+    return record
+
+
 def _match(measure: Object) -> Grader:
-    select, against, wanted = _select(measure["where"]), measure["against"], measure["outcome"]
-    pick = {"first": 0, "last": -1}[measure["pick"]]
-    if wanted not in ("correct", "wrong", "unanswered"):
-        raise Fault("its `outcome` is not one that this verifier knows")
+    pick, against, wanted = (
+        _picker(measure, _PICKS),
+        measure["against"],
+        _one_of(measure, "outcome", _OUTCOMES),
+    )
+    record = None if measure.get("recorded") is None else _recorder(measure["recorded"])
 
     def matched(cell: Evidence) -> int | None:
-        facts, events = cell.group(measure["match"]), select(cell)
-        text = events[pick][1].get("content") if events else None
-        given = answers(text if type(text) is str else "")
-        expected = {key: fact[against] for key, fact in facts.items() if type(fact.get(against)) is str}
-        outcomes = [outcome(given.get(clean(key)), value) for key, value in expected.items()]
+        facts, given = cell.group(measure["match"]), _given(pick(cell))
+        usable = {key: fact for key, fact in facts.items() if type(fact.get(against)) is str}
+        expected = {key: record(cell, fact) if record else fact[against] for key, fact in usable.items()}
+        outcomes = [
+            outcome(given.get(clean(key)), text) for key, text in expected.items() if text is not None
+        ]
         return outcomes.count(wanted) if facts else None
 
     return matched
+
+
+def _record(measure: Object) -> Grader:
+    record, against = _recorder(measure["recorded"]), measure["against"]
+    wanted = _one_of(measure, "outcome", _OUTCOMES)
+
+    def recorded(cell: Evidence) -> int | None:
+        facts = cell.group(measure["record"]).values()
+        pairs = [(record(cell, fact), fact[against]) for fact in facts if type(fact.get(against)) is str]
+        outcomes = [outcome(tidy(text), expected) for text, expected in pairs if text is not None]
+        return outcomes.count(wanted) if facts else None
+
+    return recorded
+
+
+def _carriage(measure: Object) -> Grader:
+    pick, against = _picker(measure, ("first", "last")), measure["against"]
+    kind, wanted = _one_of(measure, "carried", KINDS), _one_of(measure, "outcome", (None, *_OUTCOMES))
+
+    def carried(cell: Evidence) -> int | None:
+        facts, picked = cell.group(measure["carriage"]), pick(cell)
+        if not (facts and picked):
+            return None
+        window, given = Window([event for _, event in cell.events[: picked[0][0]]]), _given(picked)
+        return sum(
+            window.carriage(value) == kind and wanted in (None, outcome(given.get(clean(key)), value))
+            for key, fact in facts.items()
+            if type(value := fact.get(against)) is str
+        )
+
+    return carried
 
 
 def _find(measure: Object) -> Grader:
@@ -187,6 +255,8 @@ _OPERATIONS: dict[str, Callable[[Object], Grader]] = {
     "max": partial(_extreme, max),
     "min": partial(_extreme, min),
     "match": _match,
+    "record": _record,
+    "carriage": _carriage,
     "find": _find,
     "ratio": _ratio,
     "all": _all,

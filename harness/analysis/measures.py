@@ -5,13 +5,14 @@ An operation is a method of `_Cell` with the name that `OPERATIONS` gives it.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from harness.analysis import answers
+from harness.analysis.carriage import before
 from harness.analysis.conditions import field, holds, identity, is_number
 from harness.canonical import Json
-from harness.protocol.measures import Measure, Where, in_order
+from harness.protocol.measures import Measure, Recorded, Where, in_order
 
 Grade = float | int | None
 
@@ -24,6 +25,11 @@ def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -
         value = getattr(cell, measure.operation)(measure) if cell.satisfies(measure.only_if) else None
         cell.grades[name] = value if is_number(value) else None
     return {name: cell.grades[name] for name in measures}
+
+
+def carried(measure: Measure, events: Sequence[Json], gold: Json) -> dict[str, tuple[str, str]] | None:
+    """What a `carriage` measure counts among: each fact's carriage and outcome. None if nothing answered."""
+    return _Cell(events, gold).carried(measure)
 
 
 def _object(value: Any) -> Json:
@@ -67,15 +73,34 @@ class _Cell:
         return min(_amounts(self._values(measure.where, measure.min)), default=None)
 
     def match(self, measure: Measure) -> Grade:
-        if not (facts := self._group(measure.match)):
+        if not self._group(measure.match):
             return None
-        texts = self._values(measure.where, "content") or [""]
-        given = answers.read_answers(texts[0 if measure.pick == "first" else -1])
+        expected = self._expected(measure.match, measure)
+        if measure.recorded:
+            expected = self._records(expected, measure.recorded)
+        return list(self._outcomes(measure, expected).values()).count(measure.outcome or "")
+
+    def record(self, measure: Measure) -> Grade:
+        if not self._group(measure.record) or not measure.recorded:
+            return None
+        expected = self._expected(measure.record, measure)
         return sum(
-            answers.outcome(given.get(answers.clean(name), ""), expected) == measure.outcome
-            for name, fact in facts.items()
-            if isinstance(expected := fact.get(measure.against or ""), str)
+            answers.outcome(answers.tidy(record), expected[name]) == measure.outcome
+            for name, record in self._records(expected, measure.recorded).items()
         )
+
+    def carriage(self, measure: Measure) -> Grade:
+        if (facts := self.carried(measure)) is None:
+            return None
+        return sum(how == measure.carried and measure.outcome in (None, got) for how, got in facts.values())
+
+    def carried(self, measure: Measure) -> dict[str, tuple[str, str]] | None:
+        if not (self._group(measure.carriage) and (picked := self._picked(measure))):
+            return None
+        expected = self._expected(measure.carriage, measure)
+        carriages = before(self.events, picked[0]).carriage(list(expected.values()))
+        outcomes = self._outcomes(measure, expected).values()
+        return dict(zip(expected, zip(carriages, outcomes, strict=True), strict=True))
 
     def find(self, measure: Measure) -> Grade:
         if not (facts := self._group(measure.find)):
@@ -98,6 +123,31 @@ class _Cell:
         return all(
             holds(test, self.grades[name], self.variables) for name, test in (conditions or {}).items()
         )
+
+    def _picked(self, measure: Measure) -> Sequence[int]:
+        """The indices of the events that hold the answers."""
+        places = self._places(measure.where)
+        if measure.after is not None:
+            start = next(iter(self._places(measure.after)), len(self.events))
+            places = [place for place in places if place > start]
+        return places[:1] if measure.pick == "first" else places[-1:] if measure.pick == "last" else places
+
+    def _expected(self, group: str | None, measure: Measure) -> dict[str, str]:
+        wanted = {name: fact.get(measure.against or "") for name, fact in self._group(group).items()}
+        return {name: text for name, text in wanted.items() if isinstance(text, str)}
+
+    def _outcomes(self, measure: Measure, expected: Mapping[str, str]) -> dict[str, str]:
+        texts = (answers.lower(field(self.events[place], "content")) for place in self._picked(measure))
+        given = answers.read_answers("\n".join(texts))
+        return {
+            name: answers.outcome(given.get(answers.clean(name), ""), expected[name]) for name in expected
+        }
+
+    def _records(self, names: Iterable[str], rule: Recorded) -> dict[str, str]:
+        pairs = zip(self._values(rule.where, rule.key), self._values(rule.where, rule.value), strict=True)
+        first = {key: answers.lower(value) for key, value in reversed(list(pairs)) if isinstance(key, str)}
+        keys = {name: self.facts[name].get("record") for name in names}
+        return {name: first.get(key, "") for name, key in keys.items() if isinstance(key, str)}
 
     def _places(self, where: Where | None) -> Sequence[int]:
         """The indices of the events that meet every condition."""

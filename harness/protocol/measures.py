@@ -19,15 +19,22 @@ OPERATIONS: dict[str, tuple[str, ...]] = {
     "sum": ("where",),
     "max": ("where",),
     "min": ("where",),
-    "match": ("where", "pick", "outcome", "against"),
+    "match": ("where", "after", "pick", "outcome", "against", "recorded"),
+    "record": ("recorded", "outcome", "against"),
+    "carriage": ("where", "after", "pick", "against", "carried", "outcome"),
     "find": ("where", "scoped"),
     "ratio": (),
     "all": (),
 }
 """Each operation, with the options that it takes."""
 
-TESTS = ("in", "not", "contains", "at_least", "at_most", "gold")
-MATCH_DEFAULTS = {"pick": "last", "outcome": "correct", "against": "value"}
+TESTS = ("in", "not", "contains", "at_least", "at_most", "gold", "among")
+DEFAULTS = {
+    "match": {"pick": "last", "outcome": "correct", "against": "value"},
+    "record": {"outcome": "correct", "against": "value"},
+    "carriage": {"pick": "last", "against": "value"},
+}
+Carriage = Literal["raw", "brief", "recoverable", "absent"]
 LARGEST = 1e100
 """Nothing larger counts as a number, so that no sum of squares can overflow."""
 
@@ -39,6 +46,14 @@ class FollowedBy(Spec):
     same: str
 
 
+class Recorded(Spec):
+    """Where a worker's records are: the events, the field that names each, and the field with its value."""
+
+    where: Where
+    key: str
+    value: str
+
+
 class Measure(Spec):
     """A number or null for each cell. It has exactly one operation."""
 
@@ -47,6 +62,8 @@ class Measure(Spec):
     max: str | None = None
     min: str | None = None
     match: str | None = None
+    record: str | None = None
+    carriage: str | None = None
     find: str | None = None
     ratio: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     all: Annotated[Where, Field(min_length=1)] | None = None
@@ -54,9 +71,12 @@ class Measure(Spec):
     where: Where | None = None
     distinct: str | None = None
     followed_by: FollowedBy | None = None
-    pick: Literal["first", "last"] | None = None
+    after: Where | None = None
+    pick: Literal["first", "last", "all"] | None = None
     outcome: Literal["correct", "wrong", "unanswered"] | None = None
     against: str | None = None
+    recorded: Recorded | None = None
+    carried: Carriage | None = None
     scoped: Annotated[int, Field(ge=1)] | None = None
 
     only_if: Where | None = None
@@ -82,8 +102,9 @@ class Measure(Spec):
     @model_validator(mode="before")
     @classmethod
     def _fill_defaults(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("match") is not None:
-            return data | {key: value for key, value in MATCH_DEFAULTS.items() if data.get(key) is None}
+        for operation, defaults in DEFAULTS.items():
+            if isinstance(data, dict) and data.get(operation) is not None:
+                return data | {key: value for key, value in defaults.items() if data.get(key) is None}
         return data
 
     @model_validator(mode="after")
@@ -100,13 +121,20 @@ class Measure(Spec):
                 raise FieldError((option,), f"does not apply to {self.operation}; {remedy}")
         if "where" in takes and self.where is None:
             raise FieldError((), f"{self.operation} needs where to choose events, such as {{type: message}}")
+        if self.record is not None and self.recorded is None:
+            raise FieldError((), "record needs recorded, to say which events hold the records")
+        if self.carriage is not None and self.carried is None:
+            raise FieldError((), "carriage needs carried: raw, brief, recoverable or absent")
+        if self.carriage is not None and self.pick == "all":
+            raise FieldError(("pick",), "carriage is about one request; pick first or last")
         if self.range and not -LARGEST <= self.range[0] < self.range[1] <= LARGEST:
             raise FieldError(("range",), "must be [low, high], with low below high and both within ±1e100")
-        for field in ("count", "where", "all", "only_if"):
+        for field in ("count", "where", "after", "all", "only_if"):
             for key, condition in (getattr(self, field) or {}).items():
                 _check_condition(condition, (field, key), numeric=field in ("all", "only_if"))
-        for key, condition in (self.followed_by.where if self.followed_by else {}).items():
-            _check_condition(condition, ("followed_by", "where", key), numeric=False)
+        for field, rule in (("followed_by", self.followed_by), ("recorded", self.recorded)):
+            for key, condition in (rule.where if rule else {}).items():
+                _check_condition(condition, (field, "where", key), numeric=False)
         return self
 
 
@@ -135,7 +163,7 @@ def _check_condition(condition: Any, path: Path, numeric: bool) -> None:
                 raise FieldError(at, "must be a list of values, such as [a, b]")
             for index, item in enumerate(operand):
                 _check_scalar(item, (*at, index), numeric)
-        elif test in ("contains", "gold"):
+        elif test in ("contains", "gold", "among"):
             if not isinstance(operand, str) or not operand:
                 raise FieldError(at, "must be text; put it in quotes")
         elif type(operand) not in (int, float) or not abs(operand) <= LARGEST:

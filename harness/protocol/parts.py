@@ -17,8 +17,10 @@ Group = Literal["workload", "channel", "retriever", "agent"]
 BUILT_IN: dict[Group, dict[str, str]] = {
     "workload": {
         "decisions": "harness.workloads.decisions.workload:Decisions",
+        "ledger": "harness.workloads.ledger.workload:Ledger",
         "trace": "harness.workloads.trace:Trace",
         "questions": "harness.workloads.questions:Questions",
+        "chain": "harness.workloads.chain.workload:Chains",
         "lookup": "harness.workloads.decisions.workload:Lookup",
     },
     "channel": {
@@ -27,6 +29,11 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "search": "harness.memory.search:Search",
         "orientation": "harness.memory.orientation:Orientation",
         "touch": "harness.memory.touch:Touch",
+        "folding": "harness.memory.shedding.folding:Folding",
+        "compaction": "harness.memory.shedding.compaction:Compaction",
+        "truncation": "harness.memory.shedding.truncation:Truncation",
+        "check_back": "harness.memory.check_back:CheckBack",
+        "inert": "harness.memory.inert:Inert",
         "recommend": "harness.memory.recommend:Recommend",
     },
     "retriever": {

@@ -1,0 +1,79 @@
+"""Compaction: the worker's own model summarises the older messages, and there is no way back to them."""
+
+from harness.memory.shedding.window import (
+    AFTER_OVERFLOW,
+    BYTES_PER_TOKEN,
+    MAX_OVERFLOWS,
+    Share,
+    Shedding,
+    WindowOptions,
+    batches,
+    pinned,
+)
+from harness.session.endings import Ended
+from harness.session.messages import Message
+from harness.session.model import Fault
+from harness.session.session import Said
+
+SUMMARY_SHARE_OF_OUTPUT = 0.75
+
+
+class Compaction(Shedding):
+    class Options(WindowOptions):
+        fresh: Share = 0.08
+
+    makes_calls = True
+    wording = {
+        "ask": "Summarise the conversation so far in at most {characters} characters. Your summary will "
+        "replace it, so keep whatever is needed to carry on with the work. Reply with the summary alone.",
+        "summary": "<summary>\nEarlier messages were replaced by this summary.\n{summary}\n</summary>",
+    }
+    _summaries = 0
+
+    def relieve(self, older: int) -> None:
+        context, ask = self.session.context, self._ask()
+        room, refusals = self.room - len(ask) // BYTES_PER_TOKEN, 0
+        while (span := self._fitting(context[:older], room)) and not all(map(pinned, span)):
+            try:
+                summary = self._summarise(span, ask)
+            except Fault as overflow:
+                if (refusals := refusals + 1) > MAX_OVERFLOWS:
+                    raise Ended("overflow", f"a summary did not fit: {overflow.detail}") from None
+                room = int(self.tokens(span) * AFTER_OVERFLOW)
+            else:
+                self.rewrite("compact", [*filter(pinned, span), summary, *context[len(span) :]])
+                return
+
+    @property
+    def _characters(self) -> int:
+        """The summary and the fresh messages together make up the low share."""
+        cap = self.session.cell.meter.profile.max_output * SUMMARY_SHARE_OF_OUTPUT
+        return int(min(cap, (self.options.low - self.options.fresh) * self.budget)) * BYTES_PER_TOKEN
+
+    def _ask(self) -> str:
+        return self.say("ask", characters=self._characters)
+
+    def _fitting(self, messages: list[Said], room: int) -> list[Said]:
+        """The oldest batches that one call can read. The rest wait for the next summary."""
+        span: list[Said] = []
+        for batch in batches(messages):
+            if (room := room - self.tokens(batch)) < 0:
+                break
+            span += batch
+        return span
+
+    def _summarise(self, span: list[Said], ask: str) -> Said:
+        session, meter = self.session, self.session.cell.meter
+        meter.check_limits()
+        if self._summaries >= meter.limits.turns:  # A plan's worst cost allows for one a turn.
+            raise Ended("turn_limit", f"the limit is {meter.limits.turns}, and summaries have met it")
+        request = session.add(Message("user", ask), "side", aside=True, channel=self.kind)
+        reply = session.side_call("summary", [*span, request])
+        self._summaries += 1
+        if reply.stop == "refusal":
+            raise Ended("refused", "the model would not write a summary")
+        if reply.stop == "length" and not reply.message.content.strip():
+            raise Ended("truncated", "a summary met the output cap before it began")
+        longest = int(self.budget * self.options.high / 2) * BYTES_PER_TOKEN
+        text = self.say("summary", summary=session.cut(reply.message.content, longest))
+        return session.add(Message("user", text), "notice", aside=True, channel=self.kind)

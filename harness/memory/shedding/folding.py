@@ -1,0 +1,171 @@
+"""Folding: older messages give way to briefs, and the worker can have them back byte for byte."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated
+
+from pydantic import Field
+
+from harness.canonical import canonical, sha256
+from harness.memory.shedding.window import BYTES_PER_TOKEN, Shedding, WindowOptions, batches, pinned
+from harness.session.endings import Ended
+from harness.session.messages import Message
+from harness.session.session import Said
+from harness.session.tools import Tool, ToolError, tool
+
+PAGE_SHARE = 0.125
+"""One peek returns at most this share of the budget."""
+TITLE = 60
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str
+    title: str
+    parts: list[Said]
+    """Whole batches, or the briefs of other folds."""
+    brief: Said
+    depth: int
+
+
+class Folding(Shedding):
+    class Options(WindowOptions):
+        recovery: bool = True
+        """Offer the tools that list, read and restore folds. Without them, the briefs are all there is."""
+        brief: Annotated[int, Field(ge=200)] = 2000
+        """The most characters of a brief, apart from its tags."""
+        consolidate_after: Annotated[int, Field(ge=2)] = 10
+        """So many neighbouring briefs are folded into one."""
+
+    options: Options
+    wording = {
+        "brief": '<fold id="{name}">\n{brief}\n</fold>',
+        "gap": "\n[…]\n",
+        "call": "{name}({arguments})",
+        "group": "folds {first} to {last}",
+        "entry": "{name}: {title}",
+        "part": "[{role}]\n{text}\n",
+        "more": "\n[{rest} more characters: continue with offset {offset}]",
+        "none": "Nothing has been folded.",
+        "unknown": "There is no fold {name}.",
+        "hidden": "The brief of {name} is not in the conversation: it is open already, or inside another fold.",
+        "stuck": "{name} cannot be restored now. Read it with fold_peek.",
+        "expanded": "Restored {name} in its place.",
+    }
+
+    def tools(self) -> list[Tool]:
+        return super().tools() if self.options.recovery else []
+
+    def start(self) -> None:
+        super().start()
+        self.folds: dict[str, Fold] = {}
+        self._by_brief: dict[int, Fold] = {}
+
+    @tool("List the folds: earlier parts of this conversation that now show only as briefs.")
+    def fold_status(self) -> str:
+        return "\n".join(map(self._entry, self.folds.values())) or self.say("none")
+
+    @tool(
+        "Read exactly what a fold holds. A long one comes in parts.",
+        id="The fold",
+        offset="The character to start at",
+    )
+    def fold_peek(self, id: str, offset: int = 0) -> str:
+        parts = self._recover(self._fold(id))
+        source = "".join(self.say("part", role=each.message.role, text=self._text(each)) for each in parts)
+        page = min(
+            int(self.budget * PAGE_SHARE) * BYTES_PER_TOKEN, self.session.cell.meter.limits.characters // 2
+        )
+        start = max(offset, 0)
+        rest = len(source) - (end := start + page)
+        return source[start:end] + (self.say("more", rest=rest, offset=end) if rest > 0 else "")
+
+    @tool("Put what a fold holds back in place of its brief, until room is next needed.", id="The fold")
+    def fold_expand(self, id: str) -> str:
+        fold, context = self._fold(id), self.session.context
+        if (at := next((i for i, said in enumerate(context) if said is fold.brief), None)) is None:
+            raise ToolError(self.say("hidden", name=fold.name))
+        ids = [call.id for said in (*context, *fold.parts) for call in said.message.calls]
+        reused = len(set(ids)) < len(ids)  # A server may give out an id again once it has been shed.
+        if reused or self.size + self.tokens(fold.parts) > self.options.high * self.budget:
+            raise ToolError(self.say("stuck", name=fold.name))
+        self.rewrite("expand", [*context[:at], *self._recover(fold), *context[at + 1 :]])
+        return self.say("expanded", name=fold.name)
+
+    def relieve(self, older: int) -> None:
+        """One commit: however many folds it makes, the context is rewritten once, to spare a prefix cache."""
+        context = self.session.context
+        folded, fresh = self._consolidated(self._stalest_folded(context[:older])), context[older:]
+        if self.size - self.tokens(context[:older]) + self.tokens(folded) > self.options.high * self.budget:
+            runs = [list(run) for _, run in groupby(folded, pinned)]
+            folded = [said for run in runs for said in (run if self._stays(run) else [self._make(run)])]
+        self.rewrite("commit", folded + fresh)
+
+    def _stays(self, span: list[Said]) -> bool:
+        """Whether a span is pinned, or too short for a brief to save much."""
+        return pinned(span[0]) or self.tokens(span) * BYTES_PER_TOKEN < 2 * self.options.brief
+
+    def _stalest_folded(self, messages: list[Said]) -> list[Said]:
+        """Each long batch becomes a fold, with any short ones before it, until enough is saved."""
+        excess = self.excess
+        done: list[Said] = []
+        span: list[Said] = []
+        for batch in batches(messages):
+            if excess <= 0 or pinned(batch[0]) or batch[0].id in self._by_brief:
+                done, span = done + span + batch, []
+            elif not self._stays(span := span + batch):
+                done.append(self._make(span))
+                excess, span = excess - self.tokens(span) + self.tokens(done[-1:]), []
+        return done + span
+
+    def _consolidated(self, messages: list[Said]) -> list[Said]:
+        size = self.options.consolidate_after
+        done: list[Said] = []
+        for said in messages:
+            done.append(said)
+            while len(done) >= size and self._depth(done[-1]) and len({*map(self._depth, done[-size:])}) == 1:
+                done[-size:] = [self._make(done[-size:])]
+        return done
+
+    def _depth(self, said: Said) -> int:
+        return self._by_brief[said.id].depth if said.id in self._by_brief else 0
+
+    def _make(self, parts: list[Said]) -> Said:
+        """A new fold's brief. It is the two ends of the text, with the titles of any folds inside."""
+        inner = [self._by_brief[said.id] for said in parts if said.id in self._by_brief]
+        texts = (self._entry(self._by_brief[s.id]) if self._depth(s) else self._text(s) for s in parts)
+        text, name = "\n".join(texts), f"f{len(self.folds) + 1}"
+        if len(text) > self.options.brief:
+            half = (self.options.brief - len(self.wording["gap"])) // 2
+            text = text[:half] + self.wording["gap"] + text[-half:]
+        if inner:
+            title = self.say("group", first=inner[0].name, last=inner[-1].name)
+        else:
+            title = max(map(self._text, parts), key=len).lstrip()[:TITLE].partition("\n")[0]
+        holds = [said.id for said in parts] if self.options.recovery else None
+        message = Message("user", self.say("brief", name=name, brief=text))
+        brief = self.session.add(message, "notice", aside=True, channel=self.kind, holds=holds)
+        fold = Fold(name, title, parts, brief, 1 + max(map(self._depth, parts)))
+        self.folds[name] = self._by_brief[brief.id] = fold
+        return brief
+
+    def _entry(self, fold: Fold) -> str:
+        return self.say("entry", name=fold.name, title=fold.title)
+
+    def _text(self, said: Said) -> str:
+        calls = (self.say("call", name=call.name, arguments=call.arguments) for call in said.message.calls)
+        return "\n".join(filter(None, (said.message.content, *calls)))
+
+    def _fold(self, name: str) -> Fold:
+        if name.strip() not in self.folds:
+            raise ToolError(self.say("unknown", name=name))
+        return self.folds[name.strip()]
+
+    def _recover(self, fold: Fold) -> list[Said]:
+        """A fold's parts, once each has been matched to the digest of its line in the event log."""
+        logged = {event["id"]: event for event in self.session.cell.log.events if event["type"] == "message"}
+        for said in fold.parts:
+            line = canonical(logged[said.id] | {"content": said.message.content})
+            if sha256(line) != said.logged.digest:
+                raise Ended("tool_error", f"message {said.id} in fold {fold.name} does not match its digest")
+        return fold.parts

@@ -1,0 +1,19 @@
+"""Truncation: the oldest messages go, and nothing stands in for them."""
+
+from harness.memory.shedding.window import Shedding, WindowOptions, batches, pinned
+from harness.session.session import Said
+
+
+class Truncation(Shedding):
+    class Options(WindowOptions):
+        pass
+
+    def relieve(self, older: int) -> None:
+        context, excess = self.session.context, self.excess
+        kept: list[Said] = []
+        for batch in batches(context[:older]):
+            if excess > 0 and not pinned(batch[0]):
+                excess -= self.tokens(batch)
+            else:
+                kept += batch
+        self.rewrite("truncate", kept + context[older:])

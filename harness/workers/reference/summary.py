@@ -1,0 +1,30 @@
+"""The reference worker's summary: the least repetitive lines of a conversation, as many as fit.
+
+It is the same for any text. It knows nothing of what a task will need later.
+"""
+
+import re
+from collections import Counter
+
+from harness.session.messages import Message
+from harness.workers.reference.view import View
+
+_ASKED = re.compile(r"\bsummari[sz]e\b.*?\b(\d{1,9}) characters", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+
+
+def summarise(view: View) -> Message | None:
+    """A line scores the mean rarity of its words. Of equal lines the later wins, and the order is kept."""
+    if view.tools or not (asked := _ASKED.search(view.messages[-1].content[:500])):
+        return None
+    texts = [message.content for message in view.messages[:-1] if message.role != "system"]
+    lines = [line.strip() for text in texts for line in text.split("\n")]
+    words = {line: found for line in lines if (found := _WORD.findall(line.lower()))}
+    counts = Counter(word for line in lines for word in words.get(line, ()))
+    rarity = {line: sum(1 / counts[word] for word in found) / len(found) for line, found in words.items()}
+    room, kept = int(asked[1]), set()
+    for line in sorted(rarity, key=rarity.__getitem__)[::-1]:
+        if len(line) < room:
+            kept.add(line)
+            room -= len(line) + 1
+    return view.say("\n".join(line for line in words if line in kept))

@@ -1,0 +1,105 @@
+format: 1
+name: ledger
+title: "The seeded ledger: what survives when the window is shed"
+question: >-
+  When a long session outgrows its window, which way of shedding it keeps the values that were only ever
+  said in the conversation?
+seed: ledger
+repetitions: 15
+
+# A sixteenth of the published size, in the same proportions. See docs/ledger.md for the full size.
+workload: {kind: ledger, stages: 64, stage_characters: 3000}
+
+worker:
+  model: {provider: reference, name: rehearsal}
+  limits: {turns: 400, tokens: 4000000, seconds: 21600}
+
+arms:
+  folding: [{kind: folding, budget: &budget 15720, brief: &brief 400}]
+  briefs-only: [{kind: folding, budget: *budget, brief: *brief, recovery: false}]
+  compaction: [{kind: compaction, budget: *budget}]
+  truncation: [{kind: truncation, budget: *budget}]
+
+measures: {include: ../studies/ledger/measures.yaml}
+
+families:
+  finishing: {procedure: holm}
+  recall: {procedure: holm}
+
+claims:
+  finishes:
+    statement: More cells reach the end block with folding than with compaction.
+    measure: reached_end
+    method: paired_risk_difference
+    arm: folding
+    baseline: compaction
+    expect: higher
+    family: finishing
+    assume: {rates: [0.95, 0.3]}
+  end-block:
+    statement: Where both reach the end block, folding answers more of it than compaction.
+    measure: end_block
+    arm: folding
+    baseline: compaction
+    expect: higher
+    family: recall
+    assume: {effect: 8, sd: 7}
+  records:
+    statement: Folding records more of the joins correctly than compaction.
+    measure: records_correct
+    arm: folding
+    baseline: compaction
+    expect: higher
+    family: recall
+    assume: {effect: 2, sd: 1.5}
+  recovery:
+    statement: Where both reach the end block, folding answers more of it with recovery calls than without.
+    measure: end_block
+    arm: folding
+    baseline: briefs-only
+    expect: higher
+    family: recall
+    assume: {effect: 8, sd: 7}
+  summary:
+    statement: Where both reach the end block, compaction answers more of it than truncation.
+    measure: end_block
+    arm: compaction
+    baseline: truncation
+    expect: higher
+    family: recall
+    assume: {effect: 8, sd: 7}
+  price:
+    statement: The tokens of folding, as a multiple of those of compaction, summaries included.
+    measure: tokens
+    arm: folding
+    baseline: compaction
+    scale: log
+    role: exploratory
+
+  # Of 15 cells, only 15 put the lower limit above 0.75. So each is supported only if every cell shed.
+  folding-shed: &shed
+    statement: Every cell of this arm shed its window.
+    measure: shed
+    method: wilson
+    arm: folding
+    expect: higher
+    against: 0.75
+    assume: {rates: [1]}
+  briefs-only-shed: {<<: *shed, arm: briefs-only}
+  compaction-shed: {<<: *shed, arm: compaction}
+  truncation-shed: {<<: *shed, arm: truncation}
+
+figures:
+  - {kind: forest}
+  - {kind: timeline}
+  - {kind: carriage, measure: visible_raw}
+  - {kind: dots, measure: end_block}
+  - {kind: tradeoff, measure: end_block, against: tokens}
+
+published:
+  - credit: Conner (2026), two runs an arm on one hosted model, at sixteen times this size
+    url: https://doi.org/10.5281/zenodo.21980747
+    results:
+      - "Stages delivered: 64 and 64 with folding; 39 and 56 with compaction."
+      - "Joins recorded: 8 of 8 correct with folding; 8 of 8 unknown with compaction."
+      - "End block with folding: 60 of 60, of which 53 were visible raw and 7 recoverable. Compaction never reached it."
