@@ -80,7 +80,8 @@ def show_results(deposit: Deposit) -> None:
 
 def _show_footing(deposit: Deposit) -> None:
     estimated = " (estimated)" if deposit.protocol.rehearsal else ""
-    say(f"Spent: {spent(disk.entries(deposit.spend_journal))}{estimated}")
+    if deposit.protocol.worker:
+        say(f"Spent: {spent(disk.entries(deposit.spend_journal))}{estimated}")
     for change in deposit.launches.drift():
         say(change)
     if deposit.protocol.rehearsal:

@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 from harness.canonical import Json, digest, sha256
+from harness.protocol import plugins
 
 _ROOT = Path(__file__).resolve().parents[2]
 _LAUNCHER = b"import sys\n\nfrom verifier.cli import main\n\nsys.exit(main())\n"
@@ -29,9 +30,14 @@ def files() -> dict[str, bytes]:
     }
 
 
-@cache
-def source_digest() -> str:
-    return digest({name: sha256(data) for name, data in files().items()})
+class Source:
+    """All the code that runs a protocol: both programs, and its plug-ins."""
+
+    def __init__(self, protocol: Json) -> None:
+        self.files = dict(files())
+        for name in plugins.named(protocol):
+            self.files |= plugins.source(name)
+        self.digest = digest({name: sha256(data) for name, data in self.files.items()})
 
 
 def member(name: str) -> zipfile.ZipInfo:

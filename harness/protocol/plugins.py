@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib import invalidate_caches, metadata, util
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -51,23 +52,30 @@ def target(group: str, kind: str) -> str | None:
 
 
 def load(name: str) -> Any:
-    """Import a plug-in: an installed one, or else one beside the protocol or in the current folder."""
-    folders = [str(folder.resolve()) for folder in (READING.get().folder, Path()) if folder]
-    module = name.partition(":")[0].partition(".")[0]
-    invalidate_caches()
-    if module not in sys.modules and util.find_spec(module) is None:
-        sys.path += [
-            folder for folder in folders if any(Path(folder, module + end).exists() for end in (".py", ""))
-        ][:1]
+    """Import a plug-in, or raise ValueError."""
+    module = _top(name)
+    _locate(module)
     try:
         return resolve_name(name)
     except Exception as error:
-        remedy = (
-            f"install it, or put {module}.py beside the protocol"
-            if getattr(error, "name", "") == module
-            else "mend it"
-        )
+        absent = getattr(error, "name", "") == module
+        remedy = f"install it, or put {module}.py beside the protocol" if absent else "mend it"
         raise ValueError(f"{name} cannot be imported ({type(error).__name__}: {error}); {remedy}") from None
+
+
+def _top(name: str) -> str:
+    return re.split("[.:]", name)[0]
+
+
+def _locate(module: str) -> ModuleSpec | None:
+    """Find a module without running it: an installed one, or else one beside the protocol or in this folder."""
+    invalidate_caches()
+    if module in sys.modules:
+        return sys.modules[module].__spec__
+    if util.find_spec(module) is None:
+        folders = (folder.resolve() for folder in (READING.get().folder, Path()) if folder)
+        sys.path += [str(each) for each in folders if PathFinder.find_spec(module, [str(each)])][:1]
+    return util.find_spec(module)
 
 
 def named(protocol: Json) -> list[str]:
@@ -88,10 +96,11 @@ def _kinds(value: Any) -> Iterator[str]:
 
 
 def source(name: str) -> dict[str, bytes]:
-    """The Python files of the top-level module or package that a loaded plug-in belongs to."""
-    module = sys.modules.get(name.partition(":")[0].partition(".")[0])
-    roots = map(Path, getattr(module, "__path__", None) or filter(None, [getattr(module, "__file__", None)]))
-    paths = {
-        path: root.parent for root in roots for path in ([root] if root.is_file() else root.rglob("*.py"))
-    }
-    return {f"plugins/{path.relative_to(top).as_posix()}": path.read_bytes() for path, top in paths.items()}
+    """The Python files of a plug-in's top-level module or package. One defined in a notebook has none."""
+    spec = _locate(_top(name))
+    places = spec and (spec.submodule_search_locations or (spec.has_location and [str(spec.origin)]))
+    files = {}
+    for root in map(Path, places or ()):
+        for path in root.rglob("*.py") if root.is_dir() else [root]:
+            files[f"plugins/{path.relative_to(root.parent).as_posix()}"] = path.read_bytes()
+    return files

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.deposit import disk
 from harness.deposit.folder import Deposit, default_folder
-from harness.deposit.source import source_digest
+from harness.deposit.source import Source
 from harness.errors import BadInput, Refused
 from harness.protocol.changes import apply, diff
 from harness.protocol.lock import Lock, beside
@@ -51,7 +51,7 @@ def amend(
         reason=reason.strip(),
         cells_seen=max([seen, *(entry["cells_seen"] for entry in lock.amendments)]),
         changes=list(diff(lock.plan, plan)),
-        source=source_digest() if code else None,
+        source=Source(plan["protocol"]).digest if code else None,
         withdraws=sorted(set(withdraw)),
         findings=[dict(zip(("claim", "finding", "response"), finding, strict=True)) for finding in findings],
     )

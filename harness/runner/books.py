@@ -14,7 +14,7 @@ from harness.deposit import disk, manifests
 from harness.deposit.events import GRADED
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
-from harness.deposit.source import environment, source_digest
+from harness.deposit.source import Source, environment
 from harness.runner.attempt import header
 
 
@@ -35,7 +35,8 @@ class Books:
 
     def begin_run(self, *, max_usd: float | None, max_tokens: int | None, jobs: int, **more: str) -> None:
         lock = self.deposit.lock
-        identity = {"plan": lock.plan_digest, "amendments": len(lock.amendments), "source": source_digest()}
+        code = Source(lock.plan["protocol"])
+        identity = {"plan": lock.plan_digest, "amendments": len(lock.amendments), "source": code.digest}
         self._record(
             "run",
             **identity,

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.canonical import Json, readable
 from harness.deposit import disk, source
 from harness.deposit.folder import FORMAT, Deposit
+from harness.deposit.source import Source
 from harness.errors import Refused
 from harness.protocol.lock import Lock
 from harness.runner.freezing import Frozen
@@ -29,11 +30,12 @@ def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -
     claim(deposit)
     for stale in ("protocol", "corpus"):
         shutil.rmtree(deposit.data / stale, ignore_errors=True)
-    programs = {"source.zip": source.zipped(source.files()), "verify.pyz": source.verifier_zipapp()}
+    protocol = lock.plan["protocol"]
+    code = Source(protocol)
+    programs = {"source.zip": source.zipped(code.files), "verify.pyz": source.verifier_zipapp()}
     for name, data in {**files, **programs, "spend.jsonl": b""}.items():
         disk.replace(deposit.data / name, data)
     put_amendments(deposit, lock)
-    protocol = lock.plan["protocol"]
     identity: Json = {
         "format": FORMAT,
         "study": protocol["name"],
@@ -41,7 +43,7 @@ def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -
         "mode": mode,
         "rehearsal": lock.protocol.rehearsal,
         "worker": protocol["worker"] and protocol["worker"]["model"],
-        "source": source.source_digest(),
+        "source": code.digest,
         "environment": source.environment(),
     }
     disk.replace(deposit.data / "identity.json", readable(identity))
@@ -71,13 +73,11 @@ def admit(deposit: Deposit, frozen: Frozen, mode: str) -> Lock:
 
 
 def check_source(deposit: Deposit, lock: Lock) -> None:
-    if source.source_digest() not in (
-        deposit.identity["source"],
-        *(each["source"] for each in lock.amendments),
-    ):
+    on_record = deposit.identity["source"], *(each["source"] for each in lock.amendments)
+    if Source(lock.plan["protocol"]).digest not in on_record:
         amendable = "PROTOCOL --out " if deposit.finished else ""
         raise Refused(
-            f"the harness's source has changed since {deposit.root} began. Restore it from data/source.zip, "
+            f"the source has changed since {deposit.root} began. Restore it from data/source.zip, "
             f"or put the change on record with `harness amend {amendable}{deposit.root} --code --reason …`"
         )
 
@@ -91,8 +91,8 @@ def update(deposit: Deposit, lock: Lock, frozen: Frozen) -> None:
         (deposit.data / "corpus" / path).unlink(missing_ok=True)
     disk.replace(deposit.data / "protocol/source.yaml", frozen.files()["source.yaml"])
     put_amendments(deposit, lock)
-    if source.source_digest() != deposit.identity["source"]:
-        disk.replace(deposit.data / f"source-{source.source_digest()}.zip", source.zipped(source.files()))
+    if (code := Source(lock.plan["protocol"])).digest != deposit.identity["source"]:
+        disk.replace(deposit.data / f"source-{code.digest}.zip", source.zipped(code.files))
 
 
 def copy(earlier: Deposit, deposit: Deposit) -> None:

@@ -1,6 +1,7 @@
 """What passes between the harness and a model."""
 
 import json
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -55,4 +56,4 @@ def storable(value: Any, depth: int = MAX_ARGUMENT_DEPTH) -> bool:
     if isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value
         return depth > 0 and all(storable(item, depth - 1) for item in items)
-    return not isinstance(value, int | float) or abs(value) < 1e300
+    return not isinstance(value, float) or math.isfinite(value)

@@ -80,7 +80,7 @@ class Questions(Workload):
         return Instance(
             prompts={"question": Template(self.options.prompt).substitute(question=asked.question)},
             gold={
-                "facts": {"answer": {"group": "answer", "value": asked.answer}},
+                "facts": {"answer": {"group": "answer", "value": asked.answer, "sources": asked.sources}},
                 "vars": {"question": name},
             },
             files=self._files,

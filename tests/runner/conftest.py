@@ -16,9 +16,6 @@ def machine(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(source, "files", lambda: {"verifier/__init__.py": b""})
-    source.source_digest.cache_clear()
-    yield
-    source.source_digest.cache_clear()
 
 
 @pytest.fixture(params=WIRES)

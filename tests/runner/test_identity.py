@@ -24,7 +24,6 @@ def change_source(monkeypatch):
     def change():
         files = source.files() | {"harness/fix.py": b"# A fix.\n"}
         monkeypatch.setattr(source, "files", lambda: files)
-        source.source_digest.cache_clear()
 
     return change
 
@@ -52,7 +51,7 @@ def test_changed_source_carries_on_only_through_an_amendment(chat, server, chang
     assert cli("amend", *target, "--code", "--reason", "A crash fix").code == 0
     deposit = chat.finish(server, model=model)
     assert chat.states == ["completed", "stopped", "completed", "completed"]
-    assert (deposit.data / f"source-{source.source_digest()}.zip").exists()
+    assert (deposit.data / f"source-{deposit.launches.runs[-1]['source']}.zip").exists()
     assert "The harness source changed" in cli("status", chat.out).out
 
 

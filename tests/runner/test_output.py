@@ -54,7 +54,6 @@ def test_malformed_calls_are_answered_and_charged(rig, stream):
 
 
 @pytest.mark.parametrize("number", ["1e305", "9" * 400], ids=len)
-@pytest.mark.xfail(strict=True, reason="`storable` stops at 1e300, and the deposit format at infinity")
 def test_both_programs_draw_the_same_line_through_large_numbers(chat, number):
     survives(chat, calling("read", f'{{"path": "README.md", "offset": {number}}}'))
 
