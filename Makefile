@@ -32,5 +32,5 @@ test: setup
 	$(BIN)/pytest -q -n auto
 
 test-real: setup
-	$(SYNC) --group real
+	$(SYNC) --group real --extra dense
 	$(BIN)/pytest -q -m real

@@ -29,6 +29,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "search": "harness.memory.search:Search",
         "orientation": "harness.memory.orientation:Orientation",
         "touch": "harness.memory.touch:Touch",
+        "mcp": "harness.memory.mcp:Mcp",
         "folding": "harness.memory.shedding.folding:Folding",
         "compaction": "harness.memory.shedding.compaction:Compaction",
         "truncation": "harness.memory.shedding.truncation:Truncation",
@@ -38,6 +39,8 @@ BUILT_IN: dict[Group, dict[str, str]] = {
     },
     "retriever": {
         "sparse": "harness.memory.retrieval.sparse:Sparse",
+        "dense": "harness.memory.retrieval.dense:Dense",
+        "hybrid": "harness.memory.retrieval.hybrid:Hybrid",
     },
     "agent": {
         "loop": "harness.workers.loop:Loop",
@@ -67,6 +70,19 @@ class Part:
     def programs(self) -> list[str]:
         """The outside programs that it would run, for `harness plan` to list without running them."""
         return []
+
+    def prepare(self) -> None:
+        """A run is about to begin. Raise `Refused` now, before anything is spent, if something is missing."""
+        for part in self._inner():
+            part.prepare()
+
+    def weights(self) -> dict[str, str]:
+        """The SHA-256 of each model that it loads itself, by name, for the deposit's identity."""
+        return {name: digest for part in self._inner() for name, digest in part.weights().items()}
+
+    def _inner(self) -> list["Part"]:
+        retriever = getattr(self.options, "retriever", None)
+        return [build("retriever", retriever)] if isinstance(retriever, dict) else []
 
     def say(self, key: str, /, **fields: object) -> str:
         return self.wording[key].format_map(fields)
