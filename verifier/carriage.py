@@ -33,7 +33,11 @@ class Window:
             message = logged[number]
             kind = "recoverable" if number not in shown else "brief" if message.get("aside") else "raw"
             self._texts[kind].append(lowercase(message.get("content")))
-            self._texts[kind] += [lowercase(call["arguments"]) for call in message.get("calls") or ()]
+            for call in message.get("calls") or ():
+                arguments = lowercase(call["arguments"])
+                self._texts[kind].append(
+                    arguments.replace(r"\n", " ").replace(r"\r", " ").replace(r"\t", " ")
+                )
 
     def carriage(self, value: str) -> str:
         sought = lowercase(value)

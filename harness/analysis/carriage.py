@@ -1,11 +1,14 @@
 """Where a value stood when a request was made, read from the event log. See docs/measures.md."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from harness.analysis.answers import lower, stands
 from harness.analysis.conditions import field
 from harness.canonical import Json
+
+_ESCAPE = re.compile(r"\\[nrt]")
 
 
 class Context:
@@ -56,7 +59,7 @@ def wording(message: Json) -> str:
     """A message's content and the arguments of its calls, lowercased. Reasoning is no part of it."""
     calls = message.get("calls")
     arguments = [field(call, "arguments") for call in calls] if isinstance(calls, list) else []
-    return "\n".join(map(lower, [message.get("content"), *arguments]))
+    return "\n".join([lower(message.get("content")), *(_ESCAPE.sub(" ", lower(text)) for text in arguments)])
 
 
 def states(text: str, value: str) -> bool:

@@ -1,0 +1,29 @@
+"""One cell of a protocol, played in memory against the reference worker or a function."""
+
+from types import SimpleNamespace
+
+from harness.analysis.measures import grade
+from harness.deposit.events import EventLog
+from harness.protocol.model import Protocol
+from harness.runner.attempt import play
+from harness.runner.replay import Recording
+from harness.runner.study import Study
+from harness.workers.reference import Reference
+
+
+def study_of(workload, channels=(), measures=None, **worker):
+    fields = {"name": "one", "seed": "one", "repetitions": 1, "arms": {"only": list(channels)}}
+    worker = {"limits": {"turns": 400}} | worker
+    return Study(Protocol(**fields, workload=workload, measures=measures or {}, worker=worker))
+
+
+class Played:
+    def __init__(self, study, complete=None, repetition=1):
+        model = SimpleNamespace(complete=complete or Reference(study.worker.model).complete)
+        log, self.instance = EventLog(), study.instance("only", repetition)
+        play(study, model, {"arm": "only", "repetition": repetition}, Recording([]), log)
+        self.events, self.end = log.events, log.events[-1]
+        self.grades = grade(study.protocol.measures, self.events, self.instance.gold)
+
+    def of(self, type, **fields):
+        return [event for event in self.events if event["type"] == type and fields.items() <= event.items()]
