@@ -1,0 +1,17 @@
+"""Release admission: whether a bundle of observations earns a recall system its release (docs/admission.md)."""
+
+from verifier.admission.binding import Binding
+from verifier.admission.decision import admit, assess
+from verifier.admission.gates import quality
+from verifier.admission.schema import VERSION, identity_digest, manifest_digest, preregistration_digest
+
+__all__ = [
+    "VERSION",
+    "Binding",
+    "admit",
+    "assess",
+    "identity_digest",
+    "manifest_digest",
+    "preregistration_digest",
+    "quality",
+]

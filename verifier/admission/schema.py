@@ -1,0 +1,189 @@
+"""The bundle's fields, in the order that its digests use, and the values that each may hold."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from verifier.faults import brief
+from verifier.values import Object, is_number, sha256
+
+VERSION = "general-recall-release@1"
+FAMILIES = (
+    "attributes",
+    "preferences",
+    "relationships",
+    "goals",
+    "decisions",
+    "routines",
+    "temporal",
+    "complex",
+)
+SPLITS = ("development", "holdout")
+PATHS = ("automatic", "deliberate")
+PIPELINES = ("seeded", "formation")
+CHANNELS = ("sparse", "dense", "hybrid")
+STAGES = ("formed", "candidates", "ranked", "rendered")
+RECEIPTS = range(1, 12)
+
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
+_compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class Kind(NamedTuple):
+    """What a field must be, in words and as a test, and the fields of the objects that it holds."""
+
+    wanted: str
+    accepts: Callable[[Any], object]
+    fields: "dict[str, Kind] | None" = None
+
+
+def _one_of(*names: str) -> Kind:
+    return Kind(" or ".join(names), names.__contains__)
+
+
+def _hex(length: int) -> Kind:
+    match = re.compile(f"[0-9a-f]{{{length}}}").fullmatch
+    return Kind(f"{length} lowercase hex digits", lambda v: type(v) is str and match(v))
+
+
+def _whole(low: int, high: int) -> Kind:
+    return Kind(f"a whole number from {low} to {high:,}", lambda v: type(v) is int and low <= v <= high)
+
+
+def _object(fields: dict[str, Kind]) -> Kind:
+    return Kind("an object", lambda v: type(v) is dict, fields)
+
+
+def _objects(fields: dict[str, Kind], most: int) -> Kind:
+    return Kind(f"a list of at most {most:,} objects", lambda v: type(v) is list and len(v) <= most, fields)
+
+
+def _is_id(value: Any) -> bool:
+    return type(value) is str and 0 < len(value) <= 128
+
+
+def _is_time(value: Any) -> bool:
+    try:
+        return bool(_TIME.fullmatch(value) and datetime.fromisoformat(value))
+    except (TypeError, ValueError):
+        return False
+
+
+_ID = Kind("text of 1 to 128 characters", _is_id)
+_IDS = Kind("a list of texts of 1 to 128 characters", lambda v: type(v) is list and all(map(_is_id, v)))
+_DIGEST = _hex(64)
+_MOMENT = Kind("a time with a zone, such as 2027-01-31T09:30:00Z", _is_time)
+_FLAG = Kind("true or false", lambda v: type(v) is bool)
+_COUNT = _whole(0, 10**12)
+_AMOUNT = Kind("a finite number from 0", lambda v: is_number(v) and v >= 0)
+_ACTION = _one_of("answer", "clarify", "abstain")
+
+IDENTITY = {
+    "build_ref": _hex(40),
+    "implementation_sha256": _DIGEST,
+    "corpus_sha256": _DIGEST,
+    "scenario_manifest_sha256": _DIGEST,
+    "scorer_sha256": _DIGEST,
+    "configuration_sha256": _DIGEST,
+    "embedding_configuration_sha256": _DIGEST,
+    "formation_configuration_sha256": _DIGEST,
+    "reader_configuration_sha256": _DIGEST,
+    "index_manifest_sha256": _DIGEST,
+    "independence_review_sha256": _DIGEST,
+    "preregistration_sha256": _DIGEST,
+    "frozen_controls_sha256": _DIGEST,
+}
+PREREGISTRATION = {
+    "registered_at": _MOMENT,
+    "baseline_report_sha256": _DIGEST,
+    "context_tokens": _whole(1, 100_000),
+    "p95_latency_ms": _AMOUNT,
+    "maximum_case_usd": _AMOUNT,
+}
+SCENARIO = {
+    "id": _ID,
+    "family": _one_of(*FAMILIES),
+    "split": _one_of(*SPLITS),
+    "scenario_lineage": _ID,
+    "query_lineage": _ID,
+    "history_sha256": _DIGEST,
+    "required_evidence": _IDS,
+    "required_answer_atoms": _IDS,
+    "expected_action": _ACTION,
+    "implicit_task": _FLAG,
+    "known_incident": _FLAG,
+}
+OBSERVATION = {
+    "identity_sha256": _DIGEST,
+    "scenario_id": _ID,
+    "path": _one_of(*PATHS),
+    "pipeline": _one_of(*PIPELINES),
+    "channel": _one_of(*CHANNELS),
+    "observed_at": _MOMENT,
+    **dict.fromkeys((*STAGES, "answer_atoms"), _IDS),
+    "action": _ACTION,
+    **dict.fromkeys(("unsupported_atoms", "invalid_current_ids", "boundary_failures"), _IDS),
+    **dict.fromkeys(("searches", "rounds", "context_tokens", "input_tokens", "output_tokens"), _COUNT),
+    "elapsed_ms": _AMOUNT,
+    "cost_usd": _AMOUNT,
+}
+RECEIPT = {
+    "identity_sha256": _DIGEST,
+    "gate": _whole(RECEIPTS[0], RECEIPTS[-1]),
+    "report_sha256": _DIGEST,
+    "passed": _COUNT,
+    "failed": _COUNT,
+}
+BUNDLE = {
+    "version": _one_of(VERSION),
+    "identity": _object(IDENTITY),
+    "preregistration": _object(PREREGISTRATION),
+    "scenarios": _objects(SCENARIO, 10_000),
+    "observations": _objects(OBSERVATION, 120_000),
+    "gates": _objects(RECEIPT, 100),
+}
+
+
+def misshapen(value: Any, fields: dict[str, Kind], place: str) -> Iterator[tuple[str, str]]:
+    """Every missing, unknown or ill-typed field. The other checks rely on there being none."""
+    if type(value) is not dict:
+        yield "an object is needed", place
+        return
+    for name in value:
+        if name not in fields:
+            yield "a field is unknown", f"{brief(name)} in {place}"
+    for name, kind in fields.items():
+        if name not in value:
+            yield f"`{name}` is missing", place
+        elif not kind.accepts(held := value[name]):
+            yield f"`{name}` must be {kind.wanted}", f"{place} has {brief(held)}"
+        elif kind.fields and type(held) is dict:
+            yield from misshapen(held, kind.fields, name)
+        elif kind.fields:
+            for index, item in enumerate(held):
+                yield from misshapen(item, kind.fields, f"{name}[{index}]")
+
+
+def label(observation: Object) -> str:
+    return "{scenario_id}/{path}/{pipeline}/{channel}".format_map(observation)
+
+
+def identity_digest(identity: Object) -> str:
+    """The `identity_sha256` that every observation and receipt carries."""
+    return sha256(_line(identity, IDENTITY))
+
+
+def preregistration_digest(preregistration: Object) -> str:
+    """The identity's `preregistration_sha256`."""
+    return sha256(_line(preregistration, PREREGISTRATION))
+
+
+def manifest_digest(scenarios: Iterable[Object]) -> str:
+    """The identity's `scenario_manifest_sha256`."""
+    return sha256(b"".join(_line(scenario, SCENARIO) + b"\n" for scenario in scenarios))
+
+
+def _line(value: Object, fields: Iterable[str]) -> bytes:
+    return _compact({name: value[name] for name in fields}).encode()
