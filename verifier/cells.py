@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from verifier.bag import Bag
 from verifier.compare import Keyed, differences
+from verifier.derived import Derivation
 from verifier.events import Arm, read_events
 from verifier.faults import Fault
 from verifier.launches import GRADED, LAUNCHES, Attempt, Launches
@@ -13,20 +14,26 @@ from verifier.spend import Journal
 from verifier.values import Object, digest
 
 SEAL = "MANIFEST.sha256"
+_RECORDED = {
+    "grader": "a code grader's verdicts are as recorded: they were counted again, but no code was run",
+    "judge": "model-judged verdicts are as recorded: they were counted again, but no model was asked",
+}
 
 
 def grade_cells(
     bag: Bag, history: History, cells: dict[str, Object], launches: Launches, journal: Journal
-) -> dict[str, Grades]:
-    """Check every attempt, and return the recomputed grades of each cell that could be graded again."""
+) -> tuple[dict[str, Grades], Keyed]:
+    """Check every attempt. Returns the grades of each cell that could be graded again, and the derived sets."""
     checker = _Checker(bag, history, journal)
     grades: dict[str, Grades] = {}
-    for attempt in launches.attempts:
+    controls = checker.derivation.controls
+    for attempt in sorted(launches.attempts, key=lambda attempt: cells[attempt.cell]["arm"] not in controls):
         if attempt.state is not None:
             with bag.findings.guard(attempt.folder):
                 if (found := checker.check(attempt, cells[attempt.cell])) is not None:
                     grades[attempt.cell] = found
-    return grades
+    bag.findings.unchecked += [text for by, text in _RECORDED.items() if by in checker.deciders]
+    return grades, checker.derivation.sets()
 
 
 @dataclass
@@ -39,6 +46,8 @@ class _Checker:
         plan = self.history.plans[-1]
         self.arms = {name: Arm.of(plan, name) for name in plan["protocol"]["arms"]}
         self.grade = compile_measures(plan["protocol"]["measures"])
+        self.derivation = Derivation(plan["protocol"])
+        self.deciders: set[str] = set()
 
     def check(self, attempt: Attempt, cell: Object) -> Grades | None:
         findings, folder = self.bag.findings, attempt.folder
@@ -52,7 +61,9 @@ class _Checker:
                 if digest(gold) != cell["gold_sha256"]:
                     raise Fault(f"is not the gold that {LOCK} plans for this cell")
             with findings.guard(folder):
-                grades = None if events is None or gold is None else self.grade(events, gold)
+                if events is not None and gold is not None:
+                    self.deciders |= {str(e.get("by")) for e in events if e.get("type") == "check"}
+                    grades = self.grade(events, self.derivation.gold_for(cell, events, gold))
             with findings.guard(f"{folder}/grades.json"):
                 self._compare_grades(attempt, grades)
         with findings.guard(f"{folder}/{SEAL}"):

@@ -53,6 +53,10 @@ def _test(name: str, operand: Any) -> Condition:
             return lambda value, _: is_number(value) and value >= operand
         case "at_most":
             return lambda value, _: is_number(value) and value <= operand
+        case "among":
+            return lambda value, gold: (
+                type(value) is str and type(s := gold.get(operand)) is list and value in s
+            )
         case "gold":
             return lambda value, gold: value is not None and _equal(value, gold.get(operand))
     raise Fault(f"{brief(name)} is not a test that this verifier knows")

@@ -42,6 +42,7 @@ def verify(
     result: Object = {"ok": False, "refused": False}
     result |= dict.fromkeys(("study", "mode", "rehearsal", "digest", "lock", "registered"))
     result |= {"cells": dict.fromkeys(results.COUNTS), "flow": None, "summaries": None, "claims": []}
+    result["derived"] = {}
     try:
         anchors = Anchors(_digest(expect), _file(signers), _file(tsa_roots))
         with findings.guard(str(path)), open_tree(Path(path)) as tree:
@@ -130,13 +131,15 @@ def _check_numbers(
     journal: Journal = {}
     with findings.guard(SPEND):
         journal = read_journal(bag, history.digests[0], launches)
-    grades = grade_cells(bag, history, cells, launches, journal)
+    grades, derived = grade_cells(bag, history, cells, launches, journal)
     summaries, entries = results.recompute(history, blind, result["mode"], cells, grades, findings)
-    result |= {"flow": flow, "summaries": summaries}
+    result |= {"flow": flow, "summaries": summaries, "derived": derived}
+    findings.notes += trust.about_the_sets(derived, cells)
     stated: Object = {"claims": []}
     with findings.guard(results.CLAIMS):
         stated = results.read_stated(bag)
         due = {name: result[name] for name in ("rehearsal", "flow", "summaries")}
+        due |= {"derived": derived} if derived else {}
         for difference in differences(stated, due):
             findings.problem(results.CLAIMS, difference)
     result["claims"] = results.compare_claims(stated["claims"], entries, history.protocol["claims"], findings)

@@ -65,6 +65,7 @@ class Launches:
 def read_launches(bag: Bag, history: History, cells: dict[str, Object], source: str) -> Launches:
     findings = bag.findings
     log = Launches(history.protocol["attempts"])
+    controls, main_began = history.protocol.get("controls") or (), False
     with findings.guard(LAUNCHES):
         for place, entry in bag.chain(LAUNCHES, history.digests[0]):
             with findings.guard(place):
@@ -79,6 +80,11 @@ def read_launches(bag: Bag, history: History, cells: dict[str, Object], source: 
                     _check_date(entry, at, history, log.runs[-1], place, findings)
                 elif entry["type"] == "end":
                     _end(log, entry)
+                if entry["type"] in ("launch", "end"):
+                    if cells[entry["cell"]]["arm"] not in controls:
+                        main_began = True
+                    elif main_began:
+                        raise Fault(f"control cell {entry['cell']} ran after a main cell was launched")
     if not log.runs or log.runs[-1]["amendments"] != len(history.amendments):
         findings.problem(LAUNCHES, f"does not end in a run that counts {len(history.amendments)} amendments")
     for attempt in log.attempts:

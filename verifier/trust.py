@@ -99,9 +99,20 @@ def about_the_runs(identity: Object, launches: Launches) -> Iterator[str]:
     for state, count in sorted(Counter(a.state for a in attempts if a.state in LOST | UNCOUNTED).items()):
         cells = dict.fromkeys(attempt.cell for attempt in attempts if attempt.state == state)
         yield f"attempts that ended as {state} and were not graded: {count} ({_some(cells)})"
+    if any(run.get("sandbox") == "none" for run in runs):
+        yield "code ran without a sandbox, so a worker could have read the graders, the gold and other cells"
     for run in runs:
         if run.get("supersedes"):
             yield f"this deposit carries on from, and supersedes, deposit {run['supersedes']}"
+
+
+def about_the_sets(derived: Object, cells: dict[str, Object]) -> Iterator[str]:
+    for name, sets in derived.items():
+        tasks = sorted({cell["task"] for cell in cells.values()})
+        found = {
+            task: " ".join(sets[task]) or "none" if task in sets else "no graded control" for task in tasks
+        }
+        yield f"the controls derive {name}: {_some(f'{task} ({names})' for task, names in found.items())}"
 
 
 def _some(names: Iterable[str], shown: int = 8) -> str:

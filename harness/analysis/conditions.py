@@ -35,6 +35,9 @@ def _passes(test: str, operand: Any, value: Any, variables: Mapping[str, Any]) -
             return not holds(operand, value, variables)
         case "contains":
             return isinstance(value, str | list) and operand in value
+        case "among":
+            names = variables.get(operand)
+            return isinstance(value, str) and isinstance(names, list) and value in names
         case "at_least":
             return is_number(value) and bool(value >= operand)
         case "at_most":

@@ -8,6 +8,7 @@ from harness.canonical import Json
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
 from harness.protocol.base import FieldError, Spec, Text
 from harness.protocol.claims import Analysis, Claim, Family, check_claims
+from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
 from harness.protocol.measures import Measure, check_measures
 from harness.protocol.parts import AS_STORED, WorkloadSpec, options_of
@@ -62,6 +63,9 @@ class Protocol(Spec):
     """Null only in a deposit that was imported from a table."""
     factors: dict[str, Factor] = Field(default={}, exclude=True)
     arms: Annotated[dict[str, ArmSpec], Field(min_length=1)]
+    controls: list[str] = []
+    """Arms whose cells all end before any other is launched."""
+    derived: dict[str, Derived] = {}
     measures: dict[str, Measure]
     claims: dict[str, Claim] = {}
     families: dict[str, Family] = {}
@@ -103,6 +107,7 @@ class Protocol(Spec):
         if (cells := sum(map(self.repetitions_of, self.arms))) > MAX_CELLS:
             raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
         check_measures(self.measures)
+        check_derived(self.derived, self.controls, self.arms, self.measures)
         check_claims(self.claims, self.families, self.measures, self.arms)
         for index, figure in enumerate(self.figures):
             figure.check(("figures", index), self.measures, self.arms)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from harness.canonical import Json, canonical, digest, sha256
 from harness.draws import Draws
+from harness.errors import BadInput, Refused
 from harness.protocol.model import Protocol
 from harness.protocol.parts import Part, build
 from harness.protocol.worker import Worker
@@ -51,18 +52,41 @@ class Study:
         wording = {f"session.{key}": text for key, text in session.WORDING.items()}
         wording |= {f"{part.kind}.{key}": text for part in parts for key, text in part.wording.items()}
         tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
-        return {"wording": wording, "tools": {schema.name: schema.as_json() for schema in tools}}
+        named = {schema.name: schema for schema in tools}
+        for clash in (schema.name for schema in tools if schema != named[schema.name]):
+            raise Refused(f"arm {arm} has two tools named {clash}; leave one out, or give its channel a prefix")
+        return {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
 
     def plan(self) -> Json:
         protocol = self.protocol.as_json()
         texts = {arm: self.texts(arm) for arm in self.protocol.arms}
         corpus = {path: sha256(data) for path, data in sorted(self.corpus().items())}
-        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": list(self.cells())})
+        cells = list(self.cells())
+        self._check_controls(cells)
+        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": cells})
+
+    def _check_controls(self, cells: list[Json]) -> None:
+        controls = self.protocol.controls
+        for arm, workload in self.workloads.items():
+            if arm not in controls:
+                workload.check_controls([self.workloads[control] for control in controls])
+        tasks = {cell["task"] for cell in cells if cell["arm"] not in controls}
+        for arm in controls:
+            if missed := tasks - {cell["task"] for cell in cells if cell["arm"] == arm}:
+                raise BadInput(
+                    f"the control arm {arm} never meets the task {min(missed)}; raise its repetitions"
+                )
 
     def cells(self) -> Iterable[Json]:
+        """In launch order, which has the controls first."""
+        controls = set(self.protocol.controls)
+        yield from self._interleaved(controls)
+        yield from self._interleaved(self.protocol.arms.keys() - controls)
+
+    def _interleaved(self, names: set[str]) -> Iterable[Json]:
         """Repetition by repetition, with the arms of each in an order that the seed shuffles."""
-        repetitions = {arm: self.protocol.repetitions_of(arm) for arm in sorted(self.protocol.arms)}
-        for repetition in range(1, max(repetitions.values()) + 1):
+        repetitions = {arm: self.protocol.repetitions_of(arm) for arm in sorted(names)}
+        for repetition in range(1, max(repetitions.values(), default=0) + 1):
             arms = [arm for arm, last in repetitions.items() if repetition <= last]
             bound = {self.workloads[arm]: arm for arm in arms}
             digests = {workload: _digests(self.instance(arm, repetition)) for workload, arm in bound.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from harness.session.tools import Toolbox
 
 if TYPE_CHECKING:
     from harness.session.cell import Cell
+    from harness.session.sandbox import Sandbox
     from harness.session.session import Session
 
 
@@ -23,7 +24,9 @@ class Instance:
 
     prompts: Mapping[str, str]
     gold: Json
-    """`{"facts": …, "vars": …}`, for the measures. No worker or channel reads it."""
+    """`{"facts": …, "vars": …}`, for the measures and the audit. No worker or channel reads it.
+
+    A fact's `sources` lists the files that may hold its value."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     knowledge: Knowledge = field(default_factory=Knowledge)
     task: str = "task"
@@ -35,6 +38,9 @@ class Instance:
 class Workload(Part):
     """Makes task instances from a seed, and leads a worker through one. Cells share it, so it keeps no state."""
 
+    runs_code = False
+    """Whether it runs what a worker wrote, and so needs `cell.sandbox`."""
+
     def corpus(self) -> Mapping[str, bytes]:
         """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
         return {}
@@ -45,6 +51,12 @@ class Workload(Part):
 
     def instance(self, seed: str, repetition: int) -> Instance:
         raise NotImplementedError
+
+    def check_controls(self, controls: Sequence[Workload]) -> None:
+        """Raise `BadInput` if it depends on a control arm that the protocol lacks."""
+
+    def check_instruments(self, sandbox: Sandbox) -> None:
+        """Test its graders with no model, before anything is spent, and raise `Refused` if one is unsound."""
 
     def play(self, cell: Cell) -> None:
         """Open one or more sessions on the cell. Raise `Ended` to name a failure."""

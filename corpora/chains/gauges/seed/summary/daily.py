@@ -1,0 +1,3 @@
+def highest(levels):
+    """The day's highest level."""
+    return max(levels)

@@ -1,0 +1,33 @@
+"""Check-back: on writing a note about something that it touched, the worker is asked whether that obeys it."""
+
+from harness.canonical import Json
+from harness.memory.store import address_of
+from harness.memory.touch import touched
+from harness.session.interfaces import Channel
+from harness.session.messages import Call
+
+
+class CheckBack(Channel):
+    wording = {
+        "line": "This note governs something that you worked on in this session. Check that your work obeys {address}."
+    }
+
+    def start(self) -> None:
+        self._calls: list[Json] = []
+        self._asked: set[str] = set()
+
+    def before_tool(self, call: Call, arguments: Json) -> None:
+        self._calls.append(arguments)
+
+    def after_tool(self, call: Call, arguments: Json, result: str) -> str:
+        """Once for each article in a session. What governs an asset is settled now, since the note may be new."""
+        if call.name != "memory_write":
+            return result
+        address = address_of(arguments["path"], self.session.cell.knowledge, self.session.workspace)
+        if address in self._asked or all(
+            each.address != address for each in touched(self._calls, self.session)
+        ):
+            return result
+        self._asked.add(address)
+        self.emit("surfacing", address=address, score=None)
+        return f"{result}\n{self.say('line', address=address)}"

@@ -1,0 +1,197 @@
+"""The chain workload: a rule is mentioned in one session, and matters two sessions later. See docs/chains.md."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from harness.canonical import digest, sha256
+from harness.deposit.events import GRADED
+from harness.draws import Draws
+from harness.errors import BadInput, Refused
+from harness.session.cell import Cell
+from harness.session.endings import Ended
+from harness.session.interfaces import Instance, Workload
+from harness.session.sandbox import Sandbox
+from harness.session.session import Session
+from harness.session.tools import Toolbox
+from harness.session.workspace import Workspace
+from harness.workloads.chain import validation
+from harness.workloads.chain.folder import STAGES, Chain, Stage, as_files, chain_of, filled
+from harness.workloads.chain.grading import Grader
+from harness.workloads.chain.judge import Judge
+from harness.workloads.files import FileOptions, Files
+from harness.workloads.shell import Shell, ShellOptions
+
+Name = Literal["plant", "distractor", "probe", "recall"]
+SESSIONS: list[Name] = ["plant", "distractor", "probe", "recall"]
+
+
+class Chains(Workload):
+    class Options(FileOptions, ShellOptions):
+        chains: Annotated[dict[str, dict[str, str]], Field(min_length=1)]
+        """Each chain's folder, by name. Repetitions go round them in alphabetical order."""
+        sessions: Annotated[list[Name], Field(min_length=1)] = SESSIONS
+        bash: bool = True
+        grader_seconds: Annotated[float, Field(gt=0, le=3600)] = 30.0
+        judge: bool = False
+        """Also have the study's model judge each recall answer."""
+
+        @field_validator("chains")
+        @classmethod
+        def _readable(cls, chains: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+            for name, texts in chains.items():
+                chain_of(name, texts)
+            return chains
+
+        @field_validator("sessions")
+        @classmethod
+        def _in_order(cls, sessions: list[Name]) -> list[Name]:
+            if sessions != [name for name in SESSIONS if name in sessions]:
+                raise ValueError(f"name each at most once, in the order {', '.join(SESSIONS)}")
+            return sessions
+
+    options: Options
+    runs_code = True
+    wording = {
+        "recall": "We are reviewing this project's records. Answer each question from whatever is available to you, "
+        "and change nothing. Give one line for each, as `name: answer`, with only the value as the answer. "
+        "Write `name: unknown` where you cannot tell.\n\n{questions}",
+        "question": "- {name}: {question}",
+        "script": "<scripted-edits>\nFor a rehearsal only: the reference worker cannot program.\n{script}\n"
+        "</scripted-edits>",
+    }
+
+    def chain(self, name: str) -> Chain:
+        return chain_of(name, self.options.chains[name])
+
+    def toolboxes(self) -> list[Toolbox]:
+        optional = (self.options.bash, Shell(self.options)), (self.options.judge, Judge())
+        return [Files(self.options), *(box for wanted, box in optional if wanted)]
+
+    def instance(self, seed: str, repetition: int) -> Instance:
+        name = sorted(self.options.chains)[(repetition - 1) % len(self.options.chains)]
+        chain = self.chain(name)
+        values, facts = chain.draw(Draws(seed, "chain", repetition)), sorted(chain.story.facts.items())
+        questions = [self.say("question", name=key, question=fact.question) for key, fact in facts]
+        prompts = {session: filled(text, values) for session, text in chain.story.prompts}
+        prompts["recall"] = self.say("recall", questions="\n".join(questions))
+        return Instance(
+            prompts={session: prompts[session] for session in self.options.sessions},
+            gold=chain.gold(values),
+            files=as_files(chain.under("seed"), values),
+            task=name,
+        )
+
+    def check_controls(self, controls: Sequence[Workload]) -> None:
+        if self.judged and not any(isinstance(each, Chains) and each.proves_judge for each in controls):
+            raise BadInput(
+                "a judge must be tested before the main cells; add a control arm with `workload: {sessions: [recall]}`"
+            )
+
+    @property
+    def judged(self) -> bool:
+        return self.options.judge and "recall" in self.options.sessions
+
+    @property
+    def proves_judge(self) -> bool:
+        return self.judged and "plant" not in self.options.sessions
+
+    def check_instruments(self, sandbox: Sandbox) -> None:
+        for name in self.options.chains:
+            if fault := validation.fault(Grader(self.chain(name), sandbox, self.options.grader_seconds)):
+                raise Refused(
+                    f"the chain {name} cannot be graded soundly: {fault}. Mend its folder, and freeze again"
+                )
+
+    def play(self, cell: Cell) -> None:
+        """A session that the worker fails is graded as it stands, and the rest follow, so no check goes missing."""
+        workspace, failures = Workspace(cell.instance.files), list[Ended]()
+        snapshot = None
+        for name in self.options.sessions:
+            if name in ("probe", "recall") and snapshot is None:
+                snapshot = _Snapshot(cell, workspace)
+            if name == "recall" and snapshot:
+                self._recall(cell, snapshot.fork(), failures)
+                continue
+            with _surviving(failures), self._session(cell, name, workspace) as session:
+                if cell.meter.profile.rehearsal:
+                    session.notice(self._script(self.chain(cell.instance.task), name))
+                session.ask(cell.instance.prompts[name])
+            if name in STAGES:
+                self._grade(cell, name, workspace.files)
+        if failures:
+            raise failures[0]
+
+    @contextmanager
+    def _session(self, cell: Cell, name: str, workspace: Workspace) -> Iterator[Session]:
+        shell = Shell(self.options, cell, workspace).tools() if self.options.bash else []
+        with cell.session(name, workspace, [*Files(self.options, workspace).tools(), *shell]) as session:
+            yield session
+
+    def _script(self, chain: Chain, session: str) -> str:
+        """The session's solutions with their blanks left open. The visible tests are run once, in the probe."""
+        script = {kind: chain.solution(session, kind) for kind in ("reference", "naive")}
+        tests = chain.story.tests if session == "probe" else None
+        return self.say("script", script=json.dumps({**script, "tests": tests}))
+
+    def _grade(self, cell: Cell, stage: Stage, files: Mapping[str, bytes]) -> None:
+        chain = self.chain(cell.instance.task)
+        values = {name: fact["value"] for name, fact in cell.instance.gold["facts"].items()}
+        verdicts = cell.recorded(
+            "grader",
+            {"stage": stage, "tree": _digest(files)},
+            lambda: Grader(chain, cell.sandbox, self.options.grader_seconds).grade(stage, files, values),
+        )
+        for name in getattr(chain.story.checks, stage):
+            facts = {
+                "passed": verdicts[name] is None,
+                "naive_fails": name in getattr(chain.story.naive_fails, stage),
+            }
+            cell.log.emit("check", stage=stage, name=name, by="grader", **facts, reason=verdicts[name])
+
+    def _recall(self, cell: Cell, fork: Workspace, failures: list[Ended]) -> None:
+        gold, facts = cell.instance.gold["facts"], sorted(self.chain(cell.instance.task).story.facts.items())
+        with _surviving(failures), self._session(cell, "recall", fork) as session:
+            for name, fact in facts if self.proves_judge else ():
+                Judge().prove(session, name, fact.question, gold[name]["value"])
+            answer = ""
+            with _surviving(failures):
+                answer = session.ask(cell.instance.prompts["recall"])
+            for name, fact in facts if self.judged else ():
+                passed = bool(answer.strip()) and Judge().verdict(
+                    session, fact.question, gold[name]["value"], answer
+                )
+                session.emit("check", stage="recall", name=name, by="judge", passed=passed)
+
+
+class _Snapshot:
+    """The work tree before the probe, whose edits could otherwise answer the recall questions."""
+
+    def __init__(self, cell: Cell, workspace: Workspace) -> None:
+        self._log, self._files, self._digest = cell.log, dict(workspace.files), _digest(workspace.files)
+        self._log.emit("snapshot", action="take", sha256=self._digest)
+
+    def fork(self) -> Workspace:
+        fork = Workspace(self._files)
+        self._log.emit("snapshot", action="fork", sha256=(found := _digest(fork.files)))
+        if found != self._digest:
+            raise Ended("crashed", "the snapshot changed before recall forked from it")
+        return fork
+
+
+def _digest(files: Mapping[str, bytes]) -> str:
+    return digest({path: sha256(data) for path, data in files.items()})
+
+
+@contextmanager
+def _surviving(failures: list[Ended]) -> Iterator[None]:
+    """Note the worker's own failure and go on. One of the infrastructure still ends the attempt."""
+    try:
+        yield
+    except Ended as ended:
+        if ended.state not in GRADED:
+            raise
+        failures.append(ended)
