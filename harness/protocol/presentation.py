@@ -10,11 +10,13 @@ from harness.text import choices
 class Figure(Spec):
     kind: Literal["forest", "dots", "tradeoff", "crossover", "factorial", "standout", "timeline", "carriage"]
     measure: str | None = None
+    """By default, the first claim's. A `forest` keeps only the claims about it."""
     against: str | None = None
-    """The measure on the other axis of a `tradeoff`."""
+    """The measure on the other axis of a `tradeoff`: by default, `tokens`."""
     factor: str | None = None
     """The factor along the axis of a `crossover`."""
     arms: list[str] | None = None
+    """Which arms, in which order. For a `factorial`: neither, A only, B only, both."""
     caption: str = ""
 
     def check(self, place: Place, measures: Collection[str], arms: Collection[str]) -> None:
@@ -24,6 +26,8 @@ class Figure(Spec):
                 raise FieldError(
                     (*place, field), f"names {name}, which is not defined; {choices(name, known)}"
                 )
+        if self.kind == "factorial" and self.arms and len(self.arms) != 4:
+            raise FieldError((*place, "arms"), "must name four arms: neither, A only, B only and both")
 
 
 class Published(Spec):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from harness.report.evidence import Evidence
+from harness.report.words import some
 
 
 def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:
@@ -50,24 +51,19 @@ def _strength(evidence: Evidence) -> Iterator[tuple[str, str]]:
     if names := [claim["id"] for claim in evidence.claims if claim["verdict"] == "inconclusive"]:
         yield (
             "That an effect is absent.",
-            f"Inconclusive means undecided, which is the case for {_some(names)}.",
+            f"Inconclusive means undecided, which is the case for {some(names)}.",
         )
     if names := [claim["id"] for claim in evidence.claims if {"ceiling", "floor"} & set(claim["flags"])]:
-        yield "Differences beyond the scale.", f"An arm sits at the ceiling or the floor in {_some(names)}."
+        yield "Differences beyond the scale.", f"An arm sits at the ceiling or the floor in {some(names)}."
     if names := [arm for arm, counts in flow.items() if counts["graded"] < counts["planned"]]:
         left_out = evidence.protocol.analysis.missing == "complete_pairs"
         rule = "are left out" if left_out else "take the lowest score, where the measure has one"
         yield (
             "What the missing cells would have scored.",
-            f"Cells are missing from {_some(names)}. They {rule}.",
+            f"Cells are missing from {some(names)}. They {rule}.",
         )
     if names := [claim["id"] for claim in evidence.claims if evidence.protocol.claims[claim["id"]].best_of]:
         yield (
             "The size of the best arm’s lead.",
-            f"Choosing the best arm flatters the estimate in {_some(names)}.",
+            f"Choosing the best arm flatters the estimate in {some(names)}.",
         )
-
-
-def _some(names: list[str], most: int = 8) -> str:
-    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return f"{', '.join(first)} and {last}" if first else last

@@ -40,8 +40,7 @@ def plates(evidence: Evidence) -> list[Plate]:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support|constrained_layout")
-        drawn = [_plate(f"{index}-{figure.kind}", evidence, figure) for index, figure in enumerate(chosen, 1)]
-    return [plate for plate in drawn if plate.files or evidence.protocol.figures]
+        return [_plate(f"{index}-{figure.kind}", evidence, figure) for index, figure in enumerate(chosen, 1)]
 
 
 def _sensible(evidence: Evidence) -> Iterator[Figure]:

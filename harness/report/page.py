@@ -126,14 +126,19 @@ def _settings(evidence: Evidence) -> dict[str, dict[str, Json]]:
 
 
 def _options(options: Json) -> str:
-    """The options that are set, on one line. Long ones are left to the protocol."""
-    texts = {
-        key: str(value) for key, value in options.items() if key != "kind" and value not in (None, {}, [], "")
-    }
-    texts |= {key: texts[key].lower() for key in texts if isinstance(options[key], bool)}
-    texts |= {key: f"({_options(options[key])})" for key in texts if isinstance(options[key], dict)}
-    named = [str(options["kind"])] if "kind" in options else []
-    return ", ".join(named + [f"{key} {text if len(text) <= 100 else '…'}" for key, text in texts.items()])
+    """The options that are set, on one line."""
+    chosen = {key: value for key, value in options.items() if value not in (None, {}, [], "")}
+    return "; ".join(f"{key}: {_option(value)}" for key, value in chosen.items() if key != "kind")
+
+
+def _option(value: Any) -> str:
+    if isinstance(value, dict):
+        text = f"({_options(value)})" if "kind" not in value else f"{value['kind']} {_options(value)}".strip()
+    elif isinstance(value, list):
+        text = ", ".join(map(_option, value))
+    else:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+    return text if len(text) <= 140 else "see the protocol"
 
 
 def _changes(changes: list[Json]) -> list[str]:

@@ -114,9 +114,11 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     if not arms:
         raise Nothing(f"no arm has values for both {measure} and {against}")
     axes, handles = canvas.subplots(), []
+    together: dict[tuple[float, float], list[str]] = defaultdict(list)
     for index, arm in enumerate(arms):
         x, left, right = drawing.centre(evidence, arm, against)
         y, below, above = drawing.centre(evidence, arm, measure)
+        together[x, y].append(arm)
         look = drawing.look(index)
         axes.errorbar(x, y, [[below], [above]], [[left], [right]], color=look["color"], lw=0.8, alpha=0.55)
         handles += axes.plot(x, y, ls="", ms=7, mec="white", mew=0.6, zorder=3, **look)
@@ -125,7 +127,10 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.xaxis.set_major_formatter(drawing.plain_ticks())
     axes.grid(lw=0.6)
     drawing.legend(canvas, handles, arms)
-    return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}")
+    hidden = "".join(
+        f" The arms {words.some(each)} share one point." for each in together.values() if each[1:]
+    )
+    return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}{hidden}")
 
 
 def crossover(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
@@ -193,10 +198,7 @@ def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     top = min(5, math.ceil(max(2, *cutoffs, *(min(ratio, 4) for ratio in ratios)) * 2) / 2)
     canvas.set_figheight(min(0.9 + 0.36 * len(rankings), 40))
     axes, handles = canvas.subplots(), []
-    for passed, look in (
-        (True, {"marker": "o", "color": BLUE, "mew": 0}),
-        (False, {"marker": "x", "color": GREY}),
-    ):
+    for passed, marker, colour in (True, "o", BLUE), (False, "x", GREY):
         points = [
             (min(ratio, top), row + offset)
             for row, each in enumerate(rankings.values())
@@ -204,7 +206,7 @@ def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
             if offered == passed
         ]
         xs, ys, many = [x for x, _ in points], [y for _, y in points], len(ratios) > drawing.MOST_VECTOR_DOTS
-        handles += axes.plot(xs, ys, ls="", ms=3.4, alpha=0.7, rasterized=many, **{"mew": 0.6, **look})
+        handles += axes.plot(xs, ys, marker, color=colour, ms=3, mew=0.6, alpha=0.7, rasterized=many)
     left, right = min(1, *ratios) - top / 60, top + top / 60
     axes.set(xlim=(left, right), xlabel="Standout ratio")
     axes.xaxis.set_major_formatter(lambda value, _: f"{'≥ ' * bool(top <= value < max(ratios))}{value:g}")

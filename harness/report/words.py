@@ -24,8 +24,8 @@ METHODS = {
     "factorial_log_odds": "Contrast of log odds in a 2×2 design",
 }
 FLAGS = {
-    "ceiling": "In one arm at least, most cells have the highest possible score, which can hide a difference.",
-    "floor": "In one arm at least, most cells have the lowest possible score, which can hide a difference.",
+    "ceiling": "Most cells of an arm have the top score, which can hide a difference.",
+    "floor": "Most cells of an arm have the bottom score, which can hide a difference.",
     "out_of_range": "A cell’s value is outside the range that the protocol gave its measure.",
     "missing_cells": "Some cells were lost or withdrawn.",
     "differential_attrition": "The arms lost different shares of their cells, which can bias the comparison.",
@@ -84,3 +84,8 @@ def expectation(entry: Json) -> str:
         return f"within {'a factor of ' if entry['scale'] == 'log' else '±'}{number(entry['margin'])}"
     side = {"higher": "above", "lower": "below", "different": "other than"}[entry["expect"]]
     return f"{side} {null_value(entry) or 0:g}"
+
+
+def some(names: list[str], most: int = 8) -> str:
+    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,130 @@
+"""What the page and its figures hold."""
+
+import html
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+import harness
+import verifier
+from harness.report import figures, render
+from harness.report.transcript import transcript
+from harness.report.words import REHEARSAL
+from harness.runner.finishing import put_report
+from harness.text import printable
+from tests.report.conftest import HOSTILE
+from tests.support.studies import frozen_protocol, run_small
+
+
+def section(page, name):
+    return re.search(rf'<section[^>]* id="{name}".*?</section>', page, re.DOTALL)[0]
+
+
+def checked(deposit):
+    files = render(deposit)
+    put_report(deposit, files)
+    assert verifier.verify(deposit.root)["problems"] == []
+    assert b"could not be drawn" not in files["report.html"]
+    return files["report.html"].decode()
+
+
+def test_each_claim_stands_under_its_status(page):
+    def claims(name):
+        return re.findall(r'<article[^>]* data-claim="(\w+)"', section(page, name))
+
+    assert claims("claims") == ["helps", "cheap"]
+    assert claims("exploratory") == ["looks", "thinned"]
+    assert "Neither shown nor ruled out" in section(page, "claims")
+    assert "The baseline is weak." in section(page, "claims")
+    assert "no effect" not in page.lower()
+
+
+def test_the_history_is_told(page):
+    amendments = section(page, "amendments")
+    assert all(part in amendments for part in ("not blind", "question changed", "recommend-r01"))
+    assert "To choose the cutoff." in section(page, "design")
+    assert "missing from recommend" in section(page, "limits")
+    assert page.count("9.99.") == section(page, "published").count("9.99.") == 1
+
+
+def test_every_link_leads_somewhere_in_the_file(page):
+    ids = re.findall(r' id="([^"]*)"', page)
+    links = set(re.findall(r' (?:href|src)="(?!data:)([^"]*)"', page))
+    assert len(ids) == len(set(ids))
+    assert {f"#{name}" for name in ids} >= links >= {"#cell-bare-r04", "#cells-of-helps"}
+    assert "<mark><b>surfaced by recommend</b>" in section(page, "cell-recommend-r02")
+
+
+def test_hostile_text_stays_text(reported, page):
+    assert printable(HOSTILE) in html.unescape(section(page, "claims"))
+    assert page.count("</script>") == 1 and "<img src=x" not in page and "\x1b" not in page
+    names = sorted(path.stem for path in reported.root.glob("figures/*.pdf"))
+    assert names == ["1-forest", "2-dots", "3-tradeoff", "4-standout"]
+    drawn = [
+        "".join(ElementTree.parse(reported.root / f"figures/{n}.svg").getroot().itertext()) for n in names
+    ]
+    assert all(REHEARSAL in text for text in drawn)
+    assert "<b>$x_$</b>/%" in drawn[1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_same_deposit_gives_the_same_bytes(reported):
+    assert all(data == (reported.root / name).read_bytes() for name, data in render(reported).items())
+
+
+def test_transcripts_past_the_budget_are_said_to_be_left_out(reported, monkeypatch, no_figures):
+    monkeypatch.setattr("harness.report.page.TRANSCRIPT_BYTES", 40_000)
+    page = render(reported)["report.html"].decode()
+    held = re.findall(r' id="cell-([^"]*)"', page)
+    assert 3 <= len(held) < 12 and set(held) == set(re.findall(r'href="#cell-([^"]*)"', page))
+    assert f"holds {len(held)} of the 12" in page and "harness show" in section(page, "cells")
+
+
+def test_crossed_designs(tmp_path):
+    corners = {"neither": "bare-s", "a_only": "push-s", "b_only": "bare-l", "both": "push-l"}
+    deposit = run_small(
+        tmp_path,
+        repetitions=2,
+        arms={"bare": "bare", "push": "push"},
+        factors={"size": {"levels": {"s": [], "l": ["search"]}}},
+        measures={"done": {"count": {"type": "file"}, "range": [0, 1]}},
+        claims={"a": {"measure": "done", "factorial": corners | {"term": "a"}}},
+        figures=[{"kind": "crossover"}, {"kind": "factorial", "caption": "Ours."}],
+    )
+    page = checked(deposit)
+    assert "at each level of size" in page and "Ours. The four arms’ means (bare-s, push-s, bare-l" in page
+
+
+def test_a_smoke_run_with_nothing_to_draw(tmp_path):
+    path = frozen_protocol(
+        tmp_path,
+        measures={"never": {"max": "x", "where": {"type": "absent"}}},
+        claims={"c": {"measure": "never", "arm": "push", "baseline": "bare", "expect": "higher"}},
+        arms={"bare": "bare", "push": "push"},
+        figures=[{"kind": kind} for kind in figures.KINDS],
+    )
+    page = checked(harness.run(path, tmp_path / "deposit", smoke=True, report=False))
+    assert page.count("has nothing to show") == len(figures.KINDS)
+    assert all(part in page for part in ("Smoke run", "no confirmatory claim", "an arm has no usable cell"))
+
+
+def test_a_figure_that_fails_does_not_cost_the_report(copy, monkeypatch):
+    monkeypatch.setitem(figures.KINDS, "dots", lambda *_: 1 / 0)
+    monkeypatch.setattr(figures, "_sensible", lambda _: [figures.Figure(kind="dots")])
+    assert b"could not be drawn (ZeroDivisionError)" in render(copy)["report.html"]
+
+
+def test_surfaced_lines_edits_and_unknown_events_are_marked():
+    notice, summary, edit, audit = transcript(
+        [
+            {"type": "message", "id": 1, "origin": "notice", "content": "Notes:\na/b/c: one\na/b: two"},
+            {"type": "surfacing", "channel": "touch", "address": "a/b"},
+            {"type": "message", "id": 2, "origin": "side", "content": "In short"},
+            {"type": "edit", "channel": "compact", "action": "fold", "remove": [1], "insert": [2], "at": 0},
+            {"type": "audit", "found": [1, None]},
+        ]
+    )
+    assert list(notice.lines()) == [("Notes:", None), ("a/b/c: one", None), ("a/b: two", "touch")]
+    assert notice.marks + summary.marks == ["later removed by compact (fold)", "put in by compact (fold)"]
+    assert edit.head.endswith("out #1; in #2") and audit.head == "audit: found [1, null]"
