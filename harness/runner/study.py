@@ -53,7 +53,7 @@ class Study:
         wording |= {f"{part.kind}.{key}": text for part in parts for key, text in part.wording.items()}
         tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
         named = {schema.name: schema for schema in tools}
-        for clash in (schema.name for schema in tools if schema != named[schema.name]):
+        for clash in (schema.name for schema in tools if schema is not named[schema.name]):
             raise Refused(f"arm {arm} has two tools named {clash}; leave one out, or give its channel a prefix")
         return {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
 

@@ -8,6 +8,7 @@ from harness.workers.reference.view import Move, View, words
 _DOCUMENT = re.compile(r"(?<![\w./-])[\w./-]+\.md\b")
 _MORE = re.compile(r"continue with offset (\d+)\]$")
 _ADDRESS = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w.-]+-\d+")
+_SEARCHES = re.compile(r"search|find|query|recall|retrieve", re.IGNORECASE)
 
 
 def follow_notices(view: View, subject: str) -> Iterator[Move]:
@@ -32,12 +33,24 @@ def look_for(view: View, wanted: Sequence[str], place: str) -> Iterator[Move]:
         yield from _page_through(view, document)
     if curious or "search" in heeded.lower():
         for each in wanted:
-            near = {"query": f"{each} {place}".strip()}
-            yield Move("memory_search", near)
-            if each not in (view.result("memory_search", **near) or each):
-                yield Move("memory_search", {"query": each})
+            for tool, argument in _search_tools(view):
+                near = {argument: f"{each} {place}".strip()}
+                yield Move(tool, near)
+                if each not in (view.result(tool, **near) or each):
+                    yield Move(tool, {argument: each})
             if documents:
                 yield Move("grep", {"pattern": each, "path": documents[0]})
+
+
+def _search_tools(view: View) -> Iterator[tuple[str, str]]:
+    """Each tool that says it searches and needs only some text, with that argument. `grep` is for files."""
+    for name, tool in view.tools.items():
+        says = _SEARCHES.search(name) or _SEARCHES.match(tool.description)
+        match tool.parameters:
+            case {"required": [str(argument)], "properties": dict(properties)} if says and name != "grep":
+                match properties.get(argument):
+                    case {"type": "string"}:
+                        yield name, argument
 
 
 def _page_through(view: View, path: str) -> Iterator[Move]:

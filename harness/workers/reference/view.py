@@ -74,7 +74,7 @@ class View:
         yield from self.noticed
         yield from (step.result for step in self.steps)
 
-    def result(self, name: str, **arguments: Any) -> str | None:
+    def result(self, name: str, /, **arguments: Any) -> str | None:
         """What the latest such call returned, if one is in the context."""
         return next(
             (s.result for s in reversed(self.steps) if (s.name, s.arguments) == (name, arguments)), None

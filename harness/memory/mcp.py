@@ -1,0 +1,181 @@
+"""Any MCP memory server as a channel: a fresh one for each cell, over stdio. See docs/mcp.md."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property, partial
+from string import Template
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from harness.canonical import Json, canonical, digest
+from harness.errors import Refused
+from harness.memory.mcp_loading import Load
+from harness.protocol.base import Spec, Text, blanks
+from harness.session.endings import Ended, Halt
+from harness.session.interfaces import Channel
+from harness.session.messages import ToolSchema, storable
+from harness.session.tools import Tool, ToolError
+from harness.text import choices
+
+if TYPE_CHECKING:
+    from harness.memory.mcp_server import Server
+
+CONSENT = "HARNESS_PASS_ENV"
+"""The variable in which the user, and never a protocol, lists what a server may be given."""
+MAX_SCHEMA_BYTES = 2**16
+_PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_NEEDS_EXTRA = (
+    "the mcp channel needs the mcp extra. In a checkout of prereg-harness, run: pip install '.[mcp]'; "
+    "or, with its git URL: pip install 'prereg-harness[mcp] @ git+URL'"
+)
+
+Word = Annotated[Text, blanks("state", "here")]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+_bound: dict[str, list[Json]] = {}
+"""By a channel's options, the schemas that were last put to a lock. Each cell's server is held to them."""
+
+
+class Mcp(Channel):
+    class Options(Spec):
+        command: Annotated[list[Word], Field(min_length=1)]
+        env: dict[Variable, Word] = {}
+        pass_env: list[Variable] = []
+        """The user's own variables that the server needs. The user must agree to each."""
+        tools: Annotated[list[str], Field(min_length=1)] | None = None
+        """Those to offer the worker. All of them, by default."""
+        prefix: str = ""
+        """Put before each tool's name, to part it from another of that name."""
+        load: list[Load] = []
+        opening: Annotated[str, blanks("articles", "entries")] | None = None
+        seconds: Annotated[float, Field(gt=0, le=3600)] = 60.0
+        """How long the server may take to start, and to answer each call."""
+
+    options: Options
+    wording = {"left_out": "[{type} content is left out: only text is passed on]", "silent": "[no output]"}
+    _loaded = False
+
+    def programs(self) -> list[str]:
+        options = self.options
+        settings = [f"{name}={value}" for name, value in options.env.items()]
+        words = [
+            w if re.fullmatch(r"[\w$@=:./-]+", w) else shlex.quote(w) for w in settings + options.command
+        ]
+        given = f" (asks for your {', '.join(options.pass_env)})" if options.pass_env else ""
+        return [f"MCP server {' '.join(words)}{given}"]
+
+    def tools(self) -> list[Tool]:
+        """Outside a session it is a lock that asks, and a server is started for that alone."""
+        listed = self._listing["tools"] if hasattr(self, "session") else self._bind()
+        schemas = [ToolSchema(**each) for each in listed]
+        return [
+            Tool(replace(s, name=self.options.prefix + s.name), partial(self._use, s.name)) for s in schemas
+        ]
+
+    def start(self) -> None:
+        """Load the knowledge, once a cell. The corpus is in the deposit, so a digest stands for each call."""
+        cell = self.session.cell
+        for load in () if self._loaded else self.options.load:
+            for count, arguments in load.calls(cell.knowledge):
+                request = {"load": load.tool, "items": count, "sha256": digest(arguments)}
+                cell.recorded("mcp", request, partial(self._load, load.tool, arguments))
+        self._loaded = True
+
+    def opening(self) -> str | None:
+        knowledge = self.session.cell.knowledge
+        counts = {"articles": len(knowledge.articles), "entries": len(knowledge.journal)}
+        return self.options.opening and Template(self.options.opening).substitute(counts)
+
+    def close(self) -> None:
+        if "_server" in vars(self):
+            self._server.close()
+
+    @cached_property
+    def _server(self) -> Server:
+        """Started at first need. A replay has none, since every use of it is recorded."""
+        try:
+            from harness.memory.mcp_server import Server
+        except ImportError:
+            raise Refused(_NEEDS_EXTRA) from None
+        options = self.options
+        return Server(options.command, options.env, _granted(options.pass_env), options.seconds)
+
+    @cached_property
+    def _listing(self) -> Json:
+        return self.session.cell.recorded("mcp", {"list": "tools"}, self._list)
+
+    def _bind(self) -> list[Json]:
+        try:
+            with closing(self):
+                schemas = _bound[digest(self.options.model_dump())] = self._offered()
+        except Ended as failure:
+            raise Refused(f"{failure}. Check that it is installed, and the channel's command") from None
+        finally:
+            vars(self).pop("_server", None)
+        return schemas
+
+    def _list(self) -> Json:
+        schemas = self._offered()
+        bound = _bound.setdefault(digest(self.options.model_dump()), schemas)
+        was, now = ({each["name"]: canonical(each) for each in side} for side in (bound, schemas))
+        if changed := sorted({name for name, _ in was.items() ^ now.items()}):
+            raise Halt(f"the MCP server's {', '.join(changed)} changed since the lock. Restore that version")
+        return {"server": self._server.version, "tools": schemas}
+
+    def _offered(self) -> list[Json]:
+        """In the protocol's order, or else by name: a lock does not bind the server's order."""
+        options, found = self.options, self._server.schemas()
+        names = list(dict.fromkeys(options.tools or sorted(found)))
+        for name in (*names, *(load.tool for load in options.load)):
+            if name not in found:
+                raise Refused(
+                    f"the MCP server {options.command[0]} has no tool {name}; {choices(name, found)}"
+                )
+        for name in names:
+            if not _PORTABLE_NAME.fullmatch(options.prefix + name):
+                raise Refused(
+                    f"a model cannot be offered a tool named {(options.prefix + name)[:80]!r}: a name is at most 64 "
+                    "letters, digits, dashes and underscores. Leave it out of the channel's tools"
+                )
+            if not storable(schema := found[name].as_json()) or len(canonical(schema)) > MAX_SCHEMA_BYTES:
+                raise Refused(
+                    f"the schema of the MCP tool {name} is too deep, or over {MAX_SCHEMA_BYTES // 2**10} KiB. "
+                    "Leave it out of the channel's tools"
+                )
+        return [found[name].as_json() for name in names]
+
+    def _load(self, tool: str, arguments: Json) -> Json:
+        """A refusal would come again in every cell, so it stops the run rather than lose them all."""
+        result = self._call(tool, arguments)
+        if result["error"]:
+            raise Halt(f"the MCP server's {tool} refused to load the knowledge: {result['text'][:500]}")
+        return {}
+
+    def _use(self, tool: str, arguments: Json) -> str:
+        request = {"call": tool, "arguments": arguments}
+        result = self.session.cell.recorded("mcp", request, partial(self._call, tool, arguments))
+        if result["error"]:
+            raise ToolError(result["text"])
+        return str(result["text"])
+
+    def _call(self, tool: str, arguments: Json) -> Json:
+        text, failed = self._server.call(tool, arguments, lambda type: self.say("left_out", type=type))
+        return {"text": self.session.cut(text or self.say("silent")), "error": failed}
+
+
+def _granted(names: list[str]) -> dict[str, str]:
+    agreed = os.environ.get(CONSENT, "").replace(",", " ").split()
+    if refused := [name for name in names if name not in agreed]:
+        raise Refused(
+            f"the protocol would give your {', '.join(refused)} to an MCP server. If you trust the server that "
+            f"`harness plan` names, set {CONSENT}={','.join(names)} and repeat the command"
+        )
+    if unset := [name for name in names if name not in os.environ]:
+        raise Refused(f"an MCP server needs {', '.join(unset)}, which is not set; set it")
+    return {name: os.environ[name] for name in names}

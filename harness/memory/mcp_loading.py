@@ -1,0 +1,66 @@
+"""How a workload's knowledge becomes calls to an MCP server's own tools."""
+
+from collections.abc import Iterator
+from string import Template
+from typing import Any, Literal, Self
+
+from pydantic import JsonValue, model_validator
+
+from harness.canonical import Json
+from harness.protocol.base import FieldError, Spec
+from harness.session.knowledge import Knowledge
+
+BATCH = 200
+BLANKS = {
+    "article": ("address", "capsule", "body", "updated"),
+    "entry": ("name", "logged", "subjects", "body"),
+}
+
+
+class Load(Spec):
+    each: Literal["article", "entry"] = "article"
+    tool: str
+    arguments: dict[str, JsonValue]
+    """Any string in it may have blanks, written `$name`."""
+    batch: str | None = None
+    """A list among the arguments, in which many items may travel in one call."""
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        names = BLANKS[self.each]
+        try:
+            blank, filled = (_filled(self.arguments, dict.fromkeys(names, text)) for text in ("", "text"))
+        except (KeyError, ValueError):
+            remedy = f"its blanks may be ${', $'.join(names)}; write $$ for a dollar sign"
+            raise FieldError(("arguments",), f"has an unknown blank; {remedy}") from None
+        if blank == filled:
+            raise FieldError(("arguments",), "has no blank, so it would load nothing; use $body, for example")
+        if self.batch is not None:
+            if not isinstance(self.arguments.get(self.batch), list):
+                raise FieldError(("batch",), f"is {self.batch}; name an argument that is a list")
+            if blank | {self.batch: None} != filled | {self.batch: None}:
+                raise FieldError(
+                    ("batch",), f"needs every blank inside {self.batch}; move them, or drop batch"
+                )
+        return self
+
+    def calls(self, knowledge: Knowledge) -> Iterator[tuple[int, Json]]:
+        """For each call, how many items it carries, and its arguments."""
+        items = [*knowledge.articles.values()] if self.each == "article" else [*knowledge.journal]
+        size = BATCH if self.batch else 1
+        for start in range(0, len(items), size):
+            group = [_filled(self.arguments, self._fields(item)) for item in items[start : start + size]]
+            joined = {self.batch: [v for each in group for v in each[self.batch]]} if self.batch else {}
+            yield len(group), group[0] | joined
+
+    def _fields(self, item: object) -> dict[str, str]:
+        values = {name: getattr(item, name) for name in BLANKS[self.each]}
+        return {name: value if isinstance(value, str) else ", ".join(value) for name, value in values.items()}
+
+
+def _filled(template: Any, fields: dict[str, str]) -> Any:
+    if isinstance(template, dict):
+        return {key: _filled(value, fields) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_filled(value, fields) for value in template]
+    return Template(template).substitute(fields) if isinstance(template, str) else template
