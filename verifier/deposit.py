@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifier import proofs, provenance, results, trust
+from verifier import proofs, provenance, report, results, trust
 from verifier.bag import MANIFEST, TAG_MANIFEST, Bag
 from verifier.cells import grade_cells
 from verifier.compare import differences
@@ -120,6 +120,7 @@ def _check_study(
     provenance.check_sources(bag, identity, history, launches)
     provenance.check_corpus(bag, history)
     _check_numbers(bag, history, blind, cells, launches, result)
+    report.check_report(bag, result)
 
 
 def _check_numbers(
@@ -153,5 +154,5 @@ def _check_extras(bag: Bag) -> None:
             bag.read(path)
     if derived:
         bag.findings.unchecked.append(
-            "report.html and figures/: what they show was not compared with the claims"
+            "report.html and figures/: figures, prose and transcripts; only bound numbers are compared"
         )
