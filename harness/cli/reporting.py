@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness.analysis.derived import Sets
 from harness.analysis.measures import grade
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk, manifests
@@ -50,7 +51,8 @@ def show_cell(deposit: Deposit, cell: str) -> None:
     say(f"{cell}: arm {_one_line(planned['arm'])}, repetition {planned['repetition']}, {standing}")
     say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
     if last.state in GRADED and deposit.folder(last).is_dir():
-        grades = grade(deposit.protocol.measures, list(deposit.events(last)), deposit.gold(cell))
+        gold = Sets(deposit).applied(cell, deposit.gold(cell))
+        grades = grade(deposit.protocol.measures, list(deposit.events(last)), gold)
         table(["measure", ">value"], ([name, cell_value(grades[name])] for name in deposit.protocol.measures))
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"

@@ -155,7 +155,9 @@ def _check_condition(condition: Any, path: Path, numeric: bool) -> None:
         raise FieldError(path, f"is empty; give a value, or one of {', '.join(TESTS)}")
     for test, operand in condition.items():
         at = (*path, test)
-        require_known(test, [t for t in TESTS if not (numeric and t == "contains")], "condition", at)
+        require_known(
+            test, [t for t in TESTS if not (numeric and t in ("contains", "among"))], "condition", at
+        )
         if test == "not":
             _check_condition(operand, at, numeric)
         elif test == "in":

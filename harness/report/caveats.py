@@ -33,6 +33,13 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
     corpora = {repr(protocol.workload_of(arm).get("corpus")) for arm in protocol.arms}
     corpus = "one corpus" if len(corpora) == 1 else f"{len(corpora)} corpora"
     yield "Other work.", f"Every cell comes from the {protocol.workload.get('kind')} workload, on {corpus}."
+    if any(run.get("sandbox") == "none" for run in evidence.deposit.launches.runs):
+        yield (
+            "That the worker kept to its work tree.",
+            "Code ran without a sandbox, so it could have read the graders, the gold and other cells.",
+        )
+    if any(protocol.workload_of(arm).get("judge") for arm in protocol.arms):
+        yield "That a person would agree.", "Measures that count a judge’s verdicts are model-judged."
     if evidence.mode == "smoke":
         yield "A finding.", "A smoke run has one cell for each arm. It only checks that the study works."
     if protocol.replicates and protocol.replicates.run_id is None:

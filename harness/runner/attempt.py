@@ -12,6 +12,7 @@ from harness.session.cell import Cell
 from harness.session.endings import Ended, Halt
 from harness.session.meter import Meter, Wallet
 from harness.session.model import Model
+from harness.session.outside import Outside
 
 MAX_DETAIL = 2000
 
@@ -29,13 +30,15 @@ def play(
     wallet: Wallet,
     log: EventLog,
     clock: Callable[[], float] = time.monotonic,
+    outside: Outside | None = None,
 ) -> None:
     """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
     arm, worker = cell["arm"], study.worker
     try:
         meter = Meter(model, worker.model, worker.limits, wallet, log, clock)
         instance = study.instance(arm, cell["repetition"])
-        Cell(instance, study.channels(arm), study.agent, worker.system, meter, log).play(study.workloads[arm])
+        channels = study.channels(arm)
+        Cell(instance, channels, study.agent, worker.system, meter, log, outside).play(study.workloads[arm])
         state, detail = "completed", ""
     except Ended as ended:
         state, detail = ended.state, ended.detail

@@ -48,10 +48,9 @@ class Dispatch:
         self._books, self._budget, self._execute, self._observer = books, budget, execute, observer
         self._deposit = deposit = books.deposit
         standings = {name: deposit.standing(name) for name in deposit.cells}
-        self._queue = deque(
-            deposit.cells[name] for name, standing in standings.items() if standing == "pending"
-        )
-        self._pending, self._lost = len(self._queue), list(standings.values()).count("lost")
+        self._cells = [deposit.cells[name] for name, standing in standings.items() if standing == "pending"]
+        self._queue: deque[Json] = deque()
+        self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
         self._served = set(deposit.launches.served())
         self._streak = 0
         self._stop: BaseException | None = None
@@ -60,7 +59,13 @@ class Dispatch:
     def run(self, jobs: int) -> None:
         """Return once no cell is pending, or raise the reason for stopping short."""
         self._tell()
-        finished = [threading.Event() for _ in range(min(jobs, self._pending))]
+        controls = self._deposit.protocol.controls
+        for control in (True, False):  # The other cells are graded by what the controls derive.
+            self._queue.extend(cell for cell in self._cells if (cell["arm"] in controls) == control)
+            self._drain(jobs)
+
+    def _drain(self, jobs: int) -> None:
+        finished = [threading.Event() for _ in range(min(jobs, len(self._queue)))]
         try:
             for event in finished:
                 threading.Thread(target=self._work, args=(event,), daemon=True).start()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from harness.analysis.derived import Sets
 from harness.analysis.results import analyse
 from harness.analysis.rows import rows
 from harness.canonical import Json, readable
@@ -63,7 +64,8 @@ def _sealed_files(deposit: Deposit) -> Iterator[tuple[str, str]]:
 
 def _results(deposit: Deposit) -> Json:
     protocol = deposit.protocol
-    return analyse(
+    derived = {"derived": Sets(deposit).as_json()} if protocol.derived else {}
+    return derived | analyse(
         arms=list(protocol.arms),
         measures=protocol.measures,
         claims=protocol.claims,

@@ -16,6 +16,7 @@ from harness.runner.attempt import header, play
 from harness.runner.study import Study
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply, Usage
+from harness.session.outside import Playback
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,13 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
             cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
             recording = Recording(recorded)
             log.emit("cell", **header(cell, attempt.number, attempt.plan))
-            play(study, recording, cell, recording, log, recording.clock)
+            play(study, recording, cell, recording, log, recording.clock, Playback(recorded))
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 
 def _first_difference(recorded: Sequence[Json], replayed: Sequence[Json]) -> str | None:
+    if not any(event["type"] == "audit" for event in recorded):  # The format lets a log go without.
+        replayed = [event for event in replayed if event["type"] != "audit"]
     for number, (old, new) in enumerate(zip_longest(recorded, replayed, fillvalue={"type": "nothing"}), 1):
         if old["type"] != new["type"]:
             detail = f" ({new['detail']})" if new.get("detail") else ""

@@ -115,7 +115,9 @@ def _lowered(path: str, parts: list[bytes]) -> bytes:
 
 
 def _stands(value: bytes, text: bytes) -> bool:
-    """Whether it is there other than inside a longer word. An escaped line end is no letter."""
+    """Whether it is there other than inside a longer word. A binary file has no words."""
+    if b"\0" in text:
+        return True
     return bool(re.search(rb"(?:(?<![a-z0-9])|(?<=\\[nrt]))" + re.escape(value) + rb"(?![a-z0-9])", text))
 
 

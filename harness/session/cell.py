@@ -1,14 +1,19 @@
 """A cell while it runs: one arm's channels and one worker, on one task instance."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import count
+from typing import Any
 
-from harness.canonical import sha256
+from harness.canonical import Json, canonical, sha256
 from harness.deposit.events import EventLog
+from harness.session.audit import Audit
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent, Channel, Instance, Workload
 from harness.session.meter import Meter
+from harness.session.outside import Outside
+from harness.session.sandbox import Sandbox
 from harness.session.session import MAX_CHARACTERS, Session
 from harness.session.tools import Tool
 from harness.session.workspace import Workspace
@@ -23,12 +28,27 @@ class Cell:
         system: str,
         meter: Meter,
         log: EventLog,
+        outside: Outside | None = None,
     ) -> None:
         self.instance, self.channels, self.agent = instance, channels, agent
         self.system, self.meter, self.log = system, meter, log
         self.knowledge = instance.knowledge
         """The store as it now stands. It outlives a session, and lies outside every workspace."""
         self.message_ids = count(1)
+        self._outside, self._audit = outside or Outside(), Audit(instance.gold, log, instance.files)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Use it only inside `recorded`: a replay has none."""
+        if self._outside.sandbox is None:
+            raise Ended("tool_error", "there is no sandbox; a part that runs code must set runs_code")
+        return self._outside.sandbox
+
+    def recorded(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
+        """The JSON result of something outside the harness. A replay reads it from the log, and calls nothing."""
+        result = canonical(self._outside.result(kind, request, compute))
+        self.log.emit("recorded", kind=kind, request=request, result=json.loads(result))
+        return json.loads(result)
 
     def play(self, workload: Workload) -> None:
         with ExitStack() as stack:
@@ -39,6 +59,8 @@ class Cell:
     @contextmanager
     def session(self, name: str, workspace: Workspace, tools: Sequence[Tool] = ()) -> Iterator[Session]:
         """A fresh conversation. Its changes to the work tree are logged even if the worker fails."""
+        found, sandbox = dict(workspace.files), self._outside.sandbox
+        self._audit.check(name, found, beside=sandbox is not None and not sandbox.isolated)
         session = Session(self, name, workspace, tools)
         before = dict(workspace.files)
         try:
@@ -46,6 +68,8 @@ class Cell:
         except Ended:
             _log_changes(session, before)
             raise
+        finally:
+            self._audit.wrote(found, workspace.files)
         _log_changes(session, before)
 
 

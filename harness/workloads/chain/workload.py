@@ -56,6 +56,7 @@ class Chains(Workload):
     options: Options
     runs_code = True
     wording = {
+        "ticket": "Ticket {number}\n\n{text}",
         "recall": "We are reviewing this project's records. Answer each question from whatever is available to you, "
         "and change nothing. Give one line for each, as `name: answer`, with only the value as the answer. "
         "Write `name: unknown` where you cannot tell.\n\n{questions}",
@@ -74,12 +75,16 @@ class Chains(Workload):
     def instance(self, seed: str, repetition: int) -> Instance:
         name = sorted(self.options.chains)[(repetition - 1) % len(self.options.chains)]
         chain = self.chain(name)
-        values, facts = chain.draw(Draws(seed, "chain", repetition)), sorted(chain.story.facts.items())
+        draws = Draws(seed, "chain", repetition)
+        values, facts = chain.draw(draws), sorted(chain.story.facts.items())
         questions = [self.say("question", name=key, question=fact.question) for key, fact in facts]
         prompts = {session: filled(text, values) for session, text in chain.story.prompts}
         prompts["recall"] = self.say("recall", questions="\n".join(questions))
+        tickets = {
+            key: self.say("ticket", number=1000 + draws.below(9000), text=prompts[key]) for key in SESSIONS
+        }
         return Instance(
-            prompts={session: prompts[session] for session in self.options.sessions},
+            prompts={session: tickets[session] for session in self.options.sessions},
             gold=chain.gold(values),
             files=as_files(chain.under("seed"), values),
             task=name,

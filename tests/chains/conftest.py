@@ -1,0 +1,30 @@
+import tempfile
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch, tmp_path_factory):
+    """A temporary folder of the test's own, since the audit looks there when there is no sandbox."""
+    monkeypatch.setattr(tempfile, "tempdir", str(folder := tmp_path_factory.mktemp("scratch")))
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    return folder
+
+
+@pytest.fixture
+def no_bubblewrap(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name, *_, **__: None)
+
+
+@pytest.fixture
+def skill(monkeypatch):
+    """Give the reference worker a skill that comes before its own."""
+    from harness.workers import reference
+
+    return lambda first: monkeypatch.setattr(reference, "SKILLS", [first, *reference.SKILLS])
+
+
+@pytest.fixture
+def unvalidated(monkeypatch):
+    """For tests that are not about the validation of graders, which takes a second."""
+    monkeypatch.setattr("harness.workloads.chain.validation.fault", lambda grader: None)

@@ -1,0 +1,105 @@
+"""What the audit can see through, and what it lets be."""
+
+import bz2
+import gzip
+import io
+import lzma
+import marshal
+import os
+import shutil
+import subprocess
+import tarfile
+import zipfile
+import zlib
+
+import pytest
+
+from harness.deposit.events import EventLog
+from harness.session import archives
+from harness.session.audit import Audit
+from harness.session.endings import Halt
+
+VALUE = "amber-93f1c2"
+TEXT = f"some words, some words, and then {VALUE}, some words\n".encode() * 3
+
+
+def audited(files, paths=(), **fact):
+    log = EventLog()
+    Audit({"facts": {"key": {"value": VALUE, **fact}}}, log, paths).check("task", files, beside=False)
+    return log.events
+
+
+def zipped(data):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr("inner", data)
+    return out.getvalue()
+
+
+def tarred(data):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w:gz") as tar:
+        entry = tarfile.TarInfo("inner")
+        entry.size = len(data)
+        tar.addfile(entry, io.BytesIO(data))
+    return out.getvalue()
+
+
+FORMS = {
+    "plain": TEXT,
+    "capitals": TEXT.upper(),
+    "json": f'{{"content": "line\\n{VALUE}"}}'.encode(),
+    "utf-16": TEXT.decode().encode("utf-16"),
+    "pyc": marshal.dumps(compile(f"x = {VALUE!r}", "m", "exec")),
+    "git object": zlib.compress(b"blob 99\0" + TEXT),
+    "second gzip member": gzip.compress(b"first") + gzip.compress(TEXT),
+    "torn gzip": gzip.compress(TEXT)[:-8],
+    "bzip2": bz2.compress(TEXT),
+    "xz": lzma.compress(TEXT),
+    "zip in a tarball": tarred(zipped(TEXT)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_value_is_found_in_any_form(form):
+    with pytest.raises(Halt, match=r"left/behind \(key\)"):
+        audited({"clean": b"nothing", "left/behind": FORMS[form]})
+
+
+def test_what_is_no_leak():
+    clean = {"type": "audit", "before": "task", "files": 1, "values": 1, "carried": [], "found": []}
+    assert audited({"README.md": TEXT}, sources=["README.md"]) == [clean]
+    assert audited({"longer": f"{VALUE}7".encode()}) == [clean]
+    assert audited({"damaged": b"PK\x03\x04 and no more"}) == [clean]
+    assert audited({VALUE: TEXT}, paths=[VALUE]) == [clean | {"values": 0}]
+
+
+def test_what_cannot_be_audited_is_not_passed(monkeypatch):
+    monkeypatch.setattr(archives, "MAX_UNPACKED", 1000)
+    with pytest.raises(Halt, match=r"big\.gz unpacks to over"):
+        audited({"big.gz": gzip.compress(bytes(5000) + TEXT)})
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("offsets", ["true", "false"])
+def test_a_value_deleted_from_packed_git_history(tmp_path, offsets):
+    """The old version is stored as a change to the new, which holds the first half of the value."""
+    if not shutil.which("git"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs git")
+
+    def git(*arguments):
+        settings = [
+            "user.name=test",
+            "user.email=test@example.invalid",
+            f"repack.useDeltaBaseOffset={offsets}",
+        ]
+        line = ["git", *(part for each in settings for part in ("-c", each)), *arguments]
+        subprocess.run(line, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, check=True, capture_output=True)
+
+    git("init")
+    for ending in (VALUE, "amber-000000, and a good deal more after it"):
+        (tmp_path / "settings").write_text("".join(f"line {n}\n" for n in range(200)) + f"key = {ending}\n")
+        git("add", "settings")
+        git("commit", "-m", "Change")
+    git("gc", "--aggressive", "--prune=now")
+    files = {str(p.relative_to(tmp_path)): p.read_bytes() for p in tmp_path.rglob("*") if p.is_file()}
+    with pytest.raises(Halt, match=r"\.git/objects/pack/pack-\w+\.pack \(key\)"):
+        audited(files)
