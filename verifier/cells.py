@@ -33,6 +33,11 @@ def grade_cells(
                 if (found := checker.check(attempt, cells[attempt.cell])) is not None:
                     grades[attempt.cell] = found
     bag.findings.unchecked += [text for by, text in _RECORDED.items() if by in checker.deciders]
+    for name, arm in checker.arms.items():
+        if counts := ", ".join(f"{what}: {count}" for what, count in sorted((+arm.unbound).items())):
+            bag.findings.unchecked.append(
+                f"arm {name}: its agent wrote text that is not in the lock ({counts})"
+            )
     return grades, checker.derivation.sets()
 
 

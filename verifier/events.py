@@ -1,8 +1,9 @@
 """One attempt's event log, replayed against the lock: what the worker was shown, and what it did."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from verifier.bag import Bag
 from verifier.faults import Fault, brief, explain
@@ -10,8 +11,8 @@ from verifier.launches import GRADED, Attempt
 from verifier.spend import Account, Call
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
-_ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side")
-_NEED_SESSION = ("message", "request", "tool", "edit")
+_ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
+_NEED_SESSION = ("message", "request", "tool", "tools", "edit")
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,15 @@ class Arm:
     worker: Object | None
     channels: list[Object]
     tools: list[Object]
+    agent: Object | None
+    """What is bound of an outside agent."""
+    unbound: Counter[str] = field(default_factory=Counter)
+    """What that agent showed the model, though the lock does not hold it."""
 
     @classmethod
     def of(cls, plan: Object, name: str) -> "Arm":
-        tools = list(plan["texts"][name]["tools"].values())
-        return cls(plan["protocol"]["worker"], plan["protocol"]["arms"][name]["channels"], tools)
+        tools, agent = list(plan["texts"][name]["tools"].values()), plan["texts"][name].get("agent")
+        return cls(plan["protocol"]["worker"], plan["protocol"]["arms"][name]["channels"], tools, agent)
 
 
 def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
@@ -73,7 +78,7 @@ class Replay:
             raise Fault("the event has no `type`")
         if handler := _HANDLERS.get(event["type"]):
             handler(self, event, line)
-        elif event["type"] not in ("memory", "surfacing", "ranking"):
+        elif event["type"] not in ("memory", "surfacing", "ranking", "hint"):
             return
         if (session := event.get("session")) is None:
             if event["type"] in _NEED_SESSION:
@@ -116,6 +121,18 @@ class Replay:
         if not all(any(same(schema, tool) for tool in self.arm.tools) for schema in event["tools"]):
             raise Fault(f"offers a tool that arm {self.cell['arm']} does not have in the lock")
 
+    def _tools(self, event: Object, line: bytes) -> None:
+        need(event, tools=list)
+        self.opening = sha256(line).encode()
+        self._set_context(self.context)
+        bound = [*self.arm.tools, *self._agent("changes the tools")["tools"].values()]
+        self.arm.unbound["tool schemas"] += sum(not any(same(s, b) for b in bound) for s in event["tools"])
+
+    def _agent(self, deed: str) -> Object:
+        if self.arm.agent is None:
+            raise Fault(f"{deed}, as only an outside agent may, and the lock has none")
+        return self.arm.agent
+
     def _message(self, event: Object, line: bytes) -> None:
         need(event, id=int, role=str, origin=str)
         number, origin = event["id"], event["origin"]
@@ -138,7 +155,12 @@ class Replay:
         if origin == "prompt" and digest(event["content"]) not in self.cell["prompts_sha256"]:
             raise Fault("the prompt is not one that the lock plans for this cell")
         if origin == "system" and event["content"] != (self.arm.worker or {}).get("system"):
-            raise Fault("the system message is not the protocol's `worker.system`")
+            if self.arm.agent is None:
+                raise Fault("the system message is not the protocol's `worker.system`")
+            self.arm.unbound["system messages"] += event["content"] not in self.arm.agent["system"]
+        if origin == "agent":
+            self._agent("adds a message of its own")
+            self.arm.unbound["other messages"] += 1
 
     def _edit(self, event: Object, _: bytes) -> None:
         need(event, remove=list, insert=list)
@@ -150,6 +172,8 @@ class Replay:
                 raise Fault(f"inserts at {event['at']}, outside a context of {len(kept)} messages")
             kept[event["at"] : event["at"]] = event["insert"]
         self._set_context(kept)
+        if event.get("channel") is None:
+            self._agent("edits the context through no channel")
 
     def _set_context(self, ids: list[int]) -> None:
         self.context, self.running = ids, self._hash(ids)
@@ -232,7 +256,9 @@ _HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
     "request": Replay._request,
     "usage": Replay._usage,
     "fault": Replay._fault,
+    "charge": Replay._fault,
     "tool": Replay._tool,
+    "tools": Replay._tools,
     "progress": Replay._progress,
     "file": Replay._file,
     "snapshot": Replay._snapshot,

@@ -12,7 +12,7 @@ from harness.protocol import plugins
 from harness.protocol.base import FieldError, Spec
 from harness.text import choices
 
-Group = Literal["workload", "channel", "retriever", "agent"]
+Group = Literal["workload", "channel", "retriever", "scorer", "agent"]
 
 BUILT_IN: dict[Group, dict[str, str]] = {
     "workload": {
@@ -29,6 +29,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "search": "harness.memory.search:Search",
         "orientation": "harness.memory.orientation:Orientation",
         "touch": "harness.memory.touch:Touch",
+        "extension": "harness.memory.extension:Extension",
         "mcp": "harness.memory.mcp:Mcp",
         "folding": "harness.memory.shedding.folding:Folding",
         "compaction": "harness.memory.shedding.compaction:Compaction",
@@ -36,14 +37,23 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "check_back": "harness.memory.check_back:CheckBack",
         "inert": "harness.memory.inert:Inert",
         "recommend": "harness.memory.recommend:Recommend",
+        "relevance": "harness.memory.relevance.hint:Relevance",
     },
     "retriever": {
         "sparse": "harness.memory.retrieval.sparse:Sparse",
         "dense": "harness.memory.retrieval.dense:Dense",
         "hybrid": "harness.memory.retrieval.hybrid:Hybrid",
     },
+    "scorer": {
+        "logprobs": "harness.workers.providers.scorers:LogProbs",
+        "decisions": "harness.workers.providers.scorers:Decisions",
+        "command": "harness.memory.relevance.local:Command",
+        "lexical": "harness.memory.relevance.local:Lexical",
+    },
     "agent": {
         "loop": "harness.workers.loop:Loop",
+        "command": "harness.workers.command.agent:Command",
+        "pi": "harness.workers.command.pi:Pi",
     },
 }
 
@@ -69,7 +79,11 @@ class Part:
 
     def programs(self) -> list[str]:
         """The outside programs that it would run, for `harness plan` to list without running them."""
-        return []
+        return [program for part in self._inner() for program in part.programs()]
+
+    def hosts(self) -> list[str]:
+        """The other machines that it will call in this run. They may charge, so the run needs a cap."""
+        return [host for part in self._inner() for host in part.hosts()]
 
     def prepare(self) -> None:
         """A run is about to begin. Raise `Refused` now, before anything is spent, if something is missing."""
@@ -81,8 +95,9 @@ class Part:
         return {name: digest for part in self._inner() for name, digest in part.weights().items()}
 
     def _inner(self) -> list["Part"]:
-        retriever = getattr(self.options, "retriever", None)
-        return [build("retriever", retriever)] if isinstance(retriever, dict) else []
+        """The parts that its options name. Such an option is called after its group."""
+        named = {group: getattr(self.options, group, None) for group in BUILT_IN}
+        return [build(group, each) for group, each in named.items() if isinstance(each, dict) and "kind" in each]
 
     def say(self, key: str, /, **fields: object) -> str:
         return self.wording[key].format_map(fields)
@@ -102,6 +117,7 @@ _INTERFACES: dict[Group, str] = {
     "workload": "harness:Workload",
     "channel": "harness:Channel",
     "retriever": "harness:Retriever",
+    "scorer": "harness:Scorer",
     "agent": "harness:Agent",
 }
 
@@ -149,4 +165,5 @@ def settle(group: Group, value: Any, info: ValidationInfo) -> Json:
 
 WorkloadSpec = Annotated[Json, BeforeValidator(partial(settle, "workload"))]
 RetrieverSpec = Annotated[Json, BeforeValidator(partial(settle, "retriever"))]
+ScorerSpec = Annotated[Json, BeforeValidator(partial(settle, "scorer"))]
 AgentSpec = Annotated[Json, BeforeValidator(partial(settle, "agent"))]

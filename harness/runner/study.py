@@ -54,8 +54,14 @@ class Study:
         tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
         named = {schema.name: schema for schema in tools}
         for clash in (schema.name for schema in tools if schema is not named[schema.name]):
-            raise Refused(f"arm {arm} has two tools named {clash}; leave one out, or give its channel a prefix")
-        return {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
+            raise Refused(
+                f"arm {arm} has two tools named {clash}; leave one out, or give its channel a prefix"
+            )
+        texts = {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
+        channels = [part for part in parts if isinstance(part, Channel)]
+        theirs = {tool.schema.name for channel in channels for tool in channel.tools()}
+        outside = self.agent.bound(self.worker, channels, {name: name in theirs for name in named})
+        return texts | ({"agent": outside} if outside else {})
 
     def plan(self) -> Json:
         protocol = self.protocol.as_json()

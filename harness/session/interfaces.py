@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from harness.canonical import Json
+from harness.errors import BadInput
 from harness.protocol.parts import Part
+from harness.protocol.worker import Worker
 from harness.session.knowledge import Knowledge
 from harness.session.messages import Call
 from harness.session.tools import Toolbox
@@ -71,6 +73,10 @@ class Channel(Toolbox):
     makes_calls = False
     """Whether it calls the worker's model itself, at most once a turn, which a plan's cost must allow for."""
 
+    def extensions(self) -> Mapping[str, str]:
+        """Files for an outside agent to load, by name."""
+        return {}
+
     def start(self) -> None:
         """A session begins: add files to its workspace, or reset what is kept for one session."""
 
@@ -98,6 +104,9 @@ class Channel(Toolbox):
         """Make the context fit, before each request and again if it overflowed. True if it changed."""
         return False
 
+    def after_shed(self) -> None:
+        """The context was made to fit, ahead of a request that is not a retry."""
+
     def close(self) -> None:
         """The cell is over, however it ended."""
 
@@ -107,6 +116,15 @@ class Channel(Toolbox):
 
 class Agent(Part):
     """Drives the model through a session."""
+
+    runs_code = False
+    """Whether it runs what a worker wrote, and so needs `cell.sandbox`."""
+
+    def bound(self, worker: Worker, channels: Sequence[Channel], tools: Mapping[str, bool]) -> Json | None:
+        """What the lock binds of an outside agent in one arm. `tools` says of each if a channel offers it."""
+        if any(channel.extensions() for channel in channels):
+            raise BadInput(f"the {self.kind} agent loads no extensions; set worker.agent to pi or command")
+        return None
 
     def work(self, session: Session) -> str:
         """Carry on until the model stops calling tools, and return its last words."""

@@ -67,6 +67,12 @@ class Session:
     def emit(self, type: str, /, **fields: Any) -> Logged:
         return self.cell.log.emit(type, session=self.name, **fields)
 
+    def offer(self, tools: Sequence[Tool]) -> None:
+        """Offer these tools from now on. Only an outside agent, which brings its own, may."""
+        self.tools = {tool.schema.name: tool for tool in tools}
+        self.schemas = [tool.schema for tool in self.tools.values()]
+        self._header = self.emit("tools", tools=[schema.as_json() for schema in self.schemas])
+
     def shared(self, make: Callable[[Session], T]) -> T:
         """The one `make(session)` of this session, through which channels work together."""
         if make not in self._shared:
@@ -105,7 +111,7 @@ class Session:
         return self.add(Message("user", self.cut(text)), "notice", channel=channel)
 
     def edit(
-        self, channel: str, action: str, remove: Sequence[Said], insert: Sequence[Said], at: int
+        self, channel: str | None, action: str, remove: Sequence[Said], insert: Sequence[Said], at: int
     ) -> None:
         """Take messages out of the context, then put others in at an index of what remains."""
         gone = [said.id for said in remove]
@@ -136,7 +142,9 @@ class Session:
         self.cell.meter.check_limits()
         for channel in self.cell.channels:
             channel.before_request()
-        self._shed(overflowed=False)
+        if self._shed(overflowed=False):
+            for channel in self.cell.channels:
+                channel.after_shed()
         while True:
             try:
                 return self._complete(self.context, self.schemas, "work")

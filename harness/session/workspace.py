@@ -3,9 +3,14 @@
 import posixpath
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Annotated
+
+from pydantic import Field
 
 ROOT = "/workspace"
 """The fixed absolute path by which a worker may know its tree."""
+PlainPath = Annotated[str, Field(pattern=r"^(\.?\w[\w.@+-]*/)*\.?\w[\w.@+-]*$", max_length=200)]
+"""A path, given in a protocol, that stays within its folder."""
 
 
 def relative(path: str) -> str | None:

@@ -1,0 +1,65 @@
+"""A process's requests and exit as JSON, for the cell's recording. Each message is written down once."""
+
+import json
+from dataclasses import asdict
+
+from harness.canonical import Json
+from harness.session.messages import Call, Message, ToolSchema
+from harness.session.workspace import Workspace
+from harness.workers.command.gateway import Request
+from harness.workers.command.process import Exit
+
+
+class Steps:
+    """One session's recording. A request lists new messages, and runs `[start, stop]` of earlier ones."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Message, int] = {}
+        self._messages: list[Message] = []
+        self._tools: list[ToolSchema] = []
+
+    def write(self, request: Request) -> Json:
+        items: list[Json | list[int]] = []
+        for message in request.messages:
+            if (number := self._numbers.get(message)) is None:
+                calls = [asdict(call) for call in message.calls]
+                fields = {"content": message.content, "calls": calls, "call_id": message.call_id}
+                items.append({"role": message.role, **fields})
+            elif items and isinstance(last := items[-1], list) and last[1] == number:
+                last[1] += 1
+            else:
+                items.append([number, number + 1])
+        # As text, since canonical JSON would reorder each tool's arguments.
+        tools = json.dumps([tool.as_json() for tool in request.tools]) if request.tools else None
+        return {"messages": items, "tools": "same" if tools and request.tools == self._tools else tools}
+
+    def read(self, step: Json) -> tuple[list[Message], list[ToolSchema]]:
+        messages = []
+        for item in step["messages"]:
+            if isinstance(item, list):
+                messages += self._messages[item[0] : item[1]]
+                continue
+            calls = tuple(Call(**call) for call in item["calls"])
+            messages.append(message := Message(item["role"], item["content"], calls, item["call_id"]))
+            self._numbers[message] = len(self._messages)
+            self._messages.append(message)
+        if step["tools"] and step["tools"] != "same":
+            self._tools = [ToolSchema(**tool) for tool in json.loads(step["tools"])]
+        return messages, self._tools if step["tools"] else []
+
+
+def write_exit(exit: Exit, before: dict[str, bytes]) -> Json:
+    changes = {
+        path: None if data is None else data.decode(errors="surrogateescape")
+        for path, data in Workspace(exit.files).changes(before).items()
+    }
+    output = "" if exit.code == 0 and not exit.trouble else exit.output
+    return {"code": exit.code, "trouble": exit.trouble, "output": output, "changes": changes}
+
+
+def apply_exit(step: Json, workspace: Workspace) -> None:
+    for path, content in sorted(step["changes"].items()):
+        if content is None:
+            workspace.files.pop(path, None)
+        else:
+            workspace.files[path] = content.encode(errors="surrogateescape")
