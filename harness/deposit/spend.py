@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from harness.canonical import Json
 
+CallId = tuple[str | None, int, int]
+"""A cell, an attempt at it, and a call within that."""
+
 
 class Charge(NamedTuple):
     tokens: int = 0
@@ -22,15 +25,28 @@ def total(charges: Iterable[Charge]) -> Charge:
     return Charge(sum(charge.tokens for charge in charges), math.fsum(prices) if prices else None)
 
 
+def entry(type: str, call: CallId, charge: Charge) -> Json:
+    cell, attempt, number = call
+    return {"type": type, "cell": cell, "attempt": attempt, "call": number, **charge._asdict()}
+
+
 def spent(journal: Iterable[Json]) -> Charge:
     """All that a journal has charged. A call that was never settled costs its whole reservation."""
-    unsettled: dict[tuple[object, ...], Charge] = {}
-    settled = Charge()
-    for entry in journal:
-        call, charge = (entry["cell"], entry["attempt"], entry["call"]), Charge(entry["tokens"], entry["usd"])
-        if entry["type"] == "reserve":
+    settled, unsettled = _tally(journal)
+    return total((settled, *unsettled.values()))
+
+
+def open_calls(journal: Iterable[Json]) -> set[CallId]:
+    return set(_tally(journal)[1])
+
+
+def _tally(journal: Iterable[Json]) -> tuple[Charge, dict[CallId, Charge]]:
+    settled, unsettled = Charge(), dict[CallId, Charge]()
+    for line in journal:
+        call, charge = (line["cell"], line["attempt"], line["call"]), Charge(line["tokens"], line["usd"])
+        if line["type"] == "reserve":
             unsettled[call] = charge
         else:
             unsettled.pop(call, None)
             settled = total((settled, charge))
-    return total((settled, *unsettled.values()))
+    return settled, unsettled

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from harness.analysis.derived import Sets
 from harness.analysis.measures import grade
 from harness.canonical import Json, canonical, now
 from harness.deposit import disk, manifests
@@ -15,13 +16,14 @@ from harness.deposit.events import GRADED
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
 from harness.deposit.source import Source, environment
+from harness.deposit.spend import CallId, Charge, entry, open_calls
 from harness.runner.attempt import header
 
 
 class Books:
     def __init__(self, deposit: Deposit, gold: Callable[[Json], Json]) -> None:
         """`gold` gives the gold of a planned cell."""
-        self.deposit, self._gold = deposit, gold
+        self.deposit, self._gold, self._sets = deposit, gold, Sets(deposit)
         self._log = disk.Chain(deposit.launch_log, deposit.lock.digest)
         self.journal = disk.Chain(deposit.spend_journal, deposit.lock.digest)
         self._launches = deposit.launches
@@ -62,7 +64,7 @@ class Books:
         state, files = events[-1]["state"], dict[str, bytes]()
         if state in GRADED:
             gold = self._gold(self.deposit.cells[attempt.cell])
-            grades = grade(self.deposit.protocol.measures, events, gold)
+            grades = grade(self.deposit.protocol.measures, events, self._sets.applied(attempt.cell, gold))
             files = {"gold.json": canonical(gold), "grades.json": canonical(grades)}
         seal = manifests.seal(self.deposit.working_folder(attempt), files)
         served = sorted({event["served"] for event in events if event["type"] == "usage"})
@@ -71,16 +73,21 @@ class Books:
 
     def recover(self) -> None:
         """Finish what the last run left half done. An attempt that had not ended is sealed as interrupted."""
+        unended = any(attempt.state is None for attempt in self._launches.every())
+        unsettled = open_calls(disk.entries(self.deposit.spend_journal)) if unended else set()
         for attempt in self._launches.every():
             if attempt.state is None:
-                self._close(attempt)
+                self._close(attempt, unsettled)
             self._shelve(attempt)
 
-    def _close(self, attempt: Attempt) -> None:
+    def _close(self, attempt: Attempt, unsettled: set[CallId]) -> None:
         folder = self.deposit.working_folder(attempt)
         folder.mkdir(exist_ok=True)
         with closing(disk.Lines(folder / "events.jsonl")) as file:
             events = list(self.deposit.events(attempt))
+            for event in (event for event in events if event["type"] in ("usage", "fault")):
+                if (call := (attempt.cell, attempt.number, event["call"])) in unsettled:
+                    self.journal.append(entry("settle", call, Charge(event["tokens"], event["usd"])))
             first = {"type": "cell", **header(self.deposit.cells[attempt.cell], attempt.number, attempt.plan)}
             last = {"type": "end", "state": "interrupted", "detail": "the runner died"}
             for event in [first, last] if not events else [] if events[-1]["type"] == "end" else [last]:
@@ -94,7 +101,7 @@ class Books:
 
     def _record(self, type: str, **fields: object) -> None:
         with self._guard:
-            entry = {"type": type, "at": now(), **fields}
-            self._log.append(entry)
-            self._launches.note(entry)
+            record = {"type": type, "at": now(), **fields}
+            self._log.append(record)
+            self._launches.note(record)
         self._log.sync()

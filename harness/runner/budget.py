@@ -4,10 +4,8 @@ import threading
 from dataclasses import dataclass
 
 from harness.deposit.disk import Chain
-from harness.deposit.spend import Charge, total
+from harness.deposit.spend import CallId, Charge, entry, total
 from harness.session.endings import Halt
-
-CallId = tuple[str | None, int, int]
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Caps:
 
 class Budget:
     def __init__(self, journal: Chain, spent: Charge, caps: Caps, *, durable: bool) -> None:
-        """With `durable`, each entry reaches the disk before anything depends on it."""
+        """With `durable`, a reservation reaches the disk before its call is made."""
         self.spent, self.durable = spent, durable
         self._journal, self._caps = journal, caps
         self._held: dict[CallId, Charge] = {}
@@ -43,17 +41,18 @@ class Budget:
                     break
                 self._settled.wait()
             self.wait(0)
-            self._write("reserve", call, charge)
+            self._journal.append(entry("reserve", call, charge))
             self._held[call] = charge
-        self._sync()
+        if self.durable:
+            self._journal.sync()
 
     def settle(self, call: CallId, charge: Charge) -> None:
+        """This reaches the disk with the next reservation. If power fails first, recovery has it from the event."""
         with self._settled:
             del self._held[call]
             self.spent = total((self.spent, charge))
             self._settled.notify_all()
-            self._write("settle", call, charge)
-        self._sync()
+            self._journal.append(entry("settle", call, charge))
 
     def wait(self, seconds: float) -> None:
         if self._interrupted.wait(seconds) if seconds else self._interrupted.is_set():
@@ -64,16 +63,6 @@ class Budget:
         with self._settled:
             self._interrupted.set()
             self._settled.notify_all()
-
-    def _write(self, type: str, call: CallId, charge: Charge) -> None:
-        cell, attempt, number = call
-        self._journal.append(
-            {"type": type, "cell": cell, "attempt": attempt, "call": number, **charge._asdict()}
-        )
-
-    def _sync(self) -> None:
-        if self.durable:
-            self._journal.sync()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What is sent: settings, the cap, and histories that each API would accept."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -110,10 +111,10 @@ def test_settings(link, provider, own):
     ],
 )
 def test_the_cap_goes_in_the_field_that_the_server_honours(host, chosen, field):
-    body = ChatWire(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request(
+    text = ChatWire(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request(
         [ASK], ()
     )
-    assert {name: value for name, value in body.items() if name.startswith("max")} == {field: 9}
+    assert {name: value for name, value in json.loads(text).items() if name.startswith("max")} == {field: 9}
 
 
 def test_extra_body_cannot_lift_the_cap_or_change_the_request(link, wire):

@@ -175,3 +175,17 @@ def test_a_disk_that_fills_at_any_step_of_carrying_on_from_a_deposit(rehearsal, 
     assert at_every_step(rehearsal, run, findings(earlier), for_good=True) > 40
     assert rehearsal.deposit.launches.runs[-1]["supersedes"] == earlier.digest
     assert contents(earlier.root) == before
+
+
+def test_a_settlement_that_a_power_cut_lost_is_recovered_from_its_event(rehearsal):
+    """The event log can reach the disk just before the journal's last line does."""
+    rehearsal.freeze()
+    rehearsal.stopped(None, "--max-tokens", max_tokens=13_000)
+    deposit = rehearsal.deposit
+    true_spend, events = rehearsal.spent, deposit.folder(deposit.launches.every()[-1]) / "events.jsonl"
+    assert rehearsal.journal[-1]["type"] == "settle"
+    for log in (deposit.spend_journal, deposit.launch_log, events):
+        log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:-1]))
+    assert rehearsal.spent.tokens > true_spend.tokens
+    rehearsal.finish()
+    assert [line["type"] for line in rehearsal.journal].count("settle") == len(rehearsal.journal) / 2

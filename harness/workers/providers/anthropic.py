@@ -32,17 +32,17 @@ class AnthropicWire:
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Json:
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
         start = next((at for at, message in enumerate(messages) if message.role != "system"), len(messages))
         body = {**self._settings, "messages": _turns(messages[start:])}
         if system := [block for message in messages[:start] for block in _blocks(message)]:
             body["system"] = system
         if not tools:
-            return {name: body[name] for name in body if name != "tool_choice"}
+            return wire.as_text({name: body[name] for name in body if name != "tool_choice"})
         schemas = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools
         ]
-        return body | {"tools": schemas}
+        return wire.as_text(body | {"tools": schemas})
 
     def assemble(self, events: list[str]) -> Json:
         body: Json = {}

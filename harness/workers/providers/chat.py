@@ -38,18 +38,21 @@ class ChatWire:
             routed = profile.provider == "openrouter"
             own |= {"reasoning": {"effort": effort}} if routed else {"reasoning_effort": effort}
         self._settings = wire.settings(profile, own)
+        self._messages = wire.Encoder(lambda message: encode_message(_sendable(message)))
+        self._tools = wire.Encoder(encode_tool)
         if profile.provider == "openrouter":
             self._settings.setdefault("transforms", [])  # or it may cut the middle out of a long context
 
     def headers(self, key: str) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"} if key else {}
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Json:
-        history = [encode_message(_sendable(message)) for message in wire.results_first(messages)]
-        body = {**self._settings, "messages": history}
-        if tools:
-            return body | {"tools": [encode_tool(tool) for tool in tools]}
-        return {name: body[name] for name in body if name not in ("tool_choice", "parallel_tool_calls")}
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
+        left_out = () if tools else ("tool_choice", "parallel_tool_calls")
+        settings = wire.as_text(
+            {name: value for name, value in self._settings.items() if name not in left_out}
+        )
+        offered = f',"tools":{self._tools(tools)}' if tools else ""
+        return f'{settings[:-1]},"messages":{self._messages(wire.results_first(messages))}{offered}}}'
 
     def assemble(self, events: list[str]) -> Json:
         return decode_stream(events)

@@ -1,7 +1,6 @@
 """A Model over HTTP. Whatever the server sends, the outcome is a Reply or a Fault, without the key."""
 
 import itertools
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,7 +22,6 @@ SHORTEST_SECRET = 8
 """A shorter key is a placeholder, such as `none`. Taking that out of replies would change the answers."""
 
 _HEADERS = {"content-type": "application/json", "accept-encoding": "identity", "user-agent": "prereg-harness"}
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Client:
@@ -37,7 +35,7 @@ class Client:
         )
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
-        body = well_formed(_encode(self._wire.request(messages, tools))).encode()
+        body = well_formed(self._wire.request(messages, tools)).encode()
         try:
             return self._clean(self._read(self._transport.post(body)), messages)
         except RecursionError:

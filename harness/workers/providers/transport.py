@@ -72,36 +72,44 @@ class Transport:
                 f"cannot set up connections to {self._host} ({type(error).__name__}); "
                 "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE"
             ) from None
-        self._busy: set[_Line] = set()
-        self._lock = threading.Lock()
+        self._busy: dict[_Line, float] = {}
+        """Each line in use, with its deadline."""
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def post(self, body: bytes) -> Response:
         """Raises `Fault`, whose detail may quote the server."""
         with self._lock:
             line = self._idle.pop() if self._idle else _Line(self._tls, self._proxy)
-            self._busy.add(line)
-        deadline = time.monotonic() + self._seconds
-        watch = threading.Timer(self._seconds, line.cut)
-        watch.daemon = True
-        watch.start()
+            self._busy[line] = time.monotonic() + self._seconds
         try:
             return self._exchange(line, body)
         finally:
-            watch.cancel()
             with self._lock:
-                self._busy.remove(line)
-                if line.is_cut or time.monotonic() >= deadline:
+                del self._busy[line]
+                if line.is_cut:
                     line.http.close()
                 else:
                     self._idle.append(line)
 
     def close(self) -> None:
         """Hang up, even on tries that are under way."""
+        self._closed.set()
         with self._lock:
             for line in self._busy:
                 line.cut()
             while self._idle:
                 self._idle.pop().http.close()
+
+    def _watch(self) -> None:
+        """Cut each line at its deadline. Every try has the same time, so none begun later can be due sooner."""
+        pause = self._seconds
+        while not self._closed.wait(pause):
+            with self._lock:
+                now = time.monotonic()
+                for line in [line for line, deadline in self._busy.items() if deadline <= now]:
+                    line.cut()
+                pause = min((due - now for due in self._busy.values() if due > now), default=self._seconds)
 
     def _exchange(self, line: _Line, body: bytes) -> Response:
         timeout = httpx.Timeout(None, connect=min(self._seconds, CONNECT_SECONDS)).as_dict()

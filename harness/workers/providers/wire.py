@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from harness.canonical import Json
@@ -22,6 +23,8 @@ _RESERVED = re.compile(
     re.IGNORECASE,
 )
 
+as_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 class Wire(Protocol):
     call_id: re.Pattern[str]
@@ -29,13 +32,28 @@ class Wire(Protocol):
 
     def headers(self, key: str) -> dict[str, str]: ...
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Json: ...
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
+        """The body, as JSON text."""
 
     def assemble(self, events: list[str]) -> Json:
         """The body that a stream stands for: a reply, an error, or `{}` if the stream broke off."""
 
     def reply(self, body: Json) -> Reply | None:
         """None if the body holds no reply."""
+
+
+class Encoder(threading.local):
+    """Writes a list as JSON. Each request repeats its thread's last one, so only new items are encoded."""
+
+    def __init__(self, encode: Callable[[Any], Json]) -> None:
+        self._encode = encode
+        self._last: dict[int, tuple[object, str]] = {}
+        """By identity. Holding each item keeps its id from being used again."""
+
+    def __call__(self, items: Sequence[object]) -> str:
+        known = [self._last.get(id(item)) or (item, as_text(self._encode(item))) for item in items]
+        self._last = dict(zip(map(id, items), known, strict=True))
+        return f"[{','.join([text for _, text in known])}]"
 
 
 def settings(profile: Profile, own: Json) -> Json:

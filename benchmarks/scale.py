@@ -1,0 +1,57 @@
+"""Whether ten times the cells take ten times as long, and what a large store costs: python -m benchmarks.scale"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import BIN, PEERS, Cost, cost, study_5
+
+SIZES = 1200, 12_000
+ARTICLES = 10_000
+
+
+def steps(folder: Path, cells: int) -> dict[str, Cost]:
+    """A rehearsal of study 5. `resume` is a second run, stopped near its end by a cap, and then carried on."""
+    protocol, whole, halted = (
+        study_5(folder, f"cells-{cells}", repetitions=cells // 8),
+        f"whole-{cells}",
+        f"halted-{cells}",
+    )
+    run = BIN / "harness", "run", protocol, "--no-report", "--out"
+    costs = {"run": cost(*run, whole, cwd=folder)}
+    summaries = json.loads((folder / whole / "data/claims.json").read_text())["summaries"].values()
+    tokens = sum(arm["tokens"]["mean"] * arm["tokens"]["n"] for arm in summaries)
+    cost(*run, halted, "--max-tokens", round(0.9 * tokens), cwd=folder, exits=1)
+    return costs | {
+        "resume": cost(*run, halted, cwd=folder),
+        "verify": cost(BIN / "verify", whole, cwd=folder),
+        "hash and parse": cost(sys.executable, PEERS / "hash_and_parse.py", whole, cwd=folder),
+        "report": cost(BIN / "harness", "report", whole, cwd=folder),
+    }
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        small, large = (steps(folder, cells) for cells in SIZES)
+        print(
+            f"| Step | {SIZES[0]:,} cells | {SIZES[1]:,} cells | CPU ratio | Wall ratio |\n"
+            + "|---" * 5
+            + "|"
+        )
+        for step, (a, b) in {step: (small[step], large[step]) for step in small}.items():
+            print(f"| {step} | {a} | {b} | {b.cpu / a.cpu:.1f}× | {b.wall / a.wall:.1f}× |")
+        ratios = " and ".join(
+            f"{each['verify'].cpu / each['hash and parse'].cpu:.1f}×" for each in (small, large)
+        )
+        print(f"\nverify over hash and parse: {ratios}")
+        workload = {"kind": "decisions", "corpus": {"seed": "large", "services": ARTICLES}}
+        run = cost(
+            BIN / "harness", "run", study_5(folder, "store", workload=workload), "--no-report", cwd=folder
+        )
+        print(f"Study 5 on a store of {ARTICLES:,} articles: {run}")
+
+
+if __name__ == "__main__":
+    main()
