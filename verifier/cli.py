@@ -5,18 +5,27 @@ import json
 import sys
 from collections.abc import Sequence
 
+from verifier.admission import admit
+from verifier.admission.text import render as render_admission
 from verifier.deposit import verify
 from verifier.render import render
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0 if verified, 1 if failed or unfinished, 2 for wrong use and unreadable or refused input."""
+    """Return 0 if verified or admitted, 1 if not, 2 for wrong use and unreadable or refused input."""
     parser = argparse.ArgumentParser(
         prog="verify",
         description="Check a deposit, grade its event logs again and recompute its claims.",
-        epilog="Exit status: 0 verified; 1 failed or unfinished; 2 wrong use or refused input.",
+        epilog="Exit status: 0 verified or admitted; 1 failed or unfinished; 2 wrong use or refused input.",
     )
-    parser.add_argument("deposit", metavar="DIR|ZIP", help="the deposit; nothing in it is run or unpacked")
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument(
+        "deposit", nargs="?", metavar="DIR|ZIP", help="the deposit; nothing in it is run or unpacked"
+    )
+    subject.add_argument("--admit", metavar="BUNDLE", help="judge a release bundle instead of a deposit")
+    parser.add_argument(
+        "--identity", metavar="FILE", help="with --admit: the identity of what you will deploy"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument(
         "--expect", metavar="DIGEST", help="the published digest of the lock, plan or deposit"
@@ -27,10 +36,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     try:
         options = parser.parse_args(argv)
+        admitting = options.admit is not None
+        if admitting != (options.identity is not None):
+            parser.error("--admit and --identity go together: a bundle cannot vouch for its own identity")
+        if admitting and {options.expect, options.signers, options.tsa_roots} != {None}:
+            parser.error("--expect, --signers and --tsa-roots apply to a deposit, not to --admit")
     except SystemExit as stop:
         return 2 if stop.code else 0
-    result = verify(options.deposit, options.expect, options.signers, options.tsa_roots)
-    text = json.dumps(result, indent=2) if options.json else render(result)
+    if admitting:
+        result = admit(options.admit, options.identity)
+    else:
+        result = verify(options.deposit, options.expect, options.signers, options.tsa_roots)
+    show = render_admission if admitting else render
+    text = json.dumps(result, indent=2) if options.json else show(result)
     encoding = sys.stdout.encoding or "ascii"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
     return 0 if result["ok"] else 2 if result["refused"] else 1
