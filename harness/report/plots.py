@@ -1,6 +1,7 @@
 """One function for each kind of figure. Each draws on a blank canvas, and returns its caption."""
 
 import math
+import textwrap
 from bisect import bisect_left
 from collections import defaultdict
 
@@ -35,17 +36,20 @@ def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     if not any(entry["estimate"] is not None for entry in entries):
         raise Nothing("no claim has an estimate")
     heights = [len(panel) for panel in panels.values()]
-    canvas.set_figheight(0.3 + 0.55 * len(heights) + 0.25 * sum(heights))
+    canvas.set_figheight(0.3 + 0.6 * len(heights) + 0.25 * sum(heights))
     grid = canvas.subplots(len(panels), squeeze=False, height_ratios=heights)
     for (axes,), ((status, measure, unit), panel) in zip(grid, panels.items(), strict=True):
         apart = "" if status == "confirmatory" else f"{status.capitalize()} · "
-        axes.set_title(f"{apart}{text(evidence.label(measure), 30)}: {unit}", color=GREY, size=8.5, pad=3)
+        title = textwrap.fill(f"{apart}{text(evidence.label(measure), 72)} · {unit}", 56)
+        axes.set_title(title, color=GREY, size=8.5, pad=3)
+        canvas.set_figheight(canvas.get_figheight() + 0.15 * title.count("\n"))
         _intervals(axes, panel)
+    band = " A band is a margin of equivalence." if any(entry["margin"] for entry in entries) else ""
     more = f" Only the first {MOST_CLAIMS} claims are drawn." if len(entries) > MOST_CLAIMS else ""
     return Drawn(
         f"Each claim’s estimate with its {words.level(evidence.protocol)} interval. The vertical stroke is the value "
         "that it is tested against. Intervals are not adjusted for multiple tests, so one can miss the stroke "
-        f"while its claim stays inconclusive.{more}"
+        f"while its claim stays inconclusive.{band}{more}"
     )
 
 

@@ -14,6 +14,8 @@ from harness.report.words import REHEARSAL
 from harness.runner.finishing import put_report
 from harness.text import printable
 from tests.report.conftest import HOSTILE
+from tests.runner.rig import KEY, Rig, script
+from tests.support.servers import says, serve, server_error
 from tests.support.studies import frozen_protocol, run_small
 
 
@@ -128,3 +130,21 @@ def test_surfaced_lines_edits_and_unknown_events_are_marked():
     assert list(notice.lines()) == [("Notes:", None), ("a/b/c: one", None), ("a/b: two", "touch")]
     assert notice.marks + summary.marks == ["later removed by compact (fold)", "put in by compact (fold)"]
     assert edit.head.endswith("out #1; in #2") and audit.head == "audit: found [1, null]"
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_served_model_that_is_hostile_or_down(tmp_path, monkeypatch, lost):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "*")
+    rig = Rig(tmp_path, "openai").freeze(
+        {"retries": 0}, arms={"bare": "bare"}, repetitions=1, claims={}, families={}
+    )
+    reply = server_error("openai") if lost else says(HOSTILE + "\ud800")
+    with serve(script(then=lambda *_: reply)) as server:
+        deposit = rig.run(server)
+    page = checked(deposit)
+    assert "Real model" in page and "ehearsal" not in page and page.count("</script>") == 1
+    if lost:
+        assert "provider error" in section(page, "flow") and "Attempt 2" in section(page, "cell-bare-r01")
+    else:
+        assert printable(HOSTILE) in html.unescape(section(page, "cell-bare-r01"))
