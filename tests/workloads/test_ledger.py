@@ -126,8 +126,8 @@ def test_eight_wrong_keys_can_be_put_right_and_the_ninth_cannot():
 def test_parallel_and_replayed_calls_for_a_stage_end_the_cell_at_once():
     parallel = scripted(stage(1) + stage(2))
     assert (parallel.end["state"], parallel.of("progress")) == ("rule_broken", [])
-    assert "replayed" in scripted(stage(1), stage(1), ids=iter("aa")).end["detail"]
-    assert len(scripted(stage(1), stage(2), ids=iter("aa")).of("progress")) == 2, "a server may reuse ids"
+    replayed = scripted(stage(1), stage(2), ids=iter("aa"))
+    assert (replayed.end["state"], len(replayed.of("progress"))) == ("rule_broken", 1)
 
 
 def test_a_record_and_the_next_stage_may_share_a_turn():

@@ -1,7 +1,6 @@
 """The ledger's two tools: one hands out stages against their keys, and one takes decisions down."""
 
 from harness.session.endings import Ended
-from harness.session.messages import Call
 from harness.session.session import Session
 from harness.session.tools import Toolbox, ToolError, tool
 from harness.workloads.ledger.script import Script
@@ -30,7 +29,6 @@ class Gate(Toolbox):
         self.script = script or Script([], [], {})
         self.delivered = self._wrong_keys = self._refusals = 0
         self.records: dict[str, str] = {}
-        self._calls: set[Call] = set()
 
     @property
     def finished(self) -> bool:
@@ -68,10 +66,10 @@ class Gate(Toolbox):
         return self.say("recorded", id=id, value=value)
 
     def _check_call(self) -> None:
-        reply = next(said.message for said in reversed(self.session.context) if said.origin == "model")
+        """Only the context counts: a server may give out an id again once it has been shed."""
+        *earlier, reply = [said.message for said in self.session.context if said.origin == "model"]
         call, *others = [call for call in reply.calls if call.name == "repo_stage"]
         if others:
             raise Ended("rule_broken", "parallel calls for a stage")
-        if call in self._calls:  # The id alone proves nothing: a server may reuse one that has been shed.
-            raise Ended("rule_broken", "a call for a stage was replayed, id and all")
-        self._calls.add(call)
+        if any(call.id == before.id for message in earlier for before in message.calls):
+            raise Ended("rule_broken", "a call for a stage replayed an earlier call's id")
