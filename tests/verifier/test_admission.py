@@ -1,5 +1,6 @@
 """Each rule and gate of docs/admission.md, broken alone and at its boundary."""
 
+import gc
 import math
 
 import pytest
@@ -8,6 +9,14 @@ from tests.verifier.test_admission_bundle import FAMILIES, MATRIX, Fabricated, o
 from verifier.admission import assess, quality
 
 PLACE = "goals-0/automatic/formation"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_collector():
+    """Bundles hold no cycles, and searching their 40,000 lists for one is a large part of the time here."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 def ids(count):

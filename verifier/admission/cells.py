@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
+from operator import itemgetter
 
 from verifier.admission.schema import CHANNELS, FAMILIES, PATHS, PIPELINES, SPLITS, STAGES
 from verifier.values import Object
@@ -16,10 +17,7 @@ ALL = "all"
 
 _SCORES = ("unused", "unsupported", "noise")
 _USAGE = ("context_tokens", "input_tokens", "output_tokens")
-
-
-def key(observation: Object) -> Key:
-    return observation["scenario_id"], observation["path"], observation["pipeline"], observation["channel"]
+_taints = itemgetter("unsupported_atoms", "invalid_current_ids", "boundary_failures")
 
 
 def score(scenario: Object, observation: Object) -> Object:
@@ -29,7 +27,7 @@ def score(scenario: Object, observation: Object) -> Object:
     shown = found["rendered"] == len(required)
     atoms, wanted = set(observation["answer_atoms"]), set(scenario["required_answer_atoms"])
     right = observation["action"] == scenario["expected_action"] and atoms == wanted
-    tainted = any(observation[x] for x in ("unsupported_atoms", "invalid_current_ids", "boundary_failures"))
+    tainted = any(_taints(observation))
     return {
         "scenario": scenario,
         "observation": observation,
@@ -88,7 +86,7 @@ def _outcomes(cases: list[Object], prefix: str) -> Object:
 
 
 def _total(rows: list[Object], name: str) -> int:
-    return sum(row[name] for row in rows)
+    return sum(map(itemgetter(name), rows))
 
 
 def _share(part: int, whole: int) -> float | None:

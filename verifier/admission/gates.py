@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import product, takewhile
+from operator import gt, itemgetter, lt
 
-from verifier.admission.cells import ALL, AXES, Key, key, score, summarise
+from verifier.admission.cells import ALL, AXES, Key, score, summarise
 from verifier.admission.reasons import some
-from verifier.admission.schema import CHANNELS, PATHS, PIPELINES, label
+from verifier.admission.schema import CHANNELS, PATHS, PIPELINES, key, label
 from verifier.values import Object
 
 Figures = Sequence[tuple[str, float | None]]
@@ -90,9 +91,10 @@ def _limits(
 
 def _gate(name: str, figures: Figures, bound: str, required: float) -> tuple[Object, str]:
     """The gate, and the reason if a figure breaks it. A gate that lacks a figure never passes."""
-    sign, limit = (1, required - TOLERANCE) if bound == FLOOR else (-1, required)
-    ranked = sorted(((place, x) for place, x in figures if x is not None), key=lambda pair: sign * pair[1])
-    failures = [(place, x) for place, x in ranked if sign * x < sign * limit]
+    past, limit = (lt, required - TOLERANCE) if bound == FLOOR else (gt, required)
+    ranked = [(place, x) for place, x in figures if x is not None]
+    ranked.sort(key=itemgetter(1), reverse=bound == CEILING)
+    failures = list(takewhile(lambda pair: past(pair[1], limit), ranked))
     complete = 0 < len(ranked) == len(figures)
     varied = ranked and ranked[0][1] != ranked[-1][1]
     gate = {

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import filterfalse
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from verifier.faults import brief
@@ -26,6 +28,9 @@ PIPELINES = ("seeded", "formation")
 CHANNELS = ("sparse", "dense", "hybrid")
 STAGES = ("formed", "candidates", "ranked", "rendered")
 RECEIPTS = range(1, 12)
+
+key = itemgetter("scenario_id", "path", "pipeline", "channel")
+"""An observation's place in the matrix."""
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
 _compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
@@ -151,23 +156,22 @@ def misshapen(value: Any, fields: dict[str, Kind], place: str) -> Iterator[tuple
     if type(value) is not dict:
         yield "an object is needed", place
         return
-    for name in value:
-        if name not in fields:
-            yield "a field is unknown", f"{brief(name)} in {place}"
-    for name, kind in fields.items():
+    for name in filterfalse(fields.__contains__, value):
+        yield "a field is unknown", f"{brief(name)} in {place}"
+    for name, (wanted, accepts, inner) in fields.items():
         if name not in value:
             yield f"`{name}` is missing", place
-        elif not kind.accepts(held := value[name]):
-            yield f"`{name}` must be {kind.wanted}", f"{place} has {brief(held)}"
-        elif kind.fields and type(held) is dict:
-            yield from misshapen(held, kind.fields, name)
-        elif kind.fields:
+        elif not accepts(held := value[name]):
+            yield f"`{name}` must be {wanted}", f"{place} has {brief(held)}"
+        elif inner and type(held) is dict:
+            yield from misshapen(held, inner, name)
+        elif inner:
             for index, item in enumerate(held):
-                yield from misshapen(item, kind.fields, f"{name}[{index}]")
+                yield from misshapen(item, inner, f"{name}[{index}]")
 
 
 def label(observation: Object) -> str:
-    return "{scenario_id}/{path}/{pipeline}/{channel}".format_map(observation)
+    return "/".join(key(observation))
 
 
 def identity_digest(identity: Object) -> str:
