@@ -67,6 +67,10 @@ class Ledger(Workload):
                 raise FieldError(
                     ("repository",), f"holds {held:,} characters of the {needed:,} needed; {remedy}"
                 )
+            if held > MAX_PAYLOAD:
+                raise FieldError(
+                    ("repository",), f"holds over {MAX_PAYLOAD:,} characters; name fewer folders"
+                )
             if self.repository_sha256 != (found := digest(files)):
                 remedy = "if those are the files that you mean to send and publish, pin that"
                 raise FieldError(("repository_sha256",), f"is not the repository's digest, {found}; {remedy}")
