@@ -1,22 +1,13 @@
 """Each rule and gate of docs/admission.md, broken alone and at its boundary."""
 
-import gc
 import math
 
 import pytest
 
-from tests.verifier.test_admission_bundle import FAMILIES, MATRIX, Fabricated, observation, sha
+from tests.verifier.test_admission_bundle import FAMILIES, MATRIX, Fabricated, no_collector, observation, sha  # noqa: F401
 from verifier.admission import assess, quality
 
 PLACE = "goals-0/automatic/formation"
-
-
-@pytest.fixture(autouse=True, scope="module")
-def no_collector():
-    """Bundles hold no cycles, and searching their 40,000 lists for one is a large part of the time here."""
-    gc.disable()
-    yield
-    gc.enable()
 
 
 def ids(count):

@@ -1,7 +1,10 @@
 """A release bundle fabricated for the tests, in which nothing was measured or reviewed, and its digests."""
 
+import gc
 import hashlib
 from itertools import product
+
+import pytest
 
 from verifier.admission import identity_digest, manifest_digest, preregistration_digest
 
@@ -11,6 +14,14 @@ DIGESTS = (
     "reader_configuration index_manifest independence_review preregistration frozen_controls"
 )
 MATRIX = list(product(("automatic", "deliberate"), ("seeded", "formation"), ("sparse", "dense", "hybrid")))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_collector():
+    """Bundles hold no cycles, and searching their 40,000 lists for one is a large part of the time here."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 def sha(text):

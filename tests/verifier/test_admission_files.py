@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.verifier.test_admission_bundle import Fabricated, sha
+from tests.verifier.test_admission_bundle import Fabricated, no_collector, sha  # noqa: F401
 from verifier.admission import Binding, admit, assess
 from verifier.cli import main
 
