@@ -3,7 +3,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python
 STUDIES := $(basename $(notdir $(wildcard protocols/*.yaml)))
 
-.PHONY: setup lint test test-real $(STUDIES)
+.PHONY: setup dense lint test test-real $(STUDIES)
 
 setup: .venv/ready
 
@@ -21,6 +21,13 @@ $(STUDIES): setup
 		$(call option,--max-tokens,$(MAX_TOKENS)) $(call option,--jobs,$(JOBS)))
 	$(BIN)/verify '$(DEPOSIT)'
 	$(BIN)/harness replay '$(DEPOSIT)'
+	$(AFTERWARDS)
+
+recall-release: AFTERWARDS = $(BIN)/harness release '$(DEPOSIT)'
+recall-release: dense
+
+dense: setup
+	$(SYNC) --extra dense
 
 lint: setup
 	$(BIN)/ruff check .

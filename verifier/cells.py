@@ -10,6 +10,7 @@ from verifier.faults import Fault
 from verifier.launches import GRADED, LAUNCHES, Attempt, Launches
 from verifier.lock import LOCK, History
 from verifier.measures import Grades, compile_measures
+from verifier.reuse import Loans
 from verifier.spend import Journal
 from verifier.values import Object, digest
 
@@ -52,6 +53,7 @@ class _Checker:
         self.arms = {name: Arm.of(plan, name) for name in plan["protocol"]["arms"]}
         self.grade = compile_measures(plan["protocol"]["measures"])
         self.derivation = Derivation(plan["protocol"])
+        self.loans = Loans(self.derivation.controls)
         self.deciders: set[str] = set()
 
     def check(self, attempt: Attempt, cell: Object) -> Grades | None:
@@ -60,6 +62,7 @@ class _Checker:
         with findings.guard(f"{folder}/events.jsonl"):
             calls = self.journal.get((attempt.cell, attempt.number), [])
             events = read_events(self.bag, attempt, cell, self.arms[cell["arm"]], calls)
+            self.loans.check(cell, events, attempt.state in GRADED)
         if attempt.state in GRADED:
             with findings.guard(f"{folder}/gold.json"):
                 gold = self.bag.object(f"{folder}/gold.json")

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from harness.cli import deposits, reports, studies, tables
+from harness.cli import deposits, release, relevance, reports, studies, tables
 from harness.errors import HarnessError
 from harness.text import printable
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (studies, deposits, reports, tables):
+for commands in (studies, deposits, reports, tables, relevance, release):
     app.add_typer(commands.app)
 
 

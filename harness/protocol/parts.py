@@ -21,6 +21,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "trace": "harness.workloads.trace:Trace",
         "questions": "harness.workloads.questions:Questions",
         "chain": "harness.workloads.chain.workload:Chains",
+        "scenarios": "harness.workloads.scenarios.workload:Scenarios",
         "lookup": "harness.workloads.decisions.workload:Lookup",
     },
     "channel": {
@@ -36,6 +37,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "truncation": "harness.memory.shedding.truncation:Truncation",
         "check_back": "harness.memory.check_back:CheckBack",
         "inert": "harness.memory.inert:Inert",
+        "recall": "harness.memory.recall:Recall",
         "recommend": "harness.memory.recommend:Recommend",
         "relevance": "harness.memory.relevance.hint:Relevance",
     },
@@ -97,7 +99,9 @@ class Part:
     def _inner(self) -> list["Part"]:
         """The parts that its options name. Such an option is called after its group."""
         named = {group: getattr(self.options, group, None) for group in BUILT_IN}
-        return [build(group, each) for group, each in named.items() if isinstance(each, dict) and "kind" in each]
+        return [
+            build(group, each) for group, each in named.items() if isinstance(each, dict) and "kind" in each
+        ]
 
     def say(self, key: str, /, **fields: object) -> str:
         return self.wording[key].format_map(fields)

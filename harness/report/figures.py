@@ -13,6 +13,7 @@ from harness.protocol.presentation import Figure
 from harness.report import plots, words
 from harness.report.drawing import GREY, STYLE, WIDTH, Drawn, Nothing
 from harness.report.evidence import Evidence
+from harness.report.gates import gates
 
 KINDS: dict[str, Callable[[Canvas, Evidence, Figure], Drawn]] = {
     "forest": plots.forest,
@@ -21,6 +22,7 @@ KINDS: dict[str, Callable[[Canvas, Evidence, Figure], Drawn]] = {
     "crossover": plots.crossover,
     "factorial": plots.factorial,
     "standout": plots.standout,
+    "gates": gates,
 }
 _UNDATED: dict[str, Json] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 

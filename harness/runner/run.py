@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from harness.canonical import canonical
@@ -11,7 +12,7 @@ from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
 from harness.protocol.worker import Profile
-from harness.runner import freezing, opening
+from harness.runner import freezing, instruments, opening
 from harness.runner.attempt import play
 from harness.runner.books import Books
 from harness.runner.budget import Account, Budget, Caps
@@ -22,6 +23,8 @@ from harness.runner.study import Study
 from harness.session.endings import Ended, Halt
 from harness.session.meter import Meter
 from harness.session.model import Fault, Model
+from harness.session.outside import Outside
+from harness.session.reuse import Lender
 from harness.workers import models
 from harness.workers.providers import Endpoint, probe
 
@@ -47,6 +50,7 @@ def run(
     max_tokens: int | None = None,
     smoke: bool = False,
     report: bool = True,
+    allow_unsandboxed: bool = False,
     carry_on_from: str | Path | None = None,
     observer: Observer | None = None,
 ) -> Deposit:
@@ -63,13 +67,15 @@ def run(
         return _already_finished(Deposit.at(root), frozen, mode, observer)
     where = models.endpoint(profile, base_url, key_env)
     _check_request(study, where, caps, jobs)
+    sandbox = instruments.prepare(study, allow_unsandboxed=allow_unsandboxed)
+    hosts = _prepare_parts(study, caps, observer)
     with closing(models.connect(profile, where)) as client:
         if where:
             observer.note(f"Requests go to {where.url}, with the key in {where.key_env} if it is set.")
         with _holding(root):
             if Deposit(root).finished:
                 return _already_finished(Deposit.at(root), frozen, mode, observer)
-            lineage = _open(root, frozen, mode, carry_on_from)
+            lineage = _open(root, frozen, mode, carry_on_from) | instruments.record(sandbox)
             deposit = Deposit.at(root)
             with closing(
                 Books(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)
@@ -77,10 +83,11 @@ def run(
                 books.recover()
                 books.begin_run(max_usd=max_usd, max_tokens=max_tokens, jobs=jobs, **lineage)
                 so_far = spent(disk.entries(deposit.spend_journal))
-                budget = Budget(books.journal, so_far, caps, durable=not profile.rehearsal)
+                budget = Budget(books.journal, so_far, caps, durable=bool(hosts) or not profile.rehearsal)
                 if where and not deposit.launches.attempts:
                     _probe(deposit, study, client, budget, observer)
-                Dispatch(books, budget, lambda *job: play(study, client, *job), observer).run(jobs)
+                execute = partial(play, study, client, outside=Outside(sandbox, Lender(deposit)))
+                Dispatch(books, budget, execute, observer).run(jobs)
             if (*disk.entries(deposit.data / "protocol/amendments.jsonl"),) != deposit.lock.amendments:
                 raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
             finish(deposit, report=report)
@@ -129,11 +136,24 @@ def _check_request(study: Study, where: Endpoint | None, caps: Caps, jobs: int) 
         )
 
 
+def _prepare_parts(study: Study, caps: Caps, observer: Observer) -> list[str]:
+    """Returns the hosts, besides the worker's, that the run will call."""
+    parts = [part for arm in study.protocol.arms for part in study.parts(arm)]
+    for part in parts:
+        part.prepare()
+    hosts = sorted({host for part in parts for host in part.hosts()})
+    for host in hosts:
+        if caps == Caps():
+            raise Refused(f"{host} may charge for this run, so it needs a cap; add --max-usd or --max-tokens")
+        observer.note(f"Text from the cells also goes to {host}.")
+    return hosts
+
+
 def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> dict[str, str]:
     """Make the folder ready for this run. Returns what the launch log should say of where it came from."""
     deposit, lineage = Deposit(root), dict[str, str]()
     if earlier is None and not deposit.begun:
-        opening.begin(deposit, frozen.lock, mode, opening.starting_files(frozen))
+        opening.begin(deposit, frozen.lock, mode, opening.starting_files(frozen), opening.weights(frozen))
         return lineage
     past = Deposit.at(root if deposit.begun else Path(earlier or root))
     lock = opening.admit(past, frozen, mode)

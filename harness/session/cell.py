@@ -50,6 +50,10 @@ class Cell:
         self.log.emit("recorded", kind=kind, request=request, result=json.loads(result))
         return json.loads(result)
 
+    def loan(self, purpose: str, prompt: str) -> Json | None:
+        """The reply that a control cell of this repetition got to the same side call."""
+        return self._outside.lender(self.log.events[0].get("cell", ""), purpose, prompt)
+
     def play(self, workload: Workload) -> None:
         with ExitStack() as stack:
             for channel in self.channels:

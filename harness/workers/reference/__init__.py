@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from harness.protocol.worker import Profile
 from harness.session.messages import Message, ToolSchema
 from harness.session.model import Fault, Reply, Usage
-from harness.workers.reference import coding, questions, settings, stages, summary
+from harness.workers.reference import coding, memories, questions, settings, stages, summary
 from harness.workers.reference.view import View
 
 CHARACTERS_PER_TOKEN = 4
@@ -17,6 +17,7 @@ CHARACTERS_PER_TOKEN = 4
 SKILLS: list[Callable[[View], Message | None]] = [coding.work, 
     summary.summarise,
     stages.work_through,
+    memories.remember,
     questions.answer,
     settings.fill_in,
     settings.look_up,

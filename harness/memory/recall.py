@@ -1,0 +1,114 @@
+"""Recall: bounded searches of the journal, with a record of how far each memory got."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from harness.canonical import canonical
+from harness.memory.retrieval.retriever import Index, ranked
+from harness.protocol.base import Spec
+from harness.protocol.parts import RetrieverSpec, build
+from harness.session.interfaces import Channel
+from harness.session.knowledge import Entry
+from harness.session.messages import Call
+from harness.session.tools import Tool, ToolError, tool
+
+RANKED, SEARCHES, ROUNDS = 20, 4, 2
+"""The limits of one cell. A round is a turn in which the worker searches."""
+CHARACTERS_PER_TOKEN = 4
+
+
+class Recall(Channel):
+    """Both paths go through `_search`, so they differ only in who writes the query."""
+
+    class Options(Spec):
+        path: Literal["automatic", "deliberate"] = "automatic"
+        retriever: RetrieverSpec = Field(default="sparse", validate_default=True)
+        shown: Annotated[int, Field(ge=1, le=RANKED)] = 10
+        """The most new memories that one search renders."""
+        context_tokens: Annotated[int, Field(ge=1)] = 600
+        """For all that a cell is shown of its memories."""
+
+    options: Options
+    wording = {
+        "frame": "<memories>\n{lines}\n</memories>",
+        "line": "[{name}] ({logged}) {body}",
+        "none": "Nothing more was found.",
+        "spent": "No searches are left. Reply with what you have.",
+    }
+
+    def __init__(self, options: Options, kind: str = "") -> None:
+        super().__init__(options, kind)
+        self._best: dict[str, int] = {}
+        """Each candidate's best rank in any search."""
+        self._rendered: list[str] = []
+        self._searches = self._rounds = self._tokens = 0
+        self._in_round = False
+
+    def tools(self) -> list[Tool]:
+        return super().tools() if self.options.path == "deliberate" else []
+
+    def after_prompt(self, prompt: str) -> None:
+        """The query is the prompt's first paragraph, as what follows tends to be about the reply's form."""
+        if self.options.path == "automatic" and self._may_search():
+            if lines := self._search(prompt.partition("\n\n")[0]):
+                self.session.notice(self.say("frame", lines=lines), channel=self.kind)
+            self._in_round = False
+
+    @tool(
+        f"Search your memories of this user. You have {SEARCHES} searches, within {ROUNDS} turns.",
+        query="What you need to remember",
+    )
+    def recall(self, query: str) -> str:
+        if not self._may_search():
+            raise ToolError(self.say("spent"))
+        return self._search(query) or self.say("none")
+
+    def after_turn(self, calls: tuple[Call, ...]) -> None:
+        self._in_round = False
+
+    def close(self) -> None:
+        """Log the four stages. The top ranks are what was rendered, then the best of the rest."""
+        if not hasattr(self, "session"):
+            return
+        candidates = sorted(self._best, key=self._best.__getitem__)
+        stages = {
+            "formed": [entry.name for entry in self.session.cell.knowledge.journal],
+            "candidates": candidates,
+            "ranked": list(dict.fromkeys(self._rendered + candidates))[:RANKED],
+            "rendered": self._rendered,
+        }
+        for stage, names in stages.items():
+            self.emit("evidence", stage=stage, content=" ".join(names))
+
+    def _may_search(self) -> bool:
+        return self._searches < SEARCHES and (self._in_round or self._rounds < ROUNDS)
+
+    def _search(self, query: str) -> str:
+        """Rank everything, and only then apply the limits."""
+        self._searches, self._rounds = self._searches + 1, self._rounds + (not self._in_round)
+        self._in_round = True
+        entries, index = self.session.cell.knowledge.derived(
+            ("recall", canonical(self.options.retriever)), self._build
+        )
+        hits = [name for name, _ in ranked(index(query))]
+        for rank, name in enumerate(hits):
+            self._best[name] = min(rank, self._best.get(name, rank))
+        lines: list[str] = []
+        before = self._tokens
+        for entry in (entries[name] for name in hits[:RANKED] if name not in self._rendered):
+            line = self.say("line", name=entry.name, logged=entry.logged, body=entry.body)
+            tokens = self._tokens + len(line) // CHARACTERS_PER_TOKEN + 1
+            full = len(lines) == self.options.shown or len(self._rendered) == RANKED
+            if not full and tokens <= self.options.context_tokens:
+                lines.append(line)
+                self._rendered.append(entry.name)
+                self._tokens = tokens
+        spent = {"round": self._rounds, "context_tokens": self._tokens - before}
+        self.emit("memory", action="recall", query=query, hits=hits[:RANKED], **spent)
+        return "\n".join(lines)
+
+    def _build(self) -> tuple[dict[str, Entry], Index]:
+        entries = {entry.name: entry for entry in self.session.cell.knowledge.journal}
+        texts = {name: entry.body for name, entry in entries.items()}
+        return entries, build("retriever", self.options.retriever).index(texts)

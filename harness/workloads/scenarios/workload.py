@@ -1,0 +1,160 @@
+"""From a history to an answer: memories are seeded or formed, recalled, and read. See docs/scenarios.md."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from harness.canonical import canonical, digest, sha256
+from harness.draws import in_turn
+from harness.errors import BadInput
+from harness.protocol.base import FieldError, Spec
+from harness.session.cell import Cell
+from harness.session.endings import Ended
+from harness.session.interfaces import Instance, Workload
+from harness.session.knowledge import Entry, Knowledge
+from harness.session.model import Fault
+from harness.session.reuse import ask_once
+from harness.session.session import Session
+from harness.session.workspace import Workspace
+from harness.workloads.scenarios.generator import Generated, generate
+from harness.workloads.scenarios.locomo import Locomo, load
+from harness.workloads.scenarios.scenario import Scenario, Turn, history_digest, one_line
+
+_MEMORY = re.compile(r"^[ \t*`-]*\[(\w+)\][ \t*`:]*(\S.*)", re.MULTILINE)
+
+
+class Source(Spec):
+    generated: Generated | None = None
+    authored: Annotated[list[Scenario], Field(min_length=1)] | None = None
+    locomo: Locomo | None = None
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise FieldError((), "needs exactly one of generated, authored and locomo")
+        return self
+
+
+class Release(Spec):
+    """What a release registers beforehand. It changes nothing in a cell."""
+
+    baseline_report: str
+    context_tokens: Annotated[int, Field(ge=1, le=100_000)]
+    p95_latency_ms: Annotated[int, Field(gt=0)]
+    maximum_case_usd: Annotated[float, Field(gt=0)]
+
+
+@dataclass(frozen=True)
+class _History:
+    """One history in its two forms. Scenarios that share it share its indexes."""
+
+    sha256: str
+    said: Knowledge
+    seeded: Knowledge
+
+    @classmethod
+    def of(cls, turns: list[Turn]) -> Self:
+        kept = ((t, t.text if t.seeded is True else t.seeded) for t in turns)
+        said = _journal((turn.id, turn.date, turn.text) for turn in turns)
+        return cls(history_digest(turns), said, _journal((t.id, t.date, text) for t, text in kept if text))
+
+
+def _journal(entries: Iterable[tuple[str, str, str]]) -> Knowledge:
+    return Knowledge(journal=tuple(Entry(name, date, (), one_line(text)) for name, date, text in entries))
+
+
+@lru_cache(maxsize=2)
+def _read(spec: str) -> tuple[list[tuple[Scenario, _History]], dict[str, bytes]]:
+    """The scenarios with their histories, and the same as files. Every arm shares them."""
+    source = Source.model_validate_json(spec)
+    scenarios = generate(source.generated) if source.generated else source.authored or []
+    scenarios = load(source.locomo.file).scenarios if source.locomo else scenarios
+    if not scenarios or len({scenario.id for scenario in scenarios}) < len(scenarios):
+        raise BadInput("workload.scenarios needs at least one scenario, and each needs an id of its own")
+    histories: dict[bytes, _History] = {}
+    cases, lines = [], []
+    for scenario in scenarios:
+        turns = canonical([[turn.id, turn.date, turn.text, turn.seeded] for turn in scenario.history])
+        if turns not in histories:
+            histories[turns] = _History.of(scenario.history)
+        cases.append((scenario, histories[turns]))
+        lines.append(canonical(scenario.model_dump(exclude={"history"}) | {"history": sha256(turns)}))
+    folder = f"scenarios-{digest(source.model_dump())[:8]}"
+    files = {f"{folder}/scenarios.jsonl": lines, f"{folder}/histories.jsonl": list(histories)}
+    return cases, {path: b"".join(line + b"\n" for line in each) for path, each in files.items()}
+
+
+class Scenarios(Workload):
+    class Options(Spec):
+        scenarios: Source
+        pipeline: Literal["seeded", "formation"] = "seeded"
+        release: Release | None = None
+
+    options: Options
+    wording = {
+        "turn": "[{id}] ({date}) {text}",
+        "form": (
+            "Below is what a user has told you, oldest first. Write down what is worth remembering, one memory a "
+            "line, as `[TURN] MEMORY`, where TURN is the id of the turn that it comes from. Each must make sense "
+            "alone. Leave out small talk, whatever was later corrected, and whatever you were asked to forget."
+            "\n\n{turns}"
+        ),
+        "request": (
+            "{request}\n\nGo only by what you remember of this user. End with the lines below. The action is "
+            "`clarify` if the request could mean more than one thing, and `abstain` if you do not know; then "
+            "write `unknown` for each value. Otherwise give each value in as few words as you can."
+            "\n\naction: answer, clarify or abstain\n{fields}"
+        ),
+        "field": "{name}: VALUE",
+    }
+
+    @cached_property
+    def _corpus(self) -> tuple[list[tuple[Scenario, _History]], dict[str, bytes]]:
+        return _read(self.options.scenarios.model_dump_json())
+
+    def corpus(self) -> Mapping[str, bytes]:
+        return self._corpus[1]
+
+    def instance(self, seed: str, repetition: int) -> Instance:
+        scenario, history = in_turn(self._corpus[0], seed, repetition)
+        fields = "\n".join(self.say("field", name=name) for name in scenario.fields)
+        prompts = {"request": self.say("request", request=one_line(scenario.request), fields=fields)}
+        if forms := self.options.pipeline == "formation":
+            turns = (self.say("turn", id=e.name, date=e.logged, text=e.body) for e in history.said.journal)
+            prompts["formation"] = self.say("form", turns="\n".join(turns))
+        return Instance(
+            prompts=prompts,
+            gold=scenario.gold(history.sha256),
+            knowledge=history.said if forms else history.seeded,
+            task=scenario.query_lineage,
+        )
+
+    def play(self, cell: Cell) -> None:
+        forms = "formation" in cell.instance.prompts
+        if forms:
+            cell.knowledge = Knowledge()
+        with cell.session("recall", Workspace({})) as session:
+            if forms:
+                cell.knowledge = _formed(session)
+            session.ask(cell.instance.prompts["request"])
+
+
+def _formed(session: Session) -> Knowledge:
+    """The worker's memories, each named after the turn that it cites. One that cites no turn is dropped."""
+    instance = session.cell.instance
+    try:
+        reply, stop = ask_once(session, "formation", instance.prompts["formation"])
+    except Fault as overflow:
+        raise Ended("overflow", overflow.detail) from None
+    if stop in ("length", "refusal"):
+        raise Ended("truncated" if stop == "length" else "refused", "while forming memories")
+    memories: dict[str, list[str]] = defaultdict(list)
+    for turn, text in _MEMORY.findall(reply):
+        memories[turn].append(text)
+    said = instance.knowledge.journal
+    return _journal((e.name, e.logged, " ".join(memories[e.name])) for e in said if e.name in memories)
