@@ -30,7 +30,9 @@ class EventLog:
         self._file, self._durable = file, durable
 
     def emit(self, type: str, /, **fields: Any) -> Logged:
-        event = {"type": type, **fields}
+        return self.copy({"type": type, **fields})
+
+    def copy(self, event: Json) -> Logged:
         line = self._file.add(event) if self._file else canonical(event)
         self.events.append(event)
         self.size += len(line)
