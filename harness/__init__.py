@@ -15,6 +15,8 @@ _PUBLIC = {
     "Instance": "harness.session.interfaces",
     "Workload": "harness.session.interfaces",
     "Retriever": "harness.memory.retrieval.retriever",
+    "Scorer": "harness.session.scorer",
+    "Scoring": "harness.session.scorer",
     "Spec": "harness.protocol.base",
     "tool": "harness.session.tools",
     "ToolError": "harness.session.tools",

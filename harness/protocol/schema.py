@@ -30,7 +30,7 @@ def schema() -> Json:
     definitions: Json = whole["$defs"]
     for name, definition in definitions.items():
         for field, body in definition.get("properties", {}).items():
-            part = _PARTS.get((name, field), field if field == "retriever" else None)
+            part = _PARTS.get((name, field), field if field in ("retriever", "scorer") else None)
             forms = (
                 [_reference(part)]
                 if part

@@ -25,7 +25,9 @@ def claim(deposit: Deposit) -> None:
     shutil.rmtree(_draft(deposit), ignore_errors=True)
 
 
-def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -> None:
+def begin(
+    deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes], weights: Json | None = None
+) -> None:
     """Write all that precedes the first cell. The identity comes last, and marks the start as whole."""
     claim(deposit)
     for stale in ("protocol", "corpus"):
@@ -44,6 +46,7 @@ def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -
         "rehearsal": lock.protocol.rehearsal,
         "worker": protocol["worker"] and protocol["worker"]["model"],
         "source": code.digest,
+        "weights": weights or {},
         "environment": source.environment(),
     }
     disk.replace(deposit.data / "identity.json", readable(identity))
@@ -52,6 +55,11 @@ def begin(deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes]) -
 def starting_files(frozen: Frozen) -> dict[str, bytes]:
     protocol = {f"protocol/{name}": data for name, data in frozen.files().items()}
     return protocol | {f"corpus/{path}": data for path, data in frozen.study.corpus().items()}
+
+
+def weights(frozen: Frozen) -> Json:
+    parts = (part for arm in frozen.study.protocol.arms for part in frozen.study.parts(arm))
+    return {name: digest for part in parts for name, digest in part.weights().items()}
 
 
 def put_amendments(deposit: Deposit, lock: Lock) -> None:

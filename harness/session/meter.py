@@ -128,23 +128,21 @@ class Meter:
         session: str,
         purpose: str,
     ) -> Reply:
-        self._calls += 1
-        self._log.flush()
-        self._wallet.reserve(self._calls, most)
+        self.reserve(most)
         began = self._clock()
         try:
             reply = self.model.complete(messages, tools)
         except Exception as error:
             fault = error if isinstance(error, Fault) else _unforeseen(error)
             charge = most if fault.billable else cost(Usage(), self.profile)
-            self._settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
+            self.settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
             self._faults[fault.kind] += 1
             raise fault from None
         usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
         charge = cost(usage, self.profile) if reply.usage else most
         self.tokens += charge.tokens
         self.seconds += seconds
-        self._settle(
+        self.settle(
             "usage",
             charge,
             **{name: getattr(usage, name) for name in Usage.__slots__},
@@ -165,7 +163,13 @@ class Meter:
         growth: int = _CLEARS[fault.kind] ** (self._faults[fault.kind] - 1)
         return min(0.5 * growth, 60) + random.uniform(0, 0.5)
 
-    def _settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
+    def reserve(self, most: Charge) -> None:
+        """Hold room under the study's caps for one call, which `settle` must follow."""
+        self._calls += 1
+        self._log.flush()
+        self._wallet.reserve(self._calls, most)
+
+    def settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
         self._wallet.settle(self._calls, charge)
         self._log.emit(type, call=self._calls, tokens=charge.tokens, usd=charge.usd, **fields)
 

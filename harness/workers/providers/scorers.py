@@ -177,8 +177,8 @@ class Decisions(Served):
 def _cost(reply: Json) -> tuple[Any, Any]:
     """The tokens and dollars that a reply reports, each None unless it is believable."""
     usage = obj(reply.get("usage"))
-    split = [usage.get("input_tokens"), usage.get("output_tokens", 0)]
+    split: list[Any] = [usage.get("input_tokens"), usage.get("output_tokens", 0)]
     counts = [usage["total_tokens"]] if "total_tokens" in usage else split
-    usd = usage.get("cost", reply.get("cost"))
+    usd: Any = usage.get("cost", reply.get("cost"))
     tokens = int(sum(counts)) if all(within(count, 0, 1e9) for count in counts) else None
     return tokens, float(usd) if within(usd, 0, 1e6) else None
