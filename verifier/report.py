@@ -73,7 +73,9 @@ def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:
 
 
 def _of_claim(entry: Object) -> Iterator[tuple[Pointer, Any]]:
-    keys = ["estimate", "low", "high", "n", "status"]
+    keys = ["estimate", "n", "status"]
+    if entry["low"] is not None or entry["high"] is not None:
+        keys += ["low", "high"]
     if entry["statement"]:
         keys += ["statement"]
     if entry["p"] is not None:

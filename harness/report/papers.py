@@ -28,7 +28,11 @@ def markdown(deposit: Deposit) -> str:
 def latex(deposit: Deposit) -> str:
     """A `table` that needs no package. Each claim's words stand over its numbers, so that it fits a page."""
     (_, _, _, *heads), *rows = ([_tex(text) for text in row] for row in _table(deposit))
-    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_tex(_caption(deposit))}}}"]
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize\tabcolsep=4pt",
+        rf"\caption{{{_tex(_caption(deposit))}}}\medskip",
+    ]
     lines += [r"\begin{tabular}{rrrrll}", r"\hline", " & ".join(heads) + r" \\", r"\hline"]
     for name, statement, contrast, *numbers in rows:
         tested = f"Hypothesis: {statement} " if statement else ""
