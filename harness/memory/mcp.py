@@ -72,7 +72,7 @@ class Mcp(Channel):
 
     def tools(self) -> list[Tool]:
         """Outside a session it is a lock that asks, and a server is started for that alone."""
-        listed = self._listing["tools"] if hasattr(self, "session") else self._bind()
+        listed = self._listing["tools"] if hasattr(self, "session") else self._for_lock
         schemas = [ToolSchema(**each) for each in listed]
         return [
             Tool(replace(s, name=self.options.prefix + s.name), partial(self._use, s.name)) for s in schemas
@@ -108,9 +108,10 @@ class Mcp(Channel):
 
     @cached_property
     def _listing(self) -> Json:
-        return self.session.cell.recorded("mcp", {"list": "tools"}, self._list)
+        return dict(self.session.cell.recorded("mcp", {"list": "tools"}, self._list))
 
-    def _bind(self) -> list[Json]:
+    @cached_property
+    def _for_lock(self) -> list[Json]:
         try:
             with closing(self):
                 schemas = _bound[digest(self.options.model_dump())] = self._offered()

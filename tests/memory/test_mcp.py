@@ -21,7 +21,7 @@ from tests.support.sessions import Bench, article
 from tests.support.studies import command, events, frozen_protocol, mean, write_protocol
 
 STAND_IN = Path(__file__).parents[1] / "support/mcp_stand_in.py"
-LOAD = {"tool": "keep", "batch": "notes", "arguments": {"notes": ["$address: $capsule"]}}
+LOAD = {"tool": "keep", "batch": "notes", "arguments": {"notes": ["A note.\n$address: $capsule"]}}
 
 
 class Rig:
@@ -74,22 +74,23 @@ def rig(tmp_path):
 def test_a_study_runs_in_parallel_verifies_and_replays_with_no_server(rig):
     options = {"load": [LOAD], "env": {"STORE": "$state/s"}, "opening": "Search the $articles notes."}
     path = frozen_protocol(rig.folder, **rig.study(**options))
+    for_the_lock = len(rig.started())  # Run checks it again.
     deposit = harness.run(path, rig.folder / "out", jobs=3, report=False)
 
     assert mean(deposit, "served", "decisions") > 3 and mean(deposit, "bare", "decisions") == 0
-    assert len({state for _, state in rig.started()}) == 2 + 3  # freeze, run's check, and each cell
+    assert len({state for _, state in rig.started()}) == (started := 2 * for_the_lock + 3)
     assert deposit.lock.plan["texts"]["served"]["tools"]["dig"]["description"] == "Find notes by their words."
     assert "Search the 20 notes." in [each["content"] for each in events(deposit, "served-r01", "message")]
     assert command("verifier", deposit.root).returncode == 0
     assert [each.difference for each in replay(deposit)] == [None] * 6
-    assert len(rig.started()) == 5
+    assert len(rig.started()) == started
 
 
 def test_state_lasts_across_sessions_and_not_across_cells(rig):
     first = rig.bench([article("a")], load=[LOAD])
     assert first.call("keep", notes=["learned today"]) == "1 before"
     with first.cell.session("later", Workspace({})) as first.session:
-        assert first.call("dig", name="learned") == "learned today"
+        assert first.call("dig", name="learned") == '["learned today"]'
         assert first.call("keep", notes=[]) == "2 before"
     assert rig.bench([article("a")], load=[LOAD]).call("keep", notes=[]) == "1 before"
 
@@ -153,15 +154,30 @@ def test_what_a_tool_returns_reaches_the_model_as_text(rig):
         ("stderr", "wrote over 16 MiB that answered no request"),
         ("one_line", "sent a message of over 16 MiB"),
         ("nonsense", "gave an answer that cannot be used"),
-        ("hang", "gave no answer within 2 seconds"),
+        ("hang", "gave no answer within 5 seconds"),
     ],
 )
 def test_a_failing_server_is_a_tool_error(rig, how, detail):
-    bench = rig.bench(seconds=2 if how == "hang" else 60)
+    bench = rig.bench(seconds=5 if how == "hang" else 60)
     with pytest.raises(Ended, match=f"at act, the MCP server .* {detail}") as ended:
         bench.call("act", how=how)
     assert ended.value.state == "tool_error" and len(ended.value.detail) < 1000
     assert rig.left() == []
+
+
+def test_a_server_that_dies_in_a_cell_loses_it_and_is_not_scored(rig):
+    crash = {"tool": "act", "arguments": {"how": "crash", "note": "$body"}}
+    path = frozen_protocol(rig.folder, **rig.study(load=[crash]) | {"repetitions": 1})
+    deposit = harness.run(path, rig.folder / "out", report=False)
+    assert [a.state for a in deposit.launches.every() if a.cell == "served-r01"] == ["tool_error"] * 2
+    assert (deposit.standing("served-r01"), deposit.standing("bare-r01")) == ("lost", "graded")
+
+
+def test_a_server_that_stops_reading_does_not_block_a_large_call(rig):
+    bench = rig.bench(seconds=5)
+    bench.call("act", how="deaf")
+    with pytest.raises(Ended, match="gave no answer within 5 seconds"):
+        bench.call("keep", notes=["z" * 2**21])
 
 
 def test_a_killed_runner_leaves_nothing(rig):

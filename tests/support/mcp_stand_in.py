@@ -69,7 +69,7 @@ def call(name, arguments):
         STORE.write_text(json.dumps(notes + arguments["notes"]))
         return text(f"{len(notes)} before")
     if name == "dig":
-        return text("\n".join(each for each in notes if all(w in each for w in arguments["name"].split())))
+        return text(json.dumps([each for each in notes if all(w in each for w in arguments["name"].split())]))
     return act(arguments["how"])
 
 
@@ -97,3 +97,5 @@ for request in map(json.loads, sys.stdin):
         except LookupError as error:
             reply = {"error": {"code": -32000, "message": str(error)}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+        if reply.get("result") == text("deaf"):
+            time.sleep(300)

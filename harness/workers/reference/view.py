@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from harness.protocol.worker import Habits
 from harness.session.messages import Call, Message, ToolSchema
 
 _NOTICE = re.compile(r"<([\w-]+)>\n(.*)\n</\1>", re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 class Step(NamedTuple):
@@ -32,6 +34,15 @@ class Move(NamedTuple):
 def words(text: str) -> set[str]:
     """Rough stems of the longer words, for judging whether two texts are about the same thing."""
     return {word[:5] for word in re.findall(r"[a-z]{4,}", text.lower())}
+
+
+def _unquoted(result: str) -> str:
+    """A tool that answers in JSON is read for its strings, so that an escaped line end is no part of a word."""
+    if result.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            json.loads(result)
+            return "\n".join(map(json.loads, _STRING.findall(result)))
+    return result
 
 
 class View:
@@ -72,7 +83,7 @@ class View:
         """Everything that it has taken in."""
         yield from self.said
         yield from self.noticed
-        yield from (step.result for step in self.steps)
+        yield from (s.result if s.name in ("read", "bash") else _unquoted(s.result) for s in self.steps)
 
     def result(self, name: str, /, **arguments: Any) -> str | None:
         """What the latest such call returned, if one is in the context."""
