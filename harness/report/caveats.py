@@ -30,6 +30,9 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
         )
     else:
         yield "Other models.", f"Only {protocol.worker.model.name} was run, with one set of settings."
+    scorers = [channel.get("scorer") for arm in protocol.arms.values() for channel in arm.channels]
+    if {"kind": "lexical"} in scorers:
+        yield "What a model would rank.", "The lexical scorer is a rehearsal: it only counts shared words."
     corpora = {repr(protocol.workload_of(arm).get("corpus")) for arm in protocol.arms}
     corpus = "one corpus" if len(corpora) == 1 else f"{len(corpora)} corpora"
     yield "Other work.", f"Every cell comes from the {protocol.workload.get('kind')} workload, on {corpus}."
