@@ -20,8 +20,9 @@ def most_per_attempt(study: Study) -> Charge:
     profile, limits = study.worker.model, study.worker.limits
     call = profile.context_window + profile.max_output
     sheds = any(channel.makes_calls for arm in study.protocol.arms for channel in study.channels(arm))
-    tokens = limits.tokens + 2 * call if sheds else min(limits.turns * call, limits.tokens + call)
-    output = min(tokens, (2 if sheds else 1) * limits.turns * profile.max_output)
+    calls = (1 + sheds + study.agent.makes_calls) * limits.turns
+    tokens = limits.tokens + 2 * call if sheds else min(calls * call, limits.tokens + call)
+    output = min(tokens, calls * profile.max_output)
     ways = dearest(tokens - output, output, profile), dearest(tokens, 0, profile)
     return max(ways, key=lambda charge: charge.usd or 0)
 

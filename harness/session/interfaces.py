@@ -119,6 +119,8 @@ class Agent(Part):
 
     runs_code = False
     """Whether it runs what a worker wrote, and so needs `cell.sandbox`."""
+    makes_calls = False
+    """Whether it makes side calls of its own, at most as many as a cell has turns."""
 
     def bound(self, worker: Worker, channels: Sequence[Channel], tools: Mapping[str, bool]) -> Json | None:
         """What the lock binds of an outside agent in one arm. `tools` says of each if a channel offers it."""

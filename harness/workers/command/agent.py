@@ -66,7 +66,7 @@ class CommandOptions(Shared):
 class Command(Agent):
     Options: Any = CommandOptions
     wording = WORDING
-    runs_code = True
+    runs_code = makes_calls = True
     remedy = "install it, or add its folder to PATH"
 
     @cached_property

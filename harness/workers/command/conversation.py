@@ -61,7 +61,12 @@ class Conversation:
         return replace(reply, message=replace(reply.message, reasoning=()))
 
     def _side(self, messages: Sequence[Message]) -> Reply:
-        self.session.cell.meter.check_limits()
+        """A request with no tools, from an agent that has some, is outside the conversation: a summary, say."""
+        cell = self.session.cell
+        cell.meter.check_limits()
+        made = sum(event["type"] == "usage" and event["purpose"] == "agent" for event in cell.log.events)
+        if made >= cell.meter.limits.turns:
+            raise Ended("turn_limit", f"the agent made {made} side calls")
         return self.session.side_call("agent", self.history.aside(messages))
 
     def _work(self, messages: Sequence[Message], tools: list[ToolSchema]) -> Reply:

@@ -117,12 +117,13 @@ class History:
 
 
 def _paired(context: list[Said]) -> list[Said]:
-    """Without the results of calls that have gone, which no provider accepts."""
-    paired, open_calls = [], set[str | None]()
+    """With each result beside its call, and none whose call has gone. No provider accepts anything else."""
+    batches: list[list[Said]] = []
+    waiting: dict[str | None, list[Said]] = {}
     for said in context:
-        if said.message.role == "assistant":
-            open_calls = {call.id for call in said.message.calls}
-        if said.message.role != "tool" or said.message.call_id in open_calls:
-            paired.append(said)
-            open_calls.discard(said.message.call_id)
-    return paired
+        if said.message.role != "tool":
+            batches.append([said])
+            waiting |= {call.id: batches[-1] for call in said.message.calls}
+        elif batch := waiting.pop(said.message.call_id, None):
+            batch.append(said)
+    return [said for batch in batches for said in batch]

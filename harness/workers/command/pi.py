@@ -22,7 +22,7 @@ _SETTINGS = {
 }
 _COMMAND = (
     "pi --print --provider gateway --model $model --session $home/session.jsonl "
-    "--no-extensions --no-skills --no-prompt-templates --append-system-prompt $home/system.md"
+    "--no-approve --no-extensions --no-skills --no-prompt-templates --append-system-prompt $home/system.md"
 )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
+from harness.errors import Refused
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
 from harness.session.workspace import ROOT
 from harness.workers.command.gateway import MODEL, Gateway, Refusal, Request
@@ -22,6 +23,7 @@ HOME = "/home/agent"
 DOOR = "/run/agent"
 PORT = 8377
 HOME_ROOM = Room(file_bytes=128 * 2**20, total_bytes=256 * 2**20, entries=20_000)
+MAX_SOCKET_PATH = 103
 SECONDS_TO_STOP = 30
 _NO_LIMIT = 1e7
 """The owner keeps time, so that waiting for the model is not counted against the agent."""
@@ -113,6 +115,8 @@ class Process:
 
     def _listen(self, door: Path) -> None:
         """The relay queues at the tether, which accepts nobody. Closing it tells the relay to end the sandbox."""
+        if len(bytes(door / "gateway")) > MAX_SOCKET_PATH:
+            raise Refused(f"{door} is too long a path for a socket; set TMPDIR to a shorter one")
         listener, self._tether = (
             self._stack.enter_context(socket.create_server(str(door / name), family=socket.AF_UNIX))
             for name in ("gateway", "tether")
