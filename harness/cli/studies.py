@@ -125,11 +125,15 @@ def run(
         str | None, Option(metavar="URL", help="The model's server, if not the provider's.")
     ] = None,
     key_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds the key.")] = None,
-    jobs: Annotated[int, Option(metavar="N", help="How many cells to run at once.")] = 1,
+    jobs: Annotated[int | None, Option(metavar="N", help="How many cells to run at once.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on this Dask scheduler.")] = None,
     max_usd: Annotated[float | None, Option(metavar="X", help="The whole study's cap, in dollars.")] = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="The whole study's cap, in tokens.")] = None,
     smoke: Annotated[bool, Option("--smoke", help="One cell for each arm; never confirmatory.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Leave out report.html.")] = False,
+    allow_unsandboxed: Annotated[
+        bool, Option("--allow-unsandboxed", help="Run a model's code even where bubblewrap is missing.")
+    ] = False,
     earlier: Annotated[
         Path | None,
         Option("--from", metavar="DIR", help="Apply amendments to a copy of this finished deposit."),
@@ -149,10 +153,12 @@ def run(
                 base_url=base_url,
                 key_env=key_env,
                 jobs=jobs,
+                cluster=cluster,
                 max_usd=max_usd,
                 max_tokens=max_tokens,
                 smoke=smoke,
                 report=not no_report,
+                allow_unsandboxed=allow_unsandboxed,
                 carry_on_from=earlier,
                 observer=observer,
             )

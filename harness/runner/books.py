@@ -35,7 +35,7 @@ class Books:
         self._log.close()
         self.journal.close()
 
-    def begin_run(self, *, max_usd: float | None, max_tokens: int | None, jobs: int, **more: str) -> None:
+    def begin_run(self, *, max_usd: float | None, max_tokens: int | None, jobs: int, **more: object) -> None:
         lock = self.deposit.lock
         code = Source(lock.plan["protocol"])
         identity = {"plan": lock.plan_digest, "amendments": len(lock.amendments), "source": code.digest}

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from harness.session.meter import Wallet
 
 LOST_IN_A_ROW = 5
 """After so many lost cells with none graded between, the fault is general, and the run stops to spare the rest."""
+MOST_INTERRUPTIONS = 2
+"""A cell whose cluster worker dies is launched again, but not for ever: it may be what kills them."""
 GRACE_SECONDS = 2.0
 """How long an interrupted run waits for replies in flight, so as to record what they really cost."""
 
-Executor = Callable[[Json, Wallet, EventLog], None]
+Play = Callable[[Json, Wallet, EventLog], None]
 """Plays one planned cell into an event log, which it ends with an `end` event."""
 
 
@@ -44,7 +46,7 @@ class Observer:
 
 
 class Dispatch:
-    def __init__(self, books: Books, budget: Budget, execute: Executor, observer: Observer) -> None:
+    def __init__(self, books: Books, budget: Budget, execute: Play, observer: Observer) -> None:
         self._books, self._budget, self._execute, self._observer = books, budget, execute, observer
         self._deposit = deposit = books.deposit
         standings = {name: deposit.standing(name) for name in deposit.cells}
@@ -52,7 +54,7 @@ class Dispatch:
         self._queue: deque[Json] = deque()
         self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
         self._served = set(deposit.launches.served())
-        self._streak = 0
+        self._streak, self._interruptions = 0, Counter[str]()
         self._stop: BaseException | None = None
         self._guard = threading.Lock()
 
@@ -110,6 +112,9 @@ class Dispatch:
     def _account_for(self, cell: Json, state: str, detail: str) -> None:
         if state in GRADED:
             self._pending, self._streak = self._pending - 1, 0
+        elif state == "interrupted" and self._interruptions[cell["id"]] < MOST_INTERRUPTIONS:
+            self._interruptions[cell["id"]] += 1
+            self._queue.appendleft(cell)
         elif state not in LOST:
             self._halt(Refused(f"stopped: {detail}. The same command carries on from here"))
         elif self._deposit.standing(cell["id"]) == "pending":

@@ -5,28 +5,24 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from harness.canonical import canonical
+from harness.canonical import Json
 from harness.deposit import disk, source
 from harness.deposit.events import EventLog
 from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
 from harness.protocol.worker import Profile
-from harness.runner import freezing, instruments, opening
-from harness.runner.attempt import play
+from harness.runner import freezing, opening
 from harness.runner.books import Books
 from harness.runner.budget import Account, Budget, Caps
 from harness.runner.dispatch import Dispatch, Observer
+from harness.runner.executor import Access, Executor, Local
 from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
 from harness.runner.study import Study
-from harness.session.endings import Ended, Halt
-from harness.session.meter import Meter
-from harness.session.model import Fault, Model
-from harness.session.outside import Outside
 from harness.session.reuse import Lender
 from harness.workers import models
-from harness.workers.providers import Endpoint, probe
+from harness.workers.providers import PROVIDERS
 
 MAX_JOBS = 256
 _NEEDS_PRICES = """\
@@ -45,7 +41,8 @@ def run(
     model: str | None = None,
     base_url: str | None = None,
     key_env: str | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
+    cluster: str | None = None,
     max_usd: float | None = None,
     max_tokens: int | None = None,
     smoke: bool = False,
@@ -66,32 +63,54 @@ def run(
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
     where = models.endpoint(profile, base_url, key_env)
-    _check_request(study, where, caps, jobs)
-    sandbox = instruments.prepare(study, allow_unsandboxed=allow_unsandboxed)
-    hosts = _prepare_parts(study, caps, observer)
-    with closing(models.connect(profile, where)) as client:
+    _check_request(study, caps, jobs)
+    _require_cap([where.host] if where and not where.loopback else [], caps)
+    with closing(_executor(study, Access(base_url, key_env, allow_unsandboxed), cluster)) as executor:
+        _require_cap(executor.hosts, caps)
         if where:
             observer.note(f"Requests go to {where.url}, with the key in {where.key_env} if it is set.")
+        for host in executor.hosts:
+            observer.note(f"Text from the cells also goes to {host}.")
         with _holding(root):
             if Deposit(root).finished:
                 return _already_finished(Deposit.at(root), frozen, mode, observer)
-            lineage = _open(root, frozen, mode, carry_on_from) | instruments.record(sandbox)
+            lineage = _open(root, frozen, mode, carry_on_from)
             deposit = Deposit.at(root)
-            with closing(
-                Books(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)
-            ) as books:
-                books.recover()
-                books.begin_run(max_usd=max_usd, max_tokens=max_tokens, jobs=jobs, **lineage)
-                so_far = spent(disk.entries(deposit.spend_journal))
-                budget = Budget(books.journal, so_far, caps, durable=bool(hosts) or not profile.rehearsal)
-                if where and not deposit.launches.attempts:
-                    _probe(deposit, study, client, budget, observer)
-                execute = partial(play, study, client, outside=Outside(sandbox, Lender(deposit)))
-                Dispatch(books, budget, execute, observer).run(jobs)
+            _work(deposit, study, executor, caps, jobs or min(executor.slots, MAX_JOBS), lineage, observer)
             if (*disk.entries(deposit.data / "protocol/amendments.jsonl"),) != deposit.lock.amendments:
                 raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
             finish(deposit, report=report)
     return deposit
+
+
+def _executor(study: Study, access: Access, cluster: str | None) -> Executor:
+    if cluster is None:
+        return Local(study, access)
+    from harness.runner.cluster.coordinator import Cluster
+
+    return Cluster(cluster, study, access)
+
+
+def _work(
+    deposit: Deposit,
+    study: Study,
+    executor: Executor,
+    caps: Caps,
+    jobs: int,
+    lineage: Json,
+    observer: Observer,
+) -> None:
+    """Close what an earlier run left open, then play every pending cell."""
+    profile, lend = study.worker.model, Lender(deposit)
+    with closing(Books(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)) as books:
+        books.recover()
+        books.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
+        so_far = spent(disk.entries(deposit.spend_journal))
+        budget = Budget(books.journal, so_far, caps, durable=bool(executor.hosts) or not profile.rehearsal)
+        has_tools = any(texts["tools"] for texts in deposit.lock.plan["texts"].values())
+        if profile.provider in PROVIDERS and has_tools and not deposit.launches.attempts:
+            _probe(executor, Account(budget, None, len(deposit.launches.runs)), lend, observer)
+        Dispatch(books, budget, partial(executor.play, lend=lend), observer).run(jobs)
 
 
 @contextmanager
@@ -117,36 +136,24 @@ def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Obs
     return deposit
 
 
-def _check_request(study: Study, where: Endpoint | None, caps: Caps, jobs: int) -> None:
+def _check_request(study: Study, caps: Caps, jobs: int | None) -> None:
     profile: Profile = study.worker.model
-    if not 1 <= jobs <= MAX_JOBS:
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise BadInput(f"--jobs is {jobs}; it must be from 1 to {MAX_JOBS}")
     for flag, cap in (("--max-usd", caps.usd), ("--max-tokens", caps.tokens)):
         if cap is not None and not 0 < cap < 1e15:
             raise BadInput(f"{flag} is {cap}; it must be a number above 0")
     if caps.usd is not None and profile.prices is None:
         raise Refused(_NEEDS_PRICES.format(provider=profile.provider, name=profile.name))
-    if where and not where.loopback and caps == Caps():
-        raise Refused(
-            f"{where.host} may charge for this run, so it needs a cap; add --max-usd or --max-tokens"
-        )
     if study.protocol.clean_commit and source.environment()["dirty"] is not False:
         raise Refused(
             "the protocol sets clean_commit; run it from a git checkout with every change committed"
         )
 
 
-def _prepare_parts(study: Study, caps: Caps, observer: Observer) -> list[str]:
-    """Returns the hosts, besides the worker's, that the run will call."""
-    parts = [part for arm in study.protocol.arms for part in study.parts(arm)]
-    for part in parts:
-        part.prepare()
-    hosts = sorted({host for part in parts for host in part.hosts()})
-    for host in hosts:
-        if caps == Caps():
-            raise Refused(f"{host} may charge for this run, so it needs a cap; add --max-usd or --max-tokens")
-        observer.note(f"Text from the cells also goes to {host}.")
-    return hosts
+def _require_cap(hosts: list[str], caps: Caps) -> None:
+    if hosts and caps == Caps():
+        raise Refused(f"{hosts[0]} may charge for this run, so it needs a cap; add --max-usd or --max-tokens")
 
 
 def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> dict[str, str]:
@@ -166,21 +173,11 @@ def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> 
     return lineage
 
 
-def _probe(deposit: Deposit, study: Study, client: Model, budget: Budget, observer: Observer) -> None:
+def _probe(executor: Executor, wallet: Account, lend: Lender, observer: Observer) -> None:
     """One metered call, to warn of a server that drops tools before a study is spent on it."""
-    if not any(texts["tools"] for texts in deposit.lock.plan["texts"].values()):
-        return
-    worker, wallet = study.worker, Account(budget, None, len(deposit.launches.runs))
-    meter = Meter(client, worker.model, worker.limits, wallet, EventLog())
-    size = len(
-        canonical([[each.content for each in probe.MESSAGES], [tool.as_json() for tool in probe.TOOLS]])
-    )
-    try:
-        reply = meter.complete(probe.MESSAGES, probe.TOOLS, size, session="probe", purpose="probe")
-        warning = probe.judge(reply)
-    except (Ended, Fault) as failure:
-        warning = f"a test request failed, as the study's may ({failure})"
-    except Halt as halt:
-        raise Refused(f"stopped: {halt}. The same command carries on from here") from None
-    if warning:
-        observer.note(f"Warning: {warning}. Press Ctrl-C to stop.")
+    executor.probe(None, wallet, log := EventLog(), lend)
+    state, detail = log.events[-1]["state"], log.events[-1]["detail"]
+    if state != "completed":
+        raise Refused(f"stopped: {detail}. The same command carries on from here")
+    if detail:
+        observer.note(f"Warning: {detail}. Press Ctrl-C to stop.")

@@ -1,0 +1,142 @@
+"""What runs on a Dask worker, here called a node. The coroutines run on its event loop, and jobs on threads."""
+
+import asyncio
+import queue
+import threading
+from typing import Any, NamedTuple
+
+from harness.canonical import Json, digest
+from harness.deposit.events import EventLog
+from harness.deposit.source import Source, environment
+from harness.deposit.spend import Charge
+from harness.errors import HarnessError
+from harness.protocol.model import Protocol
+from harness.runner.executor import Access, Local
+from harness.runner.study import Study
+from harness.session.endings import Halt
+
+POLL_SECONDS = 5.0
+SPARE_SECONDS = 300.0
+"""A job waits for an answer this much longer than one model call may take, then takes the coordinator for dead."""
+
+
+class Request(NamedTuple):
+    events: list[Json]
+    """Those logged since the last request."""
+    method: str | None
+    """What to ask of the coordinator. None when the job is over."""
+    arguments: tuple[Any, ...] = ()
+
+
+class Answer(NamedTuple):
+    value: Any = None
+    halt: tuple[str, str] | None = None
+
+
+class Job:
+    """One attempt's wallet and lender, both of which are really the coordinator's."""
+
+    def __init__(self, events: list[Json], patience: float) -> None:
+        self.log, self._sent, self._patience = EventLog(), len(events), patience
+        for event in events:
+            self.log.copy(event)
+        self.requests = asyncio.Queue[Request]()
+        self.answers = queue.SimpleQueue[Answer]()
+        self._loop, self._alone = asyncio.get_running_loop(), False
+
+    def run(self, executor: Local, method: str, cell: Json | None) -> None:
+        try:
+            getattr(executor, method)(cell, self, self.log, lambda *arguments: self._ask("lend", *arguments))
+        finally:
+            self._send(None)
+
+    def reserve(self, call: int, charge: Charge) -> None:
+        self._ask("reserve", call, charge)
+
+    def settle(self, call: int, charge: Charge) -> None:
+        self._ask("settle", call, charge)
+
+    def wait(self, seconds: float) -> None:
+        self._ask("wait", seconds)
+
+    def abandon(self) -> None:
+        self._alone = True
+        self.answers.put(Answer())
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        self._send(method, arguments)
+        try:
+            answer = Answer() if self._alone else self.answers.get(timeout=self._patience)
+        except queue.Empty:
+            self._alone = True
+        if self._alone:
+            raise Halt("the coordinator has gone", "interrupted")
+        if answer.halt:
+            raise Halt(*answer.halt)
+        return answer.value
+
+    def _send(self, method: str | None, arguments: tuple[Any, ...] = ()) -> None:
+        events, self._sent = self.log.events[self._sent :], len(self.log.events)
+        self._loop.call_soon_threadsafe(self.requests.put_nowait, Request(events, method, arguments))
+
+
+class Hosted(NamedTuple):
+    executor: Local
+    patience: float
+    jobs: dict[int, Job]
+
+
+_runs: dict[str, Hosted] = {}
+
+
+async def admit(run: str, protocol: Json, access: Access, source: str, plan: str) -> Json:
+    """Get ready for a run. Returns what to record of this node, or its `refusal`."""
+
+    def prepare() -> Json:
+        if (own := Source(protocol).digest) != source:
+            return {"refusal": f"it has other code (source {own[:12]}, not {source[:12]}); install the same"}
+        study = Study(Protocol.model_validate(protocol))
+        if digest(study.plan()) != plan:
+            return {
+                "refusal": "its tools or data give another plan; `harness run` there would name the difference"
+            }
+        _runs[run] = Hosted(Local(study, access), study.worker.model.timeout_seconds + SPARE_SECONDS, {})
+        return {
+            **_runs[run].executor.record,
+            "hosts": _runs[run].executor.hosts,
+            "environment": environment(),
+        }
+
+    try:
+        return await asyncio.to_thread(prepare)
+    except (HarnessError, ValueError) as error:
+        return {"refusal": str(error)}
+
+
+async def begin(run: str, number: int, method: str, cell: Json | None, events: list[Json]) -> Request | None:
+    hosted = _runs[run]
+    job = hosted.jobs[number] = Job(events, hosted.patience)
+    threading.Thread(target=job.run, args=(hosted.executor, method, cell), daemon=True).start()
+    return await step(run, number, None)
+
+
+async def step(run: str, number: int, answer: Answer | None) -> Request | None:
+    """Hand a job its answer, and return its next request; or None, if it has made none for a while."""
+    job = _runs[run].jobs[number]
+    if answer is not None:
+        job.answers.put(answer)
+    try:
+        async with asyncio.timeout(POLL_SECONDS):
+            request = await job.requests.get()
+    except TimeoutError:
+        return None
+    if request.method is None:
+        del _runs[run].jobs[number]
+    return request
+
+
+async def release(run: str) -> None:
+    if hosted := _runs.pop(run, None):
+        for job in hosted.jobs.values():
+            job.abandon()
+        hosted.executor.close()
