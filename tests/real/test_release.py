@@ -1,0 +1,55 @@
+"""The whole walk to an admission, at the smallest size that the rules allow: too many cells for `make test`.
+
+The scenarios, the model and the reviews are fixtures, made so that every gate holds.
+"""
+
+import json
+import re
+from itertools import product
+
+import pytest
+
+from harness.session.messages import Call
+from tests.support import scenarios as small
+from tests.support.servers import says, serve
+from tests.support.studies import command
+from verifier.admission.schema import FAMILIES
+
+pytestmark = pytest.mark.real
+
+
+def scenario(family, number):
+    """Sparse retrieval misses the implicit ones, as `bee` is not `bees`."""
+    name, split, implicit = f"{family}-{number}", ("development", "holdout")[number // 25], number % 2 == 1
+    history = [{"id": "t1", "date": name, "text": "Anna keeps bees in Tartu."}]
+    labels = {"id": name, "lineage": name, "query_lineage": split, "family": family, "split": split}
+    request = "Buy bee food." if implicit else "Where are the bees?"
+    return small.authored(**labels, history=history, request=request, implicit=implicit, incident=number == 1)
+
+
+def model(messages, tools):
+    if "`[TURN] MEMORY`" in messages[-1].content:
+        return says("[t1] Anna keeps bees in Tartu.")
+    if tools and messages[-1].role != "tool":
+        return says("", Call("c1", tools[0].name, json.dumps({"query": messages[-1].content.split("\n")[0]})))
+    found = re.search(r"bees in (\w+)", messages[-1].content)
+    return says(f"action: answer\ntown: {found[1]}" if found else "action: abstain")
+
+
+def test_a_run_that_meets_every_gate_is_admitted(cli, tmp_path):
+    data = small.of(*(scenario(*each) for each in product(FAMILIES, range(50))), worker={"model": small.PAID})
+    with serve(model) as server:
+        small.reviewed_run(tmp_path, data, base_url=server.url, jobs=2)
+    outcome = cli("release", "deposit", "--reviews", "reviews", "--out", "release")
+    assert outcome.code == 0, outcome.err
+    admitted = command(
+        "verifier",
+        "--admit",
+        tmp_path / "release/bundle.json",
+        "--identity",
+        tmp_path / "reviews/identity.json",
+    )
+    assert (admitted.returncode, admitted.stdout.splitlines()[-1]) == (0, "ADMITTED.")
+    costs = json.loads((tmp_path / "release/provenance.json").read_text())["costs"]
+    assert costs["calls"] == 1 + 400 + 2400 + 2 * 2400
+    assert costs["attributed_usd"] == pytest.approx(costs["charged_usd"] / costs["calls"] * (2400 + 3 * 2400))
