@@ -11,6 +11,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.numerals import cell_value
 from harness.report import render
+from harness.report.stalls import story
 from harness.report.transcript import Entry, transcript
 from harness.runner.finishing import put_report
 from harness.runner.verified import verified
@@ -52,8 +53,10 @@ def show_cell(deposit: Deposit, cell: str) -> None:
     say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
     if last.state in GRADED and deposit.folder(last).is_dir():
         gold = Sets(deposit).applied(cell, deposit.gold(cell))
-        grades = grade(deposit.protocol.measures, list(deposit.events(last)), gold)
+        grades = grade(deposit.protocol.measures, events := list(deposit.events(last)), gold)
         table(["measure", ">value"], ([name, cell_value(grades[name])] for name in deposit.protocol.measures))
+        if told := list(story(events)):
+            say("\n".join(map(_one_line, told)) + "\n")
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"
         say(f"== Attempt {attempt.number}: {attempt.state or 'open'}{graded} ==")

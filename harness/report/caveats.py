@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from harness.report.evidence import Evidence
+from harness.report.stalls import unscored
 from harness.report.words import some
 
 
 def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:
     """Each as a short heading and a sentence or two."""
     yield from _reach(evidence)
+    yield from unscored(evidence)
     yield from _strength(evidence)
     yield (
         "That nothing was left out.",

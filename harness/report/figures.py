@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 
 from harness.canonical import Json
 from harness.protocol.presentation import Figure
-from harness.report import plots, words
+from harness.report import plots, shedding, words
 from harness.report.drawing import GREY, STYLE, WIDTH, Drawn, Nothing
 from harness.report.evidence import Evidence
 from harness.report.gates import gates
@@ -22,6 +22,8 @@ KINDS: dict[str, Callable[[Canvas, Evidence, Figure], Drawn]] = {
     "crossover": plots.crossover,
     "factorial": plots.factorial,
     "standout": plots.standout,
+    "timeline": shedding.timeline,
+    "carriage": shedding.carriage,
     "gates": gates,
 }
 _UNDATED: dict[str, Json] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
