@@ -24,7 +24,24 @@ arms:
   push: push
 
 measures:
-  <<: {include: ../studies/decisions-measures.yaml}
+  decisions:
+    label: Decisions right, of 5
+    match: decisions
+    where: &asset {type: file, path: {gold: file}}
+    range: [0, 5]
+  rule_facts:
+    label: Rule facts right, of 2
+    match: rules
+    where: *asset
+    range: [0, 2]
+  unreported:
+    label: Calls with no usage reported
+    count: {type: usage, unknown: true}
+  tokens:
+    label: The worker's tokens
+    sum: tokens
+    where: {type: usage}
+    only_if: {unreported: 0}
   hinted:
     label: Notes hinted
     count: &hinted {type: surfacing, channel: relevance}

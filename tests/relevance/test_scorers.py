@@ -154,7 +154,7 @@ def test_a_bad_command_is_a_failure(code, failure):
 
 
 def test_an_endless_command_is_killed_with_its_children(tmp_path):
-    held = tmp_path / "held"
+    (held := tmp_path / "held").touch()
     code = f"""
 import fcntl, os, time
 fcntl.flock(file := open({str(held)!r}, "w"), fcntl.LOCK_EX)
