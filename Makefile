@@ -3,7 +3,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python
 STUDIES := $(basename $(notdir $(wildcard protocols/*.yaml)))
 
-.PHONY: setup dense lint test test-real $(STUDIES)
+.PHONY: setup dense programme lint test test-real bench $(STUDIES)
 
 setup: .venv/ready
 
@@ -13,8 +13,10 @@ setup: .venv/ready
 	touch $@
 
 # make study-5 [MODEL=… BASE_URL=… MAX_USD=… MAX_TOKENS=… JOBS=… OUT=…]
+# With several studies, OUT holds a deposit for each, and the caps apply to each.
+ALONE := $(if $(or $(word 2,$(MAKECMDGOALS)),$(filter programme,$(MAKECMDGOALS))),,yes)
 option = $(if $(2),$(1) '$(2)')
-$(STUDIES): DEPOSIT = $(or $(OUT),deposits/$@$(if $(MODEL),-$(notdir $(basename $(MODEL)))))
+$(STUDIES): DEPOSIT = $(if $(and $(OUT),$(ALONE)),$(OUT),$(or $(OUT),deposits)/$@$(if $(MODEL),-$(notdir $(MODEL:.yaml=))))
 $(STUDIES): setup
 	$(strip $(BIN)/harness run $@ --out '$(DEPOSIT)' $(call option,--model,$(MODEL)) \
 		$(call option,--base-url,$(BASE_URL)) $(call option,--max-usd,$(MAX_USD)) \
@@ -22,6 +24,8 @@ $(STUDIES): setup
 	$(BIN)/verify '$(DEPOSIT)'
 	$(BIN)/harness replay '$(DEPOSIT)'
 	$(AFTERWARDS)
+
+programme: study-1 study-2 study-3 study-4 study-5 study-6 surface replay
 
 recall-release: AFTERWARDS = $(BIN)/harness release '$(DEPOSIT)'
 recall-release: dense
@@ -41,3 +45,15 @@ test: setup
 test-real: setup
 	$(SYNC) --group real --extra dense
 	$(BIN)/pytest -q -m real
+
+PEER := .cache/inspect
+$(PEER)/ready: | setup
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PEER)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(PEER)/bin/python inspect-ai==0.3.298 openai
+	touch $@
+
+bench: setup $(PEER)/ready
+	$(BIN)/python -m benchmarks.overhead $(PEER)/bin/python
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.ledger

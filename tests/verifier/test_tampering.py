@@ -122,14 +122,15 @@ def test_an_unfinished_run_is_called_unfinished(deposit):
     assert not result["refused"]
 
 
-def test_a_report_is_held_to_its_manifest_and_listed_as_unchecked(deposit):
-    (deposit / "report.html").write_text("<p>0.5</p>")
+def test_a_figure_is_held_to_its_manifest_and_listed_as_unchecked(deposit):
+    (deposit / "figures").mkdir()
+    (deposit / "figures/one.svg").write_text("<p>0.5</p>")
     rebag(deposit)
     result = verifier.verify(deposit)
     assert result["ok"]
-    assert "report.html" in result["unchecked"][0]
-    (deposit / "report.html").write_text("<p>0.9</p>")
-    assert_names(verifier.verify(deposit), "report.html", "has changed")
+    assert "figures" in result["unchecked"][0]
+    (deposit / "figures/one.svg").write_text("<p>0.9</p>")
+    assert_names(verifier.verify(deposit), "figures/one.svg", "has changed")
 
 
 def test_expect_takes_the_lock_or_the_deposit_digest(small_deposit):
