@@ -44,16 +44,19 @@ def transcript(events: Iterable[Json]) -> list[Entry]:
                 if not (latest and _surface(latest, address, str(channel))):
                     entries.append(_other(event))
             case {"type": "edit", "remove": list(removed), "insert": list(inserted)}:
-                by = f"{event.get('channel')} ({event.get('action')})"
+                by = f"{event.get('channel') or 'the agent'} ({event.get('action')})"
                 for ids, mark in (removed, f"later removed by {by}"), (inserted, f"put in by {by}"):
                     for name in messages.keys() & map(str, ids):
                         messages[name].marks.append(mark)
                 entries.append(
                     Entry("edit", f"context edit by {by}: out {_ids(removed)}; in {_ids(inserted)}")
                 )
-            case {"type": "session", "tools": list(tools)}:
+            case {"type": "session" | "tools" as kind, "tools": list(tools)}:
                 names = ", ".join(str(tool.get("name")) for tool in tools) or "none"
-                entries.append(Entry("session", f"session {event.get('session')}, with tools: {names}"))
+                opening = (
+                    f"session {event.get('session')}, with" if kind == "session" else "the agent now offers"
+                )
+                entries.append(Entry("session", f"{opening} tools: {names}"))
             case {"type": "usage", "tokens": int(tokens)}:
                 how = (
                     " (reserved; none reported)"

@@ -28,7 +28,7 @@ from tests.support.servers import (
 def clock(monkeypatch):
     """Time passes only in waits, which take none, and where a test adds to `clock`."""
     passed = []
-    monkeypatch.setattr("harness.runner.run.play", partial(attempt.play, clock=lambda: sum(passed)))
+    monkeypatch.setattr("harness.runner.executor.play", partial(attempt.play, clock=lambda: sum(passed)))
     monkeypatch.setattr(budget.Account, "wait", lambda _, seconds: passed.append(seconds))
     return passed
 
