@@ -22,10 +22,11 @@ def gates(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes = canvas.subplots()
     for row, gate in enumerate(found):
         _gate(axes, row, gate)
-    axes.set(xlim=(0, 1), xlabel="Places that hold")
+    axes.set_xlim(0, 2.4)  # The bars end at 1, and the columns of text take the rest.
+    axes.spines["bottom"].set_bounds(0, 1)
     axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
     rows_of(axes, [gate["name"] for gate in found])
-    for x, head in ((1.42, "Worst"), (2.04, "Required")):
+    for x, head in ((1, "Share of places that hold"), (1.5, "Worst"), (2.04, "Required")):
         axes.text(x, -1.1, head, ha="right", va="center", color=GREY, size=8.5)
     failed = sum(not gate["ok"] for gate in found)
     return Drawn(
@@ -43,7 +44,7 @@ def _gate(axes: Axes, row: int, gate: Json) -> None:
     worst = show(gate["figure"], gate["required"])[:10] if known else "none"
     bound = f"{'≥' if gate['bound'] == 'at least' else '≤'} {gate['required']:,g}"
     for x, text, ink in (
-        (1.42, worst, INK),
+        (1.5, worst, INK),
         (2.04, bound, GREY),
         (2.4, "holds" if gate["ok"] else "fails", colour),
     ):

@@ -5,6 +5,7 @@ import pytest
 
 from harness.canonical import sha256
 from harness.deposit import source
+from harness.deposit.folder import Deposit
 from harness.release import conduct, reviews
 from harness.release.observations import collect
 from harness.report import render
@@ -81,6 +82,7 @@ def test_blank_forms_do_not_pass_and_filled_ones_are_not_overwritten(cli, here):
     ("name", "fields", "complaint"),
     [
         ("gate-07.json", None, "gate-07.json: cannot be read"),
+        ("independence-review.json", None, "independence-review.json: cannot be read"),
         ("identity.json", None, "identity.json: cannot be read"),
         ("identity.json", {"build_ref": "0" * 40}, "differs from this release in build_ref"),
         ("gate-02.json", {"identity_sha256": "0" * 64}, "differs from this release in identity_sha256"),
@@ -133,7 +135,7 @@ def test_an_irregular_run_is_named(tmp_path):
     with small.checkout(dirty=True), serve(lambda *_: says("action: abstain", usage=None)) as server:
         data = small.of(small.authored(), controls=[], worker={"model": small.PAID})
         data["workload"]["release"]["maximum_case_usd"] = 0.001
-        deposit = small.run(tmp_path, data, base_url=server.url, smoke=True)
+        deposit = Deposit.at(small.run(tmp_path, data, base_url=server.url, smoke=True).root)
     found = [*conduct.irregularities(deposit, source.files() | {"harness/new.py": b""})]
     found += conduct.reconcile(deposit, collect(deposit))[1]
     words = (

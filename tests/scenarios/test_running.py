@@ -61,9 +61,8 @@ def test_no_label_reaches_formation_retrieval_or_the_reader(tmp_path):
     for labels in ({}, relabelled | {"implicit": True, "incident": True}):
         (folder := tmp_path / str(len(logs))).mkdir()
         made = small.run(folder, small.of(small.authored(**labels)))
-        logs.append(
-            {c: [e for e in events(made, c) if e["type"] not in ("cell", "audit")] for c in made.cells}
-        )
+        untimed = {cell: [event | {"seconds": 0} for event in events(made, cell)] for cell in made.cells}
+        logs.append({c: [e for e in log if e["type"] not in ("cell", "audit")] for c, log in untimed.items()})
     assert len(logs[0]) == 12
     assert logs[0] == logs[1]
 
