@@ -1,5 +1,6 @@
 """The `harness` command. Each subcommand imports what it needs, so that the rest start at once."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ for commands in (studies, deposits, reports, tables, relevance, release):
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The statistics are tiny; idle threads cost more.
+    gc.set_threshold(50_000)  # Events and imports make many objects and few cycles.
     try:
         app(prog_name="harness")
     except HarnessError as error:

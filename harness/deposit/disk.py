@@ -4,9 +4,10 @@ import fcntl
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from harness.canonical import Json, canonical, sha256
 from harness.errors import Refused
@@ -107,22 +108,19 @@ class Lines:
 
     def flush(self) -> None:
         """Hand what was added to the system, where it outlasts a kill."""
-        data, self._pending = memoryview(b"".join(self._pending)), []
-        with self._writing():
-            while data:
-                data = data[self._file.write(data) :]
+        data, self._pending = b"".join(self._pending), []
+        while data:
+            data = data[self._attempt(self._file.write, data) :]
 
     def sync(self) -> None:
         """Put what was flushed on the disk, where it outlasts a power cut."""
-        with self._writing():
-            os.fsync(self._file.fileno())
+        self._attempt(os.fsync, self._file)
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        if self._failure:
-            raise DiskError(self.path, self._failure)
+    def _attempt(self, action: Callable[[Any], Any], argument: object) -> Any:
         try:
-            yield
+            if self._failure:
+                raise self._failure
+            return action(argument)
         except OSError as error:
             self._failure = error
             raise DiskError(self.path, error) from None

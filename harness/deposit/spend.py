@@ -20,9 +20,12 @@ class Charge(NamedTuple):
 
 
 def total(charges: Iterable[Charge]) -> Charge:
-    charges = list(charges)
-    prices = [charge.usd for charge in charges if charge.usd is not None]
-    return Charge(sum(charge.tokens for charge in charges), math.fsum(prices) if prices else None)
+    tokens, prices = 0, []
+    for each, usd in charges:
+        tokens += each
+        if usd is not None:
+            prices.append(usd)
+    return Charge(tokens, math.fsum(prices) if prices else None)
 
 
 def entry(type: str, call: CallId, charge: Charge) -> Json:
