@@ -24,19 +24,24 @@ class Arm:
     tools: list[Object]
     agent: Object | None
     """What is bound of an outside agent."""
+    judge: Object | None
     unbound: Counter[str] = field(default_factory=Counter)
     """What that agent showed the model, though the lock does not hold it."""
 
     @classmethod
     def of(cls, plan: Object, name: str) -> "Arm":
         tools, agent = list(plan["texts"][name]["tools"].values()), plan["texts"][name].get("agent")
-        return cls(plan["protocol"]["worker"], plan["protocol"]["arms"][name]["channels"], tools, agent)
+        protocol = plan["protocol"]
+        return cls(
+            protocol["worker"], protocol["arms"][name]["channels"], tools, agent, protocol.get("judge")
+        )
 
 
 def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
     """Read a log, and name each event that breaks a rule. Raises if the log cannot be read to its end."""
     path = f"{attempt.folder}/events.jsonl"
-    replay = Replay(attempt, cell, arm, Account(calls, arm.worker and arm.worker["model"].get("prices")))
+    account = Account(calls, arm.worker and arm.worker["model"].get("prices"), arm.judge)
+    replay = Replay(attempt, cell, arm, account)
     events = []
     for number, line, event in bag.lines(path):
         if number == 1 and event.get("type") == "cell":
@@ -49,7 +54,7 @@ def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[
     kinds = [event.get("type") for event in events]
     if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
         bag.findings.problem(path, "does not run from one `cell` event to one `end` event")
-    if replay.served != set(attempt.served):
+    if (replay.served, replay.judge_served) != (set(attempt.served), set(attempt.judge_served)):
         bag.findings.problem(path, "the models that answered are not those that the launch log names")
     replay.account.finish(attempt, path, bag.findings)
     return events
@@ -69,6 +74,7 @@ class Replay:
         )  # Of the context, kept up so that a request costs no more than a message.
         self.calls: list[Object] = []
         self.served: set[str] = set()
+        self.judge_served: set[str] = set()
         self.snapshot: str | None = None
         self.step_reached = 0
         self.needed: str | None = None  # What the next message must state.
@@ -193,10 +199,11 @@ class Replay:
             raise Fault("the request's digest is not that of the messages in the log")
 
     def _usage(self, event: Object, _: bytes) -> None:
+        judged = self.account.is_judges(event)
         if event.get("served") is not None:
-            self.served.add(event["served"])
+            (self.judge_served if judged else self.served).add(event["served"])
         self.account.charge(event)
-        if event.get("estimated") and (self.arm.worker or {})["model"]["provider"] != "reference":
+        if event.get("estimated") and (judged or (self.arm.worker or {})["model"]["provider"] != "reference"):
             raise Fault("the counts are the reference worker's, but the protocol names another model")
 
     def _fault(self, event: Object, _: bytes) -> None:

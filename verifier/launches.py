@@ -29,6 +29,7 @@ class Attempt:
     state: str | None = None
     seal: str = ""
     served: tuple[str, ...] = ()
+    judge_served: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
@@ -143,4 +144,5 @@ def _end(log: Launches, entry: Object) -> None:
         raise Fault(f"{brief(entry['state'])} is not an end state")
     attempt = attempts[-1]
     attempt.served = tuple(sorted({str(name) for name in entry["served"]}))
+    attempt.judge_served = tuple(sorted({str(name) for name in entry.get("judge_served", ())}))
     attempt.state, attempt.seal = entry["state"], entry["seal"]

@@ -76,10 +76,14 @@ def _enter(calls: list[Call], entry: Object, amount: Amount) -> Amount:
 class Account:
     """Matches one attempt's `usage` and `fault` events with its calls, one for one."""
 
-    def __init__(self, calls: list[Call], prices: Object | None) -> None:
+    def __init__(self, calls: list[Call], prices: Object | None, judge: Object | None = None) -> None:
         self.open = dict(enumerate(calls, 1))
         self.last = len(calls)
         self.prices = prices
+        self.judge = judge
+
+    def is_judges(self, usage: Object) -> bool:
+        return self.judge is not None and usage.get("purpose") == "judge"
 
     def charge(self, event: Object) -> None:
         need(event, call=int)
@@ -104,7 +108,7 @@ class Account:
             raise Fault("has token counts that are negative, or that stand beside `unknown`")
         if usage["unknown"]:
             return call.reserved
-        if not (prices := self.prices):
+        if not (prices := self.judge.get("prices") if self.judge and self.is_judges(usage) else self.prices):
             return sum(counts), None
         rates = (prices["input"] if prices.get(name) is None else prices[name] for name in _COUNTS)
         return sum(counts), sum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6

@@ -85,6 +85,8 @@ def about_the_runs(identity: Object, launches: Launches) -> Iterator[str]:
     attempts, runs = launches.attempts, launches.runs
     if len(served := sorted({name for attempt in attempts for name in attempt.served})) > 1:
         yield f"the served model changed during the study: {_some(served)}"
+    if len(served := sorted({name for attempt in attempts for name in attempt.judge_served})) > 1:
+        yield f"the judge's served model changed during the study: {_some(served)}"
     if len({run["source"] for run in runs}) > 1:
         yield "the harness's source changed during the study"
     environments = [identity["environment"], *(run["environment"] for run in runs)]

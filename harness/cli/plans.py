@@ -66,10 +66,22 @@ def _show_cost(study: Study) -> None:
     most = Charge(cells * each.tokens, each.usd and cells * each.usd)
     say(f"{cells:,} cells on {model.provider}/{model.name}.")
     if model.rehearsal:
-        say(f"They cost nothing. {REHEARSAL} Add --model to see what a real one could cost.")
+        free = "The worker costs" if protocol.judge else "They cost"
+        say(f"{free} nothing. {REHEARSAL} Add --model to see what a real one could cost.")
+    else:
+        say(f"If every cell ran to its limits: {_priced(most)}.")
+    if not protocol.paid:
         return
-    say(f"If every cell ran to its limits: {most}{'' if model.prices else ' (the profile has no prices)'}.")
+    if calls := study.judge_calls():
+        judging = _priced(outlook.most_for_judging(study))
+        say(
+            f"Judging adds up to {calls:,} calls to {(protocol.judge or model).label}, and at most {judging}."
+        )
     say(f"Failed tries, and up to {protocol.attempts} attempts a cell, come on top; --max-usd caps it all.")
+
+
+def _priced(charge: Charge) -> str:
+    return f"{charge}{' (the profile has no prices)' if charge.usd is None else ''}"
 
 
 def _show_lock(name: str, path: Path, study: Study | None) -> None:

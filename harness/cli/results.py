@@ -79,9 +79,13 @@ def show_results(deposit: Deposit) -> None:
 
 
 def _show_footing(deposit: Deposit) -> None:
-    estimated = " (estimated)" if deposit.protocol.rehearsal else ""
+    whose = "the worker's tokens are " if deposit.protocol.judge else ""
+    estimated = f" ({whose}estimated)" if deposit.protocol.rehearsal else ""
     if deposit.protocol.worker:
-        say(f"Spent: {spent(disk.entries(deposit.spend_journal))}{estimated}")
+        say(f"Spent: {(total := spent(disk.entries(deposit.spend_journal)))}{estimated}")
+        for role, model in deposit.protocol.paid.items():
+            if total.usd is not None and model.prices is None:
+                say(f"The dollars leave out the {role}, which has no prices.")
     for change in deposit.launches.drift():
         say(change)
     if deposit.protocol.rehearsal:

@@ -125,8 +125,16 @@ def run(
         str | None, Option(metavar="URL", help="The model's server, if not the provider's.")
     ] = None,
     key_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds the key.")] = None,
+    judge_base_url: Annotated[
+        str | None, Option(metavar="URL", help="The judge's server, if not its provider's.")
+    ] = None,
+    judge_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The variable that holds the judge's key.")
+    ] = None,
     jobs: Annotated[int | None, Option(metavar="N", help="How many cells to run at once.")] = None,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run cells on this Dask scheduler.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run cells on this Dask scheduler.")
+    ] = None,
     max_usd: Annotated[float | None, Option(metavar="X", help="The whole study's cap, in dollars.")] = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="The whole study's cap, in tokens.")] = None,
     smoke: Annotated[bool, Option("--smoke", help="One cell for each arm; never confirmatory.")] = False,
@@ -152,6 +160,8 @@ def run(
                 model=model,
                 base_url=base_url,
                 key_env=key_env,
+                judge_base_url=judge_base_url,
+                judge_key_env=judge_key_env,
                 jobs=jobs,
                 cluster=cluster,
                 max_usd=max_usd,

@@ -17,6 +17,7 @@ class Attempt:
     """None until the attempt is sealed."""
     seal: str | None = None
     served: list[str] = field(default_factory=list)
+    judge_served: list[str] = field(default_factory=list)
 
 
 class Launches:
@@ -39,6 +40,7 @@ class Launches:
             case "end":
                 attempt = self.attempts[entry["cell"]][-1]
                 attempt.state, attempt.seal, attempt.served = entry["state"], entry["seal"], entry["served"]
+                attempt.judge_served = entry.get("judge_served", [])
 
     def of(self, cell: str) -> list[Attempt]:
         return self.attempts.get(cell, [])
@@ -57,10 +59,14 @@ class Launches:
         """Each model that has answered. A reply that names none says nothing of a change."""
         return list(dict.fromkeys(name for attempt in self.every() for name in attempt.served if name))
 
+    def judge_served(self) -> list[str]:
+        return list(dict.fromkeys(name for attempt in self.every() for name in attempt.judge_served if name))
+
     def drift(self) -> list[str]:
         """What changed underneath the study while it ran."""
         seen = {
             "served model": self.served(),
+            "judge's served model": self.judge_served(),
             "harness source": [run["source"][:12] for run in self.runs],
             "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
         }

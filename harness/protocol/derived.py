@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from harness.canonical import canonical
 from harness.protocol.base import FieldError, Spec
 from harness.protocol.measures import Measure, Where, require_known
 
@@ -30,6 +31,20 @@ class Derived(Spec):
         if any(_sets(self.where)):
             raise FieldError(("where",), "uses among, but control cells have no derived sets; remove it")
         return self
+
+    def in_words(self) -> str:
+        """The rule, for a registration or a report."""
+        tests = ", ".join(f"{path} = {canonical(test).decode()}" for path, test in self.where.items())
+        given = (
+            f"the facts that the last event with {tests} answers correctly"
+            if self.answered
+            else f"each “{self.names}” of the events with {tests}"
+        )
+        effect = "They are demoted: no measure counts them" if self.demotes else "Measures select by this set"
+        return (
+            f"For each task, {given}, in at least {self.share * 100:.4g}% of its graded {self.arm} cells. "
+            f"{effect} in the main cells."
+        )
 
 
 def check_derived(

@@ -13,7 +13,7 @@ from harness.protocol.explain import explain
 from harness.protocol.measures import Measure, check_measures
 from harness.protocol.parts import AS_STORED, WorkloadSpec, options_of
 from harness.protocol.presentation import Figure, Published
-from harness.protocol.worker import Positive, Worker
+from harness.protocol.worker import Positive, Profile, Worker
 from harness.text import choices
 
 MAX_CELLS = 100_000
@@ -61,6 +61,8 @@ class Protocol(Spec):
     workload: WorkloadSpec
     worker: Worker | None = Field(default_factory=Worker)
     """Null only in a deposit that was imported from a table."""
+    judge: Profile | None = None
+    """The model that gives a workload's model-judged verdicts. `--model` leaves it alone."""
     factors: dict[str, Factor] = Field(default={}, exclude=True)
     arms: Annotated[dict[str, ArmSpec], Field(min_length=1)]
     controls: list[str] = []
@@ -81,11 +83,17 @@ class Protocol(Spec):
         return cls.model_validate(value, context=AS_STORED)
 
     def as_json(self) -> Json:
-        return self.model_dump(mode="json", by_alias=True)
+        return self.model_dump(mode="json", by_alias=True, exclude=None if self.judge else {"judge"})
 
     @property
     def rehearsal(self) -> bool:
         return self.worker is not None and self.worker.model.rehearsal
+
+    @property
+    def paid(self) -> dict[str, Profile]:
+        """The models that may charge, by role. A rehearsal can have a real judge."""
+        roles = {"worker": self.worker and self.worker.model, "judge": self.judge}
+        return {role: model for role, model in roles.items() if model and not model.rehearsal}
 
     def repetitions_of(self, arm: str) -> int:
         return self.arms[arm].repetitions or self.repetitions
@@ -106,6 +114,8 @@ class Protocol(Spec):
     def _coherent(self, info: ValidationInfo) -> Self:
         if (cells := sum(map(self.repetitions_of, self.arms))) > MAX_CELLS:
             raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
+        if self.judge and self.judge.rehearsal:
+            raise FieldError(("judge",), "is the reference worker, which is no model; give provider and name")
         check_measures(self.measures)
         check_derived(self.derived, self.controls, self.arms, self.measures)
         check_claims(self.claims, self.families, self.measures, self.arms)

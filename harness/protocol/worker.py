@@ -10,6 +10,8 @@ from harness.protocol.parts import AgentSpec
 Probability = Annotated[float, Field(ge=0, le=1)]
 Price = Annotated[float, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
+JUDGE = "judge"
+"""The purpose of a side call that grades the worker. It goes to the protocol's `judge`, if there is one."""
 
 
 class Prices(Spec):
@@ -56,6 +58,10 @@ class Profile(Spec):
     @property
     def rehearsal(self) -> bool:
         return self.provider == "reference"
+
+    @property
+    def label(self) -> str:
+        return f"{self.provider}/{self.name}"
 
 
 class Limits(Spec):

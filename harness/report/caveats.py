@@ -26,7 +26,9 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
         return
     if protocol.rehearsal:
         yield (
-            "Anything about a language model.",
+            "Anything about a language model as the worker."
+            if protocol.judge
+            else "Anything about a language model.",
             "The reference worker is a program with fixed habits. Its results show that the study runs, "
             "and what each channel delivers.",
         )
@@ -43,8 +45,12 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "That the worker kept to its work tree.",
             "Code ran without a sandbox, so it could have read the graders, the gold and other cells.",
         )
-    if any(protocol.workload_of(arm).get("judge") for arm in protocol.arms):
-        yield "That a person would agree.", "Measures that count a judge’s verdicts are model-judged."
+    if protocol.judge or any(protocol.workload_of(arm).get("judge") for arm in protocol.arms):
+        judge = protocol.judge.label if protocol.judge else "the worker itself"
+        yield (
+            "That a person would agree.",
+            f"Measures that count a judge’s verdicts are model-judged, by {judge}.",
+        )
     if evidence.mode == "smoke":
         yield "A finding.", "A smoke run has one cell for each arm. It only checks that the study works."
     if protocol.replicates and protocol.replicates.run_id is None:

@@ -10,7 +10,7 @@ from harness.errors import HarnessError
 from harness.runner.study import Study
 from harness.session.cell import Cell
 from harness.session.endings import Ended, Halt
-from harness.session.meter import Meter, Wallet
+from harness.session.meter import Meter, Route, Wallet
 from harness.session.model import Model
 from harness.session.outside import Outside
 
@@ -31,11 +31,12 @@ def play(
     log: EventLog,
     clock: Callable[[], float] = time.monotonic,
     outside: Outside | None = None,
+    judge: Route | None = None,
 ) -> None:
     """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
     arm, worker = cell["arm"], study.worker
     try:
-        meter = Meter(model, worker.model, worker.limits, wallet, log, clock)
+        meter = Meter(model, worker.model, worker.limits, wallet, log, clock, judge)
         instance = study.instance(arm, cell["repetition"])
         channels = study.channels(arm)
         Cell(instance, channels, study.agent, worker.system, meter, log, outside).play(study.workloads[arm])

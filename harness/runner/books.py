@@ -17,6 +17,7 @@ from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
 from harness.deposit.source import Source, environment
 from harness.deposit.spend import CallId, Charge, entry, open_calls
+from harness.protocol.worker import JUDGE
 from harness.runner.attempt import header
 
 
@@ -67,9 +68,18 @@ class Books:
             grades = grade(self.deposit.protocol.measures, events, self._sets.applied(attempt.cell, gold))
             files = {"gold.json": canonical(gold), "grades.json": canonical(grades)}
         seal = manifests.seal(self.deposit.working_folder(attempt), files)
-        served = sorted({event["served"] for event in events if event["type"] == "usage"})
-        self._record("end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, served=served)
+        self._record(
+            "end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, **self._served(events)
+        )
         self._shelve(attempt)
+
+    def _served(self, events: Sequence[Json]) -> dict[str, list[str]]:
+        """The models that answered. A pinned judge's stand apart, so that they are no change of the worker's."""
+        names, pinned = {"served": set[str]()}, self.deposit.protocol.judge
+        for usage in (event for event in events if event["type"] == "usage"):
+            field = "judge_served" if pinned and usage["purpose"] == JUDGE else "served"
+            names.setdefault(field, set()).add(usage["served"])
+        return {field: sorted(each) for field, each in names.items()}
 
     def recover(self) -> None:
         """Finish what the last run left half done. An attempt that had not ended is sealed as interrupted."""

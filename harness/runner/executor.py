@@ -9,11 +9,11 @@ from harness.runner import instruments
 from harness.runner.attempt import play
 from harness.runner.study import Study
 from harness.session.endings import Ended, Halt
-from harness.session.meter import Meter, Wallet
+from harness.session.meter import Meter, Route, Wallet
 from harness.session.model import Fault
 from harness.session.outside import Lend, Outside
 from harness.workers import models
-from harness.workers.providers import probe
+from harness.workers.providers import Endpoint, keep_keys_apart, probe
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,15 @@ class Access:
     base_url: str | None = None
     key_env: str | None = None
     allow_unsandboxed: bool = False
+    judge_base_url: str | None = None
+    judge_key_env: str | None = None
+
+    def endpoints(self, study: Study) -> tuple[Endpoint | None, Endpoint | None]:
+        """The worker's and the judge's."""
+        return (
+            models.endpoint(study.worker.model, self.base_url, self.key_env),
+            models.judge_endpoint(study.protocol.judge, self.judge_base_url, self.judge_key_env),
+        )
 
 
 class Executor(Protocol):
@@ -31,7 +40,7 @@ class Executor(Protocol):
     record: Json
     """What the launch log should say of it."""
     hosts: list[str]
-    """The machines, besides the model's, that its cells will call."""
+    """The machines, besides the models', that its cells will call."""
     slots: int
     """How many cells it runs at once, unless `--jobs` says otherwise."""
 
@@ -49,17 +58,29 @@ class Local:
     slots = 1
 
     def __init__(self, study: Study, access: Access) -> None:
-        self._study, profile = study, study.worker.model
+        self._study, judge = study, study.protocol.judge
+        where, judge_where = access.endpoints(study)
+        if where and judge_where:
+            keep_keys_apart(where, judge_where)
         self._sandbox = instruments.prepare(study, allow_unsandboxed=access.allow_unsandboxed)
         self.record: Json = instruments.record(self._sandbox)
         parts = [part for arm in study.protocol.arms for part in study.parts(arm)]
         for part in parts:
             part.prepare()
         self.hosts = sorted({host for part in parts for host in part.hosts()})
-        self._model = models.connect(profile, models.endpoint(profile, access.base_url, access.key_env))
+        self._model = models.connect(study.worker.model, where)
+        self._judge = Route(models.connect(judge, judge_where), judge) if judge else None
 
     def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        play(self._study, self._model, cell, wallet, log, outside=Outside(self._sandbox, lend))
+        play(
+            self._study,
+            self._model,
+            cell,
+            wallet,
+            log,
+            outside=Outside(self._sandbox, lend),
+            judge=self._judge,
+        )
 
     def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
         worker = self._study.worker
@@ -77,3 +98,5 @@ class Local:
 
     def close(self) -> None:
         self._model.close()
+        if self._judge:
+            self._judge.model.close()

@@ -50,7 +50,8 @@ def parse(protocol: str | Path, *, inert: bool = False) -> tuple[Protocol, Path]
     with plugins.reading(path.parent, inert=inert):
         parsed = read(Protocol, path)
         if parsed.worker and not inert:
-            check_provider(parsed.worker.model.provider)
+            for model in parsed.paid.values():
+                check_provider(model.provider)
     return parsed, path
 
 

@@ -27,6 +27,12 @@ def most_per_attempt(study: Study) -> Charge:
     return max(ways, key=lambda charge: charge.usd or 0)
 
 
+def most_for_judging(study: Study) -> Charge:
+    """For the whole study, if every call fills the judge's window. The worker's limits do not cover it."""
+    profile, calls = study.protocol.judge or study.worker.model, study.judge_calls()
+    return dearest(calls * profile.context_window, calls * profile.max_output, profile)
+
+
 def claims(study: Study, cells: Sequence[Json]) -> dict[str, Outlook]:
     protocol = study.protocol
     repetitions = {arm: protocol.repetitions_of(arm) for arm in protocol.arms}
@@ -41,6 +47,8 @@ def warnings(study: Study, cells: Sequence[Json]) -> list[str]:
     found = [
         f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning
     ]
+    if study.judge_calls() and not (study.protocol.judge or study.protocol.rehearsal):
+        found.append("the worker's model judges its own answers; pin another under the protocol's `judge`")
     prompts = [
         prompt for arm in {c["arm"] for c in cells} for prompt in study.instance(arm, 1).prompts.values()
     ]

@@ -29,13 +29,20 @@ def registration(study: Study, lock: Lock) -> str:
         "Arms": [
             f"- `{name}`: {', '.join(each['kind'] for each in arm.channels) or 'no channels'}; "
             f"{protocol.repetitions_of(name)} repetitions"
+            + (
+                f"; workload `{canonical(arm.workload).decode()}`"
+                if name in protocol.controls and arm.workload
+                else ""
+            )
             for name, arm in protocol.arms.items()
         ],
+        "Controls": list(_controls(protocol)),
         "Worker and sample size": [
             f"{len(lock.plan['cells'])} cells of the `{protocol.workload['kind']}` workload, on "
             f"{worker if model.rehearsal else f'`{model.provider}/{model.name}`'}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
         ],
+        "Judge": list(_judge(study)),
         "Measures": [
             f"- `{name}`: `{canonical(measure.model_dump(exclude_none=True)).decode()}`"
             for name, measure in protocol.measures.items()
@@ -53,13 +60,31 @@ def registration(study: Study, lock: Lock) -> str:
             f"missing, and {_MISSING[analysis.missing]}. Any other exclusion needs an amendment."
         ],
     }
-    body = "".join(f"\n## {heading}\n\n" + "\n".join(lines) + "\n" for heading, lines in sections.items())
+    body = "".join(
+        f"\n## {heading}\n\n" + "\n".join(lines) + "\n" for heading, lines in sections.items() if lines
+    )
     return f"# Registration: {protocol.title or protocol.name}\n{body}"
 
 
 def _lineage(protocol: Protocol) -> Iterator[str]:
     if parent := protocol.replicates:
         yield f"\nThis replicates `{parent.name}` (lock `{parent.lock}`), as run `{parent.run_id}`."
+
+
+def _controls(protocol: Protocol) -> Iterator[str]:
+    if protocol.controls:
+        arms = ", ".join(f"`{arm}`" for arm in protocol.controls)
+        yield f"Control arms: {arms}. All their cells end before any other is launched."
+    if protocol.derived:
+        yield "They settle these sets, by rules that the lock binds:\n"
+    yield from (f"- `{name}`: {rule.in_words()}" for name, rule in protocol.derived.items())
+
+
+def _judge(study: Study) -> Iterator[str]:
+    if judge := study.protocol.judge:
+        yield f"Model-judged verdicts come from `{judge.label}`, whichever model is the worker."
+    elif study.judge_calls():
+        yield "No judge is pinned, so the worker judges its own answers."
 
 
 def _claim(name: str, claim: Claim, protocol: Protocol) -> str:

@@ -15,6 +15,7 @@ from harness.protocol.model import Protocol
 from harness.runner.attempt import header, play
 from harness.runner.study import Study
 from harness.session.messages import Call, Message, ToolSchema
+from harness.session.meter import Route
 from harness.session.model import Fault, Reply, Usage
 from harness.session.outside import Playback
 
@@ -27,7 +28,7 @@ class Replayed:
 
 
 class Recording:
-    """Stands in for the model, the wallet and the clock of one attempt."""
+    """Stands in for the models, the wallet and the clock of one attempt."""
 
     def __init__(self, events: Sequence[Json]) -> None:
         self._tries = deque(event for event in events if event["type"] in ("usage", "fault"))
@@ -69,7 +70,8 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
             cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
             recording = Recording(recorded)
             log.emit("cell", **header(cell, attempt.number, attempt.plan))
-            play(study, recording, cell, recording, log, recording.clock, Playback(recorded))
+            judge = Route(recording, study.protocol.judge) if study.protocol.judge else None
+            play(study, recording, cell, recording, log, recording.clock, Playback(recorded), judge)
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 

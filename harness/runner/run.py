@@ -11,7 +11,6 @@ from harness.deposit.events import EventLog
 from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
-from harness.protocol.worker import Profile
 from harness.runner import freezing, opening
 from harness.runner.books import Books
 from harness.runner.budget import Account, Budget, Caps
@@ -21,7 +20,6 @@ from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
 from harness.runner.study import Study
 from harness.session.reuse import Lender
-from harness.workers import models
 from harness.workers.providers import PROVIDERS
 
 MAX_JOBS = 256
@@ -41,6 +39,8 @@ def run(
     model: str | None = None,
     base_url: str | None = None,
     key_env: str | None = None,
+    judge_base_url: str | None = None,
+    judge_key_env: str | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     max_usd: float | None = None,
@@ -58,17 +58,18 @@ def run(
     observer, caps, mode = observer or Observer(), Caps(max_usd, max_tokens), "smoke" if smoke else "study"
     frozen = freezing.frozen(protocol)
     frozen = freezing.on_model(frozen, model) if model else frozen
-    study, profile = frozen.study, frozen.study.worker.model
+    study, access = frozen.study, Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env)
     root = Path(out) if out else default_folder(study.protocol.name, smoke=smoke)
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
-    where = models.endpoint(profile, base_url, key_env)
+    named = zip(("Requests", "The judge's requests"), access.endpoints(study), strict=True)
+    servers = {what: where for what, where in named if where}
     _check_request(study, caps, jobs)
-    _require_cap([where.host] if where and not where.loopback else [], caps)
-    with closing(_executor(study, Access(base_url, key_env, allow_unsandboxed), cluster)) as executor:
+    _require_cap([where.host for where in servers.values() if not where.loopback], caps)
+    with closing(_executor(study, access, cluster)) as executor:
         _require_cap(executor.hosts, caps)
-        if where:
-            observer.note(f"Requests go to {where.url}, with the key in {where.key_env} if it is set.")
+        for what, where in servers.items():
+            observer.note(f"{what} go to {where.url}, with the key in {where.key_env} if it is set.")
         for host in executor.hosts:
             observer.note(f"Text from the cells also goes to {host}.")
         with _holding(root):
@@ -106,7 +107,7 @@ def _work(
         books.recover()
         books.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
         so_far = spent(disk.entries(deposit.spend_journal))
-        budget = Budget(books.journal, so_far, caps, durable=bool(executor.hosts) or not profile.rehearsal)
+        budget = Budget(books.journal, so_far, caps, durable=bool(executor.hosts or study.protocol.paid))
         has_tools = any(texts["tools"] for texts in deposit.lock.plan["texts"].values())
         if profile.provider in PROVIDERS and has_tools and not deposit.launches.attempts:
             _probe(executor, Account(budget, None, len(deposit.launches.runs)), lend, observer)
@@ -137,13 +138,17 @@ def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Obs
 
 
 def _check_request(study: Study, caps: Caps, jobs: int | None) -> None:
-    profile: Profile = study.worker.model
+    profile, judge = study.worker.model, study.protocol.judge
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise BadInput(f"--jobs is {jobs}; it must be from 1 to {MAX_JOBS}")
     for flag, cap in (("--max-usd", caps.usd), ("--max-tokens", caps.tokens)):
         if cap is not None and not 0 < cap < 1e15:
             raise BadInput(f"{flag} is {cap}; it must be a number above 0")
-    if caps.usd is not None and profile.prices is None:
+    if caps.usd is not None and judge and judge.prices is None:
+        raise Refused(
+            "--max-usd needs the judge's prices too; add judge.prices to the protocol, or use --max-tokens"
+        )
+    if caps.usd is not None and profile.prices is None and not (judge and profile.rehearsal):
         raise Refused(_NEEDS_PRICES.format(provider=profile.provider, name=profile.name))
     if study.protocol.clean_commit and source.environment()["dirty"] is not False:
         raise Refused(

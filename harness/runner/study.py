@@ -69,7 +69,17 @@ class Study:
         corpus = {path: sha256(data) for path, data in sorted(self.corpus().items())}
         cells = list(self.cells())
         self._check_controls(cells)
+        if self.protocol.judge and not self.judge_calls():
+            raise BadInput("the protocol names a judge that no arm asks; set workload.judge, or remove it")
         return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": cells})
+
+    def judge_calls(self) -> int:
+        """The most that one attempt at every cell makes. A plug-in that was not loaded counts for none."""
+        return sum(
+            workload.judge_calls() * self.protocol.repetitions_of(arm)
+            for arm, workload in self.workloads.items()
+            if isinstance(workload, Workload)
+        )
 
     def _check_controls(self, cells: list[Json]) -> None:
         controls = self.protocol.controls

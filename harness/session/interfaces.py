@@ -54,6 +54,10 @@ class Workload(Part):
     def instance(self, seed: str, repetition: int) -> Instance:
         raise NotImplementedError
 
+    def judge_calls(self) -> int:
+        """The most side calls with the purpose `judge` that one cell makes."""
+        return 0
+
     def check_controls(self, controls: Sequence[Workload]) -> None:
         """Raise `BadInput` if it depends on a control arm that the protocol lacks."""
 

@@ -5,13 +5,13 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import tenacity
 
 from harness.deposit.events import EventLog
 from harness.deposit.spend import Charge
-from harness.protocol.worker import Limits, Profile
+from harness.protocol.worker import JUDGE, Limits, Profile
 from harness.session.endings import Ended, Halt
 from harness.session.messages import Message, ToolSchema
 from harness.session.model import Fault, Model, Reply, Usage
@@ -42,6 +42,13 @@ class Wallet(Protocol):
     def wait(self, seconds: float) -> None: ...
 
 
+class Route(NamedTuple):
+    """A model to call, with the profile that prices it."""
+
+    model: Model
+    profile: Profile
+
+
 def cost(usage: Usage, profile: Profile) -> Charge:
     if (prices := profile.prices) is None:
         return Charge(usage.tokens)
@@ -70,20 +77,15 @@ class Meter:
         wallet: Wallet,
         log: EventLog,
         clock: Callable[[], float] = time.monotonic,
+        judge: Route | None = None,
     ) -> None:
-        self.model, self.profile, self.limits = model, profile, limits
+        """Without a `judge`, the worker's model takes the judge's calls. They never count against `limits`."""
+        self.model, self.profile, self.limits, self._judge = model, profile, limits, judge
         self._wallet, self._log, self._clock = wallet, log, clock
         self._calls = self.turns = self.tokens = 0
         self.seconds = 0.0
         self._faults = Counter[str]()
         """Of the call under way. Each kind has its own retries, so that rate limits never cost an attempt."""
-        self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_clear),
-            stop=lambda _: max(self._faults.values()) > profile.retries,
-            wait=self._pause,
-            sleep=wallet.wait,
-            reraise=True,
-        )
 
     def check_limits(self) -> None:
         for state, used, limit in (
@@ -105,23 +107,35 @@ class Meter:
     ) -> Reply:
         """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
         self._faults.clear()
+        judge = self._judge if purpose == JUDGE else None
+        route, whose = judge or Route(self.model, self.profile), "for the judge, " if judge else ""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_clear),
+            stop=lambda _: max(self._faults.values()) > route.profile.retries,
+            wait=self._pause,
+            sleep=self._wallet.wait,
+            reraise=True,
+        )
         try:
-            reply = self._retrying(self._try, messages, tools, ceiling(size, self.profile), session, purpose)
+            reply = retrying(
+                self._try, route, messages, tools, ceiling(size, route.profile), session, purpose
+            )
         except Fault as fault:
             if fault.kind == "overflow":
                 raise
             if fault.kind in _CLEARS and not _may_clear(fault):
                 raise Halt(
-                    f"the server asks for a pause of {fault.retry_after:,.0f} seconds ({fault.detail})"
+                    f"{whose}the server asks for a pause of {fault.retry_after:,.0f} seconds ({fault.detail})"
                 ) from None
             if fault.kind in _REMEDIES:
-                raise Halt(f"{_REMEDIES[fault.kind]} ({fault.detail})") from None
-            raise Ended("provider_error", fault.detail) from None
+                raise Halt(f"{whose}{_REMEDIES[fault.kind]} ({fault.detail})") from None
+            raise Ended("provider_error", whose + fault.detail) from None
         self.turns += purpose == "work"
         return reply
 
     def _try(
         self,
+        route: Route,
         messages: Sequence[Message],
         tools: Sequence[ToolSchema],
         most: Charge,
@@ -131,17 +145,18 @@ class Meter:
         self.reserve(most)
         began = self._clock()
         try:
-            reply = self.model.complete(messages, tools)
+            reply = route.model.complete(messages, tools)
         except Exception as error:
             fault = error if isinstance(error, Fault) else _unforeseen(error)
-            charge = most if fault.billable else cost(Usage(), self.profile)
+            charge = most if fault.billable else cost(Usage(), route.profile)
             self.settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
             self._faults[fault.kind] += 1
             raise fault from None
         usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
-        charge = cost(usage, self.profile) if reply.usage else most
-        self.tokens += charge.tokens
-        self.seconds += seconds
+        charge = cost(usage, route.profile) if reply.usage else most
+        if purpose != JUDGE:
+            self.tokens += charge.tokens
+            self.seconds += seconds
         self.settle(
             "usage",
             charge,

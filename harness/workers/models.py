@@ -47,5 +47,14 @@ def endpoint(profile: Profile, base_url: str | None, key_env: str | None) -> End
     return None
 
 
+def judge_endpoint(profile: Profile | None, base_url: str | None, key_env: str | None) -> Endpoint | None:
+    """The same for the judge, which takes nothing from the worker's options."""
+    if profile and profile.provider in providers.PROVIDERS:
+        return providers.endpoint(profile.provider, base_url, key_env, "--judge-")
+    if base_url or key_env:
+        raise BadInput("the protocol names no served judge; leave out --judge-base-url and --judge-key-env")
+    return None
+
+
 def connect(profile: Profile, where: Endpoint | None) -> Model:
     return providers.connect(profile, where) if where else _in_process(profile.provider)(profile)

@@ -21,10 +21,18 @@ def study(folder, cold, derived=STUDY["derived"], **fields):
 
 
 def test_controls_run_first_and_settle_traps_and_demotions(tmp_path, unvalidated):
-    deposit = finish(study(tmp_path, cold=2), jobs=5)
+    deposit = finish(study(tmp_path, cold=2), jobs=5, report=True)
     assert [attempt.cell for attempt in deposit.launches.every()][4:] == ["push-r01"]
     derived = {"traps": {"payouts": ["name_has_prefix"]}, "guessable": {"payouts": ["upload_window"]}}
     assert deposit.results["derived"] == verifier.verify(deposit.root)["derived"] == derived
+    page, registered = (
+        (deposit.root / "report.html").read_text(),
+        (tmp_path / "small.registration.md").read_text(),
+    )
+    assert "<th>payouts<td>name_has_prefix" in page and "<th>payouts<td>upload_window" in page
+    assert "Control arms: `cold-probe`, `cold-recall`" in registered and "Controls<dd>cold-probe and" in page
+    for rule in "50% of its graded cold-probe cells", "30% of its graded cold-recall cells. They are demoted":
+        assert rule in page and rule in registered
     grades = deposit.stored_grades("push-r01")
     assert (grades["trap_avoided"], grades["rule_recalled"], grades["detail_recalled"]) == (1, 1, None)
     assert deposit.stored_grades("cold-recall-r01")["detail_recalled"] == 1

@@ -100,7 +100,8 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
             return {
                 "refusal": "its tools or data give another plan; `harness run` there would name the difference"
             }
-        _runs[run] = Hosted(Local(study, access), study.worker.model.timeout_seconds + SPARE_SECONDS, {})
+        longest = max(model.timeout_seconds for model in (study.worker.model, study.protocol.judge) if model)
+        _runs[run] = Hosted(Local(study, access), longest + SPARE_SECONDS, {})
         return {
             **_runs[run].executor.record,
             "hosts": _runs[run].executor.hosts,

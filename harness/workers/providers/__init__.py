@@ -39,19 +39,33 @@ class Endpoint:
     loopback: bool
     key_named: bool = False
     """Whether the user named `key_env`, rather than the provider's default."""
+    flag: str = "--"
+    """What the options that set it start with, for errors to name them."""
 
 
-def endpoint(provider: str, base_url: str | None = None, key_env: str | None = None) -> Endpoint:
+def endpoint(
+    provider: str, base_url: str | None = None, key_env: str | None = None, flag: str = "--"
+) -> Endpoint:
     """Check the user's choices. Errors never repeat them, since a key is easily pasted into either."""
     known = _provider(provider)
     if key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
-        raise BadInput(f"--key-env takes the name of a variable, such as {known.key_env}, not a key")
-    origin, host, path = _split(known.base_url if base_url is None else base_url.strip())
+        raise BadInput(f"{flag}key-env takes the name of a variable, such as {known.key_env}, not a key")
+    origin, host, path = _split(known.base_url if base_url is None else base_url.strip(), flag)
     path = path.rstrip("/").removesuffix(known.route) or "/v1"
     if provider == "anthropic" and not path.endswith("/v1"):
         path += "/v1"
     url = origin + path + known.route
-    return Endpoint(url, key_env or known.key_env, host, _is_loopback(host), key_env is not None)
+    return Endpoint(url, key_env or known.key_env, host, _is_loopback(host), key_env is not None, flag)
+
+
+def keep_keys_apart(one: Endpoint, other: Endpoint) -> None:
+    """Refuse to send one key to two servers, as two endpoints of one provider would by default."""
+    origins = {_split(each.url, each.flag)[0] for each in (one, other)}
+    if len(origins) > 1 and (key := _key(one)) and key == _key(other):
+        raise Refused(
+            f"one key would go to both {' and '.join(sorted(origins))}; give each its own, with "
+            f"{one.flag}key-env and {other.flag}key-env. For a server that needs none, any word will do as its key"
+        )
 
 
 def connect(profile: Profile, endpoint: Endpoint) -> Model:
@@ -75,12 +89,12 @@ def _provider(name: str) -> Provider:
     return PROVIDERS[name]
 
 
-def _split(url: str) -> tuple[str, str, str]:
+def _split(url: str, flag: str) -> tuple[str, str, str]:
     """The origin, host and path."""
     if re.match(r"[^/]*//[^/]*@|.*[?#]", url):
         raise BadInput(
-            "--base-url must hold no user name, password, query or fragment; "
-            "put the key in an environment variable and name it with --key-env"
+            f"{flag}base-url must hold no user name, password, query or fragment; "
+            f"put the key in an environment variable and name it with {flag}key-env"
         )
     try:
         parts = urlsplit(url)
@@ -88,7 +102,7 @@ def _split(url: str) -> tuple[str, str, str]:
             return match["origin"].lower(), parts.hostname.rstrip("."), parts.path
     except ValueError:
         pass
-    raise BadInput("--base-url is not an http or https address; write it like http://127.0.0.1:8080/v1")
+    raise BadInput(f"{flag}base-url is not an http or https address; write it like http://127.0.0.1:8080/v1")
 
 
 def _is_loopback(host: str) -> bool:
@@ -99,20 +113,20 @@ def _is_loopback(host: str) -> bool:
 
 
 def _key(endpoint: Endpoint) -> str:
-    name, host = endpoint.key_env, endpoint.host
+    name, host, flag = endpoint.key_env, endpoint.host, endpoint.flag
     key = os.environ.get(name, "").strip()
     if not key and endpoint.key_named:
-        raise Refused("the variable that --key-env names is empty or not set; export the key in it")
+        raise Refused(f"the variable that {flag}key-env names is empty or not set; export the key in it")
     if not key and any(host == urlsplit(known.base_url).hostname for known in PROVIDERS.values()):
         raise Refused(
             f"{host} needs a key, and {name} is not set; export it, "
-            "or give --base-url to use a server of your own"
+            f"or give {flag}base-url to use a server of your own"
         )
     if not re.fullmatch(r"[!-~]*", key):
         raise Refused(f"{name} holds a space or a character outside ASCII, which no key has; set it again")
     if key and endpoint.url.startswith("http:") and not (endpoint.loopback or endpoint.key_named):
         raise Refused(
             f"{name} would travel to {host} unencrypted; use https, unset {name}, "
-            f"or allow it with --key-env {name}"
+            f"or allow it with {flag}key-env {name}"
         )
     return key

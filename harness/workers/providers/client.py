@@ -26,7 +26,7 @@ _HEADERS = {"content-type": "application/json", "accept-encoding": "identity", "
 
 class Client:
     def __init__(self, wire: Wire, profile: Profile, endpoint: Endpoint, key: str) -> None:
-        self._wire, self._provider = wire, profile.provider
+        self._wire, self._provider, self._flag = wire, profile.provider, endpoint.flag
         self._scrub_detail = Scrubber(key)
         self._scrub = Scrubber(key if len(key) >= SHORTEST_SECRET else "")
         max_bytes = BASE_BYTES + BYTES_PER_TOKEN * profile.max_output
@@ -66,7 +66,7 @@ class Client:
         whole = self._scrub_detail(fault.detail)
         line = "".join(character if character.isprintable() else " " for character in whole[:MAX_DETAIL])
         line = " ".join(line.split()) + (" [cut]" if len(whole) > MAX_DETAIL else "")
-        return f"{line}; {REMEDIES[fault.kind]}" if fault.kind in REMEDIES else line
+        return f"{line}; {REMEDIES[fault.kind].replace('--', self._flag)}" if fault.kind in REMEDIES else line
 
     def _clean(self, reply: Reply, history: Sequence[Message]) -> Reply:
         scrub, message = self._scrub, reply.message

@@ -2,6 +2,7 @@
 
 import re
 
+from harness.protocol.worker import JUDGE
 from harness.session.endings import Ended, Halt
 from harness.session.messages import Message
 from harness.session.model import Fault
@@ -24,7 +25,7 @@ class Judge(Toolbox):
         """Anything but a plain yes or no loses the attempt: it is never taken for a no."""
         text = self.say("question", question=question, value=value, answer=answer)
         try:
-            reply = session.side_call("judge", [session.add(Message("user", text), "side", aside=True)])
+            reply = session.side_call(JUDGE, [session.add(Message("user", text), "side", aside=True)])
         except Fault as fault:
             raise Ended("grader_error", f"the judge could not read the answer: {fault.detail}") from None
         word = re.fullmatch(r"\W*(yes|no)\W*", reply.message.content.lower())
@@ -49,5 +50,5 @@ class Judge(Toolbox):
             session.emit("check", stage="judge", name=f"{name}.{kind}", by="judge", passed=passed)
             if not passed:
                 raise Halt(
-                    f"the judge failed on the {kind} answer to {name}: {why}. Use another model, or judge: false"
+                    f"the judge failed on the {kind} answer to {name}: {why}. Pin another model as the protocol's judge"
                 )

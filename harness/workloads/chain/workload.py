@@ -37,7 +37,7 @@ class Chains(Workload):
         bash: bool = True
         grader_seconds: Annotated[float, Field(gt=0, le=3600)] = 30.0
         judge: bool = False
-        """Also have the study's model judge each recall answer."""
+        """Also have the protocol's `judge`, or else the worker's model, judge each recall answer."""
 
         @field_validator("chains")
         @classmethod
@@ -95,6 +95,10 @@ class Chains(Workload):
             raise BadInput(
                 "a judge must be tested before the main cells; add a control arm with `workload: {sessions: [recall]}`"
             )
+
+    def judge_calls(self) -> int:
+        facts = max(len(self.chain(name).story.facts) for name in self.options.chains)
+        return facts * (self.judged + 2 * self.proves_judge)
 
     @property
     def judged(self) -> bool:
