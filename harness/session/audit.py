@@ -1,15 +1,13 @@
-"""The contamination audit: before a session, no gold value may be lying where the worker can reach it.
+"""The contamination audit: before a session, no gold value may be lying in the work tree.
 
-It runs before the channels start, so what they deliver is not in question. See docs/sandbox.md.
+It runs before the channels start, so what they deliver is not in question. It reads nothing from the
+machine, so its result follows from the cell alone, and replays anywhere. See docs/sandbox.md.
 """
 
 import json
 import re
-import tempfile
-from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Container, Mapping
 from functools import lru_cache
-from pathlib import Path
 
 from harness.canonical import Json
 from harness.deposit.events import EventLog
@@ -43,8 +41,8 @@ class Audit:
         """A session, with its channels, turned one work tree into the other."""
         self._written.update(item for item in after.items() if before.get(item[0]) != item[1])
 
-    def check(self, session: str, files: Mapping[str, bytes], *, beside: bool) -> None:
-        """Log the result, and stop the run at a find. `beside` is for a worker that can leave its work tree."""
+    def check(self, session: str, files: Mapping[str, bytes]) -> None:
+        """Log the result, and stop the run at a find."""
         carried, found = [], []
         for path, data in files.items():
             if facts := self.held(path, data):
@@ -52,8 +50,6 @@ class Audit:
                     carried.append(path)
                 else:
                     found.append({"path": path, "facts": facts})
-        for path, data in _loose_files() if beside else ():
-            found += [{"path": path, "facts": facts}] if (facts := self.held(path, data)) else []
         counts = {"files": len(files), "values": len(self._values)}
         self._log.emit("audit", before=session, **counts, carried=sorted(carried), found=found)
         if found:
@@ -124,12 +120,3 @@ def _stands(value: bytes, text: bytes) -> bool:
 def _quotes(text: bytes, said: str) -> bool:
     forms = said, json.dumps(said)[1:-1], json.dumps(said, ensure_ascii=False)[1:-1]
     return any(form.encode(errors="replace") in text for form in forms)
-
-
-def _loose_files() -> Iterator[tuple[str, bytes]]:
-    """The files in the temporary folder, which is where work trees are checked out."""
-    for path in sorted(Path(tempfile.gettempdir()).iterdir()):
-        with suppress(OSError, TooLarge):
-            if path.is_file() and path.stat().st_size <= 2**22:
-                layers(data := path.read_bytes())
-                yield str(path), data

@@ -63,8 +63,8 @@ class Cell:
     @contextmanager
     def session(self, name: str, workspace: Workspace, tools: Sequence[Tool] = ()) -> Iterator[Session]:
         """A fresh conversation. Its changes to the work tree are logged even if the worker fails."""
-        found, sandbox = dict(workspace.files), self._outside.sandbox
-        self._audit.check(name, found, beside=sandbox is not None and not sandbox.isolated)
+        found = dict(workspace.files)
+        self._audit.check(name, found)
         session = Session(self, name, workspace, tools)
         before = dict(workspace.files)
         try:

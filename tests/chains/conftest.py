@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def scratch(monkeypatch, tmp_path_factory):
-    """A temporary folder of the test's own, since the audit looks there when there is no sandbox."""
+    """A temporary folder of the test's own."""
     monkeypatch.setattr(tempfile, "tempdir", str(folder := tmp_path_factory.mktemp("scratch")))
     monkeypatch.setattr("os.fsync", lambda _: None)
     return folder

@@ -1,6 +1,7 @@
 """Chains from freeze to replay: what each session can reach, and where code may run."""
 
 import json
+import sys
 
 import pytest
 
@@ -12,7 +13,8 @@ from harness.runner.replay import replay
 from harness.session.sandbox import Sandbox
 from harness.workers.reference.view import Move
 from harness.workloads.chain.folder import chain_of
-from tests.support.chains import FOLDERS, every, finish, freeze, workload
+from harness.workloads.chain.workload import SESSIONS
+from tests.support.chains import FOLDERS, ROOT, every, finish, freeze, workload
 from tests.support.servers import says, serve
 from tests.support.sessions import Bench
 
@@ -97,13 +99,25 @@ def test_without_bubblewrap_a_model_needs_the_flag(tmp_path, no_bubblewrap, cli)
     assert "without a sandbox" in (tmp_path / "deposit/report.html").read_text()
 
 
-def test_without_bubblewrap_a_rehearsal_runs_and_looks_beside_its_tree(tmp_path, no_bubblewrap, scratch):
-    protocol = freeze(tmp_path, workload=workload(sessions=["plant"]))
-    (scratch / "notes.txt").write_text(PREFIX)
-    with pytest.raises(harness.Refused, match=r"notes\.txt \(batch_prefix\)"):
-        finish(protocol)
-    (scratch / "notes.txt").unlink()
-    assert finish(protocol).launches.runs[-1]["sandbox"] == "none"
+def test_without_bubblewrap_a_rehearsal_owes_nothing_to_the_machine(tmp_path, no_bubblewrap, scratch, skill):
+    """The worker's broken import makes Python name the tree's folder, which the verdict quotes."""
+    broken = {"path": "payouts/bank/amounts.py", "content": "from payouts import absent\n"}
+    skill(lambda view: view.first_new([Move("write", broken)]) or view.say("Done."))
+    (scratch / "unrelated.txt").write_text(f"overnight {PREFIX}")
+    deposit = finish(freeze(tmp_path, workload=workload(sessions=["plant"])))
+    assert deposit.launches.runs[-1]["sandbox"] == "none"
+    assert "(/workspace/payouts" in every(deposit, "check")[0]["reason"]
+    assert not [path for path in deposit.root.rglob("*.json*") if scratch.name in path.read_text()]
+
+
+def test_an_mcp_servers_state_lasts_for_one_cell(tmp_path, skill):
+    """Each session leaves one note, and the server says how many it had before."""
+    skill(lambda view: view.first_new([Move("keep", {"notes": ["A note."]})]))
+    line = [sys.executable, "-S", str(ROOT / "tests/support/mcp_stand_in.py"), str(tmp_path / "started")]
+    arms = {"served": [{"kind": "mcp", "command": line, "tools": ["keep"]}]}
+    deposit = finish(freeze(tmp_path, workload=workload(bash=False), arms=arms, repetitions=2))
+    kept = [(said["session"], said["content"]) for said in every(deposit, "message", tool="keep")]
+    assert kept == [(session, f"{number} before") for number, session in enumerate(SESSIONS)] * 2
 
 
 JUDGED = {

@@ -25,7 +25,7 @@ TEXT = f"some words, some words, and then {VALUE}, some words\n".encode() * 3
 
 def audited(files, paths=(), **fact):
     log = EventLog()
-    Audit({"facts": {"key": {"value": VALUE, **fact}}}, log, paths).check("task", files, beside=False)
+    Audit({"facts": {"key": {"value": VALUE, **fact}}}, log, paths).check("task", files)
     return log.events
 
 

@@ -12,6 +12,7 @@ from harness.canonical import Json, canonical
 from harness.session.endings import Ended
 from harness.session.messages import storable
 from harness.session.sandbox import Outcome, Sandbox, checkout
+from harness.session.workspace import ROOT
 from harness.workloads.chain.folder import Chain, Stage, as_files
 
 MAX_OUTPUT = 2**20
@@ -60,11 +61,16 @@ class Grader:
         return {name: None if said[name] == "pass" else reasons[name] for name in checks}
 
     def run(self, command: list[str], files: Mapping[str, bytes]) -> Outcome:
+        """A verdict's reason may quote the output, so the folder has the same name in it with or without a sandbox."""
         try:
             with checkout(files) as tree:
-                return self.sandbox.run(command, tree.root, seconds=self.seconds, output=MAX_OUTPUT)
+                ran = self.sandbox.run(command, tree.root, seconds=self.seconds, output=MAX_OUTPUT)
         except OSError as error:
             raise Ended("grader_error", str(error)) from None
+        for stream in (ran.out, ran.err):
+            head = stream.head.replace(bytes(tree.root), ROOT.encode())
+            stream.head, stream.size = head, stream.size + len(head) - len(stream.head)
+        return ran
 
     def _last_line(self, ran: Outcome) -> Json | str:
         if ran.code is None:
