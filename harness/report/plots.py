@@ -160,14 +160,18 @@ def factorial(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         raise Nothing("it needs a factorial claim, or four arms")
     neither, a, b, both = arms
     chosen = figure.model_copy(update={"measure": figure.measure or (claims[0].measure if claims else None)})
-    sides = "without A", "with A"
+    sides = f"without {a}", f"with {a}"
     lines = {
-        "without B": dict(zip(sides, (neither, a), strict=True)),
-        "with B": dict(zip(sides, (b, both), strict=True)),
+        f"without {b}": dict(zip(sides, (neither, a), strict=True)),
+        f"with {b}": dict(zip(sides, (b, both), strict=True)),
     }
-    axes = _lines(canvas, evidence, drawing.measure_of(evidence, chosen), lines)
-    axes.set_xlabel(f"A alone is {text(a, 22)}; B alone is {text(b, 22)}")
-    return Drawn(f"The four arms’ means ({neither}, {a}, {b} and {both}), {_descriptive(evidence)}")
+    measure = drawing.measure_of(evidence, chosen)
+    axes = _lines(canvas, evidence, measure, lines)
+    axes.update_datalim([(0, limit) for limit in evidence.protocol.measures[measure].limits or ()])
+    axes.autoscale_view(scalex=False)
+    return Drawn(
+        f"The means of {neither} and {b} (left), and of {a} and {both} (right), {_descriptive(evidence)}"
+    )
 
 
 def _lines(canvas: Canvas, evidence: Evidence, measure: str, lines: dict[str, dict[str, str]]) -> Axes:
