@@ -169,9 +169,7 @@ def factorial(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes = _lines(canvas, evidence, measure, lines)
     axes.update_datalim([(0, limit) for limit in evidence.protocol.measures[measure].limits or ()])
     axes.autoscale_view(scalex=False)
-    return Drawn(
-        f"The means of {neither} and {b} (left), and of {a} and {both} (right), {_descriptive(evidence)}"
-    )
+    return Drawn(f"The four arms’ means ({neither}, {a}, {b} and {both}), {_descriptive(evidence)}")
 
 
 def _lines(canvas: Canvas, evidence: Evidence, measure: str, lines: dict[str, dict[str, str]]) -> Axes:
