@@ -10,7 +10,7 @@ from harness.deposit import disk
 from harness.deposit.events import GRADED
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import open_calls, spent
-from harness.release.observations import Collected
+from harness.release.observations import Collected, unseen
 
 
 def irregularities(deposit: Deposit, installed: Mapping[str, bytes]) -> Iterator[str]:
@@ -26,6 +26,8 @@ def irregularities(deposit: Deposit, installed: Mapping[str, bytes]) -> Iterator
         yield "the code changed during the run; a release needs one commit throughout"
     if len(served := deposit.launches.served()) > 1:
         yield f"more than one model answered: {', '.join(served)}"
+    if lost := unseen(deposit):
+        yield f"every cell was lost or withdrawn in {len(lost):,} of the scenarios; run the study anew"
     with zipfile.ZipFile(deposit.data / "source.zip") as archive:
         ran = {name: archive.read(name) for name in archive.namelist() if not name.startswith("plugins/")}
     if ran != installed:

@@ -27,9 +27,12 @@ class Collected:
     scenarios: list[Json]
     observations: list[Json]
     """Without `identity_sha256`, which depends on a review."""
+    unseen: list[int]
+    """The repetitions with no graded cell. Only such a cell keeps its gold, so `scenarios` lacks theirs."""
 
     def quality(self) -> Json:
-        return quality(self.scenarios, self.observations, self.preregistration)
+        unknown = [{"id": f"repetition {number}", "known_incident": False} for number in self.unseen]
+        return quality(self.scenarios + unknown, self.observations, self.preregistration)
 
 
 def collect(deposit: Deposit) -> Collected:
@@ -43,7 +46,14 @@ def collect(deposit: Deposit) -> Collected:
             events = list(deposit.events(deposit.last_attempt(name)))
             when = _timed(events, times[name, "launch"], times[name, "end"])
             observations.append(places[cell["arm"]] | when | _scored(events, gold) | _used(events))
-    return Collected(registered, manifest(golds), observations)
+    return Collected(registered, manifest(golds), observations, unseen(deposit))
+
+
+def unseen(deposit: Deposit) -> list[int]:
+    graded = {
+        cell["repetition"] for name, cell in deposit.cells.items() if deposit.standing(name) == "graded"
+    }
+    return sorted({cell["repetition"] for cell in deposit.cells.values()} - graded)
 
 
 def ceilings(protocol: Protocol) -> Json:

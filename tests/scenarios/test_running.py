@@ -7,6 +7,7 @@ import verifier
 from harness.deposit import disk
 from harness.deposit.spend import spent
 from harness.protocol.worker import Profile
+from harness.release.conduct import irregularities
 from harness.release.observations import collect
 from harness.runner.replay import replay
 from harness.session.messages import Call
@@ -108,6 +109,17 @@ def test_a_lost_control_costs_no_other_cell(tmp_path):
     )
     assert [cell for cell in made.cells if made.standing(cell) != "graded"] == [f"{small.CONTROL}-r01"]
     assert verifier.verify(made.root)["problems"] == []
+
+
+def test_a_scenario_whose_every_cell_is_lost_still_counts_as_missing(tmp_path):
+    def handler(messages, _):
+        return server_error("openai") if "goats?" in messages[1].content else says("action: abstain")
+
+    data = small.of(small.authored(), small.authored(id="goats", request="Who keeps goats?"), **ONE_ARM)
+    made = paid_run(tmp_path, handler, data)
+    missing = collect(made).quality()["gates"][0]
+    assert (missing["name"], missing["failed"], missing["checked"]) == ("missing observations", 23, 24)
+    assert any("lost or withdrawn in 1 of the scenarios" in each for each in irregularities(made, {}))
 
 
 @pytest.mark.parametrize(
