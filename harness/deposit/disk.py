@@ -6,14 +6,16 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from harness.canonical import Json, canonical, sha256
 from harness.errors import Refused
 
 DRAFT = ".draft"
 """Ends the name of whatever is still being written."""
+_durable = ContextVar("durable", default=True)
 
 
 class DiskError(Refused):
@@ -25,13 +27,28 @@ class DiskError(Refused):
         )
 
 
+@contextmanager
+def unsynced() -> Iterator[None]:
+    """In this thread alone, do not wait for the disk. Only for work that costs nothing to repeat."""
+    token = _durable.set(False)
+    try:
+        yield
+    finally:
+        _durable.reset(token)
+
+
+def _sync(file: int | IO[bytes]) -> None:
+    if _durable.get():
+        os.fsync(file)
+
+
 def write(path: Path, data: bytes) -> None:
     """Put a file on the disk. A reader may see it half written."""
     try:
         with path.open("wb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
     except OSError as error:
         raise DiskError(path, error) from None
 
@@ -51,7 +68,7 @@ def replace(path: Path, data: bytes) -> None:
 def sync_folder(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -114,7 +131,7 @@ class Lines:
 
     def sync(self) -> None:
         """Put what was flushed on the disk, where it outlasts a power cut."""
-        self._attempt(os.fsync, self._file)
+        self._attempt(_sync, self._file)
 
     def _attempt(self, action: Callable[[Any], Any], argument: object) -> Any:
         try:

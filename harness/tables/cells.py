@@ -11,7 +11,7 @@ from harness.errors import BadInput
 from harness.protocol.measures import LARGEST
 from harness.protocol.model import MAX_CELLS
 from harness.tables.reading import Table, fold, listed
-from harness.tables.values import MARKS, outcomes, tidy, truth
+from harness.tables.values import MARKS, all_truths, outcomes, tidy, truth
 from harness.text import choices
 
 MAX_ARMS = 100
@@ -127,9 +127,8 @@ def _select(table: Table, layout: Layout) -> None:
     for name, value in layout.conditions:
         texts = table.texts(name)
         known = set(texts.values())
-        alike = {
-            t for t in known if fold(t) == fold(value) or (truth(t) is not None and truth(t) == truth(value))
-        }
+        meaning = truth if truth(value) is not None and all_truths(known) else fold
+        alike = {text for text in known if meaning(text) == meaning(value)}
         if not alike:
             remedy = choices(value, sorted(text[:40] for text in known)[:50])
             raise BadInput(f"{table.path}: no row has {name} = {value!r}; {remedy}")

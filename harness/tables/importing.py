@@ -64,7 +64,7 @@ def import_table(
     for text in source.notes:
         note(text)
     parent = next(folder for folder in (root, *root.resolve().parents) if folder.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".import-", dir=parent) as draft:
+    with tempfile.TemporaryDirectory(prefix=".import-", dir=parent) as draft, disk.unsynced():
         _seal(Deposit(Path(draft)), source, layout, found, report)
         with disk.exclusively(root):
             _check_free(root, but=Path(draft).name)

@@ -1,6 +1,7 @@
 """An outcome column's text as numbers, in whatever locale it was saved."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 
 from harness.protocol.measures import LARGEST
@@ -30,6 +31,11 @@ MARKS = tuple(_NUMBER)
 
 def truth(text: str) -> int | None:
     return TRUTH.get(text.lower())
+
+
+def all_truths(texts: Iterable[str]) -> bool:
+    """Whether a column is one of true and false. In any other, `F` and `N` are just two names."""
+    return all(truth(text) is not None or text.lower() in _MISSING for text in texts)
 
 
 def outcomes(table: Table, column: str, decimal: str | None) -> dict[int, float | None]:

@@ -1,9 +1,12 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness.deposit import disk
+from harness.tables import importing
 from verifier import verify
 
 BARE, PUSH, PULL = "100001", "111111", "10110 "
@@ -77,10 +80,23 @@ def test_an_import_that_is_refused_or_fails_leaves_nothing(cli, table, tmp_path,
     assert (cli(*COMMAND, "--outcome", "ok").code, list(tmp_path.iterdir())) == (1, [table])
 
 
-SIBLING = Path(__file__).resolve().parents[3]
-CANON = Path(
-    os.environ.get("CANON_BENCH") or next(SIBLING.glob("*/data/canon-bench"), SIBLING / "canon-bench")
-)
+def test_an_import_does_not_wait_for_the_disk_and_all_other_writing_still_does(table, tmp_path, monkeypatch):
+    synced, finish = [], importing.finish
+    monkeypatch.setattr(os, "fsync", synced.append)
+
+    def beside_a_run(*given, **options):
+        with ThreadPoolExecutor() as other:
+            other.submit(disk.write, tmp_path / "during", b"").result()
+        finish(*given, **options)
+
+    monkeypatch.setattr(importing, "finish", beside_a_run)
+    harness.import_table(table, tmp_path / "out", arm="arm", outcome="score", baseline="bare", report=False)
+    assert len(synced) == 1
+    disk.write(tmp_path / "after", b"")
+    assert len(synced) == 2
+
+
+CANON = Path(os.environ.get("CANON_BENCH") or Path(__file__).parents[3] / "canon-bench/results/headline")
 ARMS = ("canon", "agentsmd", "canondoc", "bare")
 
 

@@ -130,3 +130,13 @@ def test_chosen_rows_combine_and_a_blank_one_makes_the_cell_missing(read, how, v
     cells, notes = read("\n".join(["task,arm,score,kind", *rows]), combine=how, where=["kind=a", "Kind=B"])
     assert cells == [("bare", value), ("bare", None)]
     assert "--where left out 1 of 7 rows" in notes
+
+
+@pytest.mark.parametrize(
+    ("kinds", "wanted", "kept"),
+    [("F N 0 A", "F", [0]), ("0 no 1 2", "0", [0]), ("WAHR FALSCH 1 NA", "true", [0, 2])],
+)
+def test_where_takes_another_word_for_true_or_false_only_in_a_column_of_them(read, kinds, wanted, kept):
+    rows = [f"{n},bare,{n},{kind}" for n, kind in enumerate(kinds.split())]
+    cells, _ = read("\n".join(["task,arm,score,kind", *rows]), where=[f"kind={wanted}"])
+    assert [value for _, value in cells] == kept
