@@ -1,4 +1,8 @@
-"""The estimator menu by name, with its input checked. docs/statistics.md defines each method."""
+"""The estimator menu by name, with its input checked. docs/statistics.md defines each method.
+
+The t methods, Wilson, Newcombe, McNemar, Holm and the log odds are written out on scipy.special: every run ends
+in an analysis, and scipy.stats and statsmodels take far longer to load. Tests hold each to those libraries.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -8,9 +12,8 @@ from harness.analysis import families, rates, scores
 from harness.analysis.conditions import is_number
 from harness.canonical import Json
 from harness.errors import BadInput
-from harness.protocol.base import FieldError
 from harness.protocol.claims import CORNERS, METHODS
-from harness.protocol.measures import require_known
+from harness.text import choices
 
 _MENU: tuple[Callable[..., Json], ...] = (
     scores.mean,
@@ -40,10 +43,8 @@ def estimate(method: str, **given: Any) -> Json:
     >>> estimate("sign_flip", a=[5, 4, 5], b=[3, 3, 2])
     {'estimate': 2.0, 'p': 0.25}
     """
-    try:
-        require_known(str(method), ESTIMATORS, "method", ())
-    except FieldError as error:
-        raise BadInput(str(error)) from None
+    if str(method) not in ESTIMATORS:
+        raise BadInput(f"there is no method {method!r}; {choices(method, ESTIMATORS)}")
     signature = inspect.signature(ESTIMATORS[method])
     try:
         signature.bind(**given)

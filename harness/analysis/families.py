@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from harness.canonical import Json
-from harness.protocol.claims import Claim
+from harness.protocol.claims import Claim, Family
 
 
 def members(name: str, claims: Mapping[str, Claim]) -> list[str]:
@@ -12,8 +12,12 @@ def members(name: str, claims: Mapping[str, Claim]) -> list[str]:
     return [name] if family is None else [other for other in claims if claims[other].family == family]
 
 
+def procedure_of(claim: Claim, families: Mapping[str, Family]) -> str:
+    """A claim with no family is a Bonferroni family of its own tests."""
+    return "bonferroni" if claim.family is None else families[claim.family].procedure
+
+
 def adjust(p: Sequence[float], procedure: str) -> Json:
-    """Written out because every run needs it, and statsmodels is slow to load."""
     adjusted, highest = [1.0] * len(p), 0.0
     for rank, index in enumerate(sorted(range(len(p)), key=p.__getitem__)):
         highest = max(highest, p[index] * (len(p) - rank if procedure == "holm" else len(p)))

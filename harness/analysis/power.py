@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from harness.analysis import rates, scores
 from harness.analysis.comparison import scaled_margin
-from harness.analysis.families import adjust, members
+from harness.analysis.families import adjust, members, procedure_of
 from harness.analysis.scores import at_most, quantile, tail
 from harness.protocol.claims import Analysis, Assume, Claim, Family
 from harness.protocol.measures import Measure
@@ -54,7 +54,7 @@ def outlooks(
     found = {}
     for name, claim in claims.items():
         family = [member for member in members(name, claims) for _ in claims[member].comparisons]
-        procedure = "bonferroni" if claim.family is None else families[claim.family].procedure
+        procedure = procedure_of(claim, families)
         best = adjust([least[member] for member in family], procedure)["p"][family.index(name)]
         found[name] = _outlook(claim, measures[claim.measure], sizes[name], len(family), best, analysis)
     return found

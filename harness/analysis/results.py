@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.analysis.comparison import Comparison, Row, compare
-from harness.analysis.families import adjust, members
+from harness.analysis.families import adjust, members, procedure_of
 from harness.analysis.rates import TERMS
 from harness.analysis.scores import average, middle
 from harness.analysis.verdicts import flags, verdict
@@ -39,7 +39,7 @@ def analyse(
     for name, claim in sorted(claims.items()):
         chosen = _best(tests[name], claim)
         others = [test.p for member in members(name, claims) for test in tests[member] if test is not chosen]
-        procedure = "bonferroni" if claim.family is None else families[claim.family].procedure
+        procedure = procedure_of(claim, families)
         entries.append({"id": name, "status": statuses[name]} | cases[name].entry(chosen, others, procedure))
     return {
         "format": 1,

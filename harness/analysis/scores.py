@@ -1,7 +1,4 @@
-"""Estimators for scores and other quantities. They take checked input: see `estimators`.
-
-The distributions come from scipy.special, which loads in a fraction of the time of scipy.stats.
-"""
+"""Estimators for scores and other quantities. They take checked input: see `estimators`."""
 
 import math
 from collections import defaultdict

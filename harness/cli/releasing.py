@@ -14,7 +14,7 @@ from harness.release.reviews import FAILURES, IDENTITY, INDEPENDENCE, Reviews
 from harness.runner import freezing
 from harness.runner.verified import verified
 from verifier.admission import identity_digest
-from verifier.admission.gates import show as figure
+from verifier.admission.text import row
 
 
 def show(root: Path) -> None:
@@ -99,11 +99,4 @@ def _stop_at_problems(folder: Reviews) -> None:
 
 
 def _gates(gates: list[Json]) -> None:
-    table(("gate", ">figure", "required", "result", "worst at"), map(_row, gates))
-
-
-def _row(gate: Json) -> tuple[str, ...]:
-    value = "-" if gate["figure"] is None else figure(gate["figure"], gate["required"])
-    failure = f"FAILS {gate['failed']:,} of {gate['checked']:,}" if gate["failed"] else "NO FIGURE"
-    required = f"{gate['bound']} {gate['required']}"
-    return gate["name"], value, required, "ok" if gate["ok"] else failure, gate["where"] or ""
+    table(("gate", ">figure", "required", "result", "worst at"), map(row, gates))

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from harness.protocol.base import FieldError, Spec
+from harness.text import choices
 
 Path = tuple[str | int, ...]
 Where = dict[str, JsonValue]
@@ -174,13 +174,9 @@ def _check_condition(condition: Any, path: Path, numeric: bool) -> None:
 
 def require_known(name: str, known: Collection[str], kind: str, path: Path) -> None:
     """Blames `path` unless `name` is known, and suggests the nearest name."""
-    if name in known:
-        return
-    if close := get_close_matches(name, sorted(known), n=1):
-        remedy = f"did you mean {close[0]!r}?"
-    else:
-        remedy = f"use one of {', '.join(sorted(known))}" if known else f"define that {kind} first"
-    raise FieldError(path, f"there is no {kind} {name!r}; {remedy}")
+    if name not in known:
+        remedy = choices(name, known) if known else f"define that {kind} first"
+        raise FieldError(path, f"there is no {kind} {name!r}; {remedy}")
 
 
 def in_order(measures: Mapping[str, Measure]) -> list[str]:

@@ -6,7 +6,6 @@ import random
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from harness.analysis import exact
@@ -89,23 +88,6 @@ def test_monte_carlo_follows_the_documented_stream():
     assert estimate("sign_flip", a=d, b=[0] * 40)["p"] == (1 + extreme) / 10_000
 
 
-def test_formulas_written_out_agree_with_the_libraries():
-    from scipy import stats
-    from statsmodels.stats.proportion import confint_proportions_2indep
-
-    draw = random.Random(1)
-    for _ in range(20):
-        p = [draw.choice([0.01, draw.random() / 5]) for _ in range(5)]
-        x, y = draw.randint(0, 12), draw.randint(0, 17)
-        found = estimate("risk_difference", a_successes=x, a_n=12, b_successes=y, b_n=17)
-        assert found["p"] == pytest.approx(stats.fisher_exact([[x, 12 - x], [y, 17 - y]]).pvalue)
-        assert (found["low"], found["high"]) == pytest.approx(
-            confint_proportions_2indep(x, 12, y, 17, "newcomb")
-        )
-        found = estimate("mean", values=np.array(p))
-        assert (found["low"], found["high"]) == pytest.approx(stats.ttest_1samp(p, 0).confidence_interval())
-
-
 @pytest.mark.parametrize(
     ("method", "given", "reason"),
     [
@@ -124,7 +106,7 @@ def test_undefined_numbers_are_null_with_a_reason(method, given, reason):
 @pytest.mark.parametrize(
     ("method", "given", "message"),
     [
-        ("wilsen", {}, "did you mean 'wilson'"),
+        ("wilsen", {}, "did you mean wilson"),
         ("wilson", {"successes": 1}, "it takes successes, n, level"),
         ("wilson", {"successes": 0, "n": 0}, "n is 0"),
         ("wilson", {"successes": 4, "n": 3}, "from 0 to 3"),

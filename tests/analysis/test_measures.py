@@ -179,7 +179,7 @@ def test_no_event_can_make_grading_raise(events, gold):
         ({"count": {}, "sum": "x"}, "count and sum"),
         ({"sum": "x"}, "needs where"),
         ({"count": {}, "where": {}}, "put the conditions under count"),
-        ({"count": {"x": {"at_lest": 1}}}, "did you mean 'at_least'"),
+        ({"count": {"x": {"at_lest": 1}}}, "did you mean at_least"),
         ({"count": {"x": ["a"]}}, "in: "),
         ({"count": {"x": {"at_most": True}}}, "must be a number"),
         ({"all": {"x": True}}, "1 for true"),
@@ -192,7 +192,7 @@ def test_a_wrong_measure_gets_a_remedy(spec, message):
 
 
 def test_unknown_and_circular_references():
-    with pytest.raises(FieldError, match="did you mean 'opened'") as caught:
+    with pytest.raises(FieldError, match="did you mean opened") as caught:
         check_measures(parse(opened={"count": {}}, rate={"ratio": ["opend", "opened"]}))
     assert caught.value.path == ("measures", "rate", "ratio")
     with pytest.raises(FieldError, match="a → b → a"):

@@ -233,7 +233,7 @@ def test_a_dumped_claim_reads_back_the_same():
     [
         ({}, "exactly one of arm"),
         ({"arm": "a", "baseline": "a"}, "a second time"),
-        (AB | {"method": "signflip"}, "did you mean 'sign_flip'"),
+        (AB | {"method": "signflip"}, "did you mean sign_flip"),
         ({"arm": "a", "method": "welch_t"}, "add a baseline"),
         ({"arm": "a", "expect": "higher"}, "nothing to compare with"),
         ({"arm": "a", "family": "f"}, "no p-value"),
@@ -250,6 +250,6 @@ def test_a_wrong_claim_gets_a_remedy(spec, message):
 
 def test_a_claim_naming_no_arm_is_blamed_in_place():
     claim = Claim(measure="y", best_of=["pull", "psuh"], baseline="bare", expect="higher")
-    with pytest.raises(FieldError, match="did you mean 'push'") as caught:
+    with pytest.raises(FieldError, match="did you mean push") as caught:
         check_claims({"it": claim}, {}, {"y": Measure(count={})}, ["bare", "pull", "push"])
     assert caught.value.path == ("claims", "it", "best_of", 1)

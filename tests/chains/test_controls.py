@@ -76,7 +76,7 @@ def test_the_verifier_catches_controls_run_late_and_a_wrong_set(tmp_path, monkey
     ("fields", "message"),
     [
         ({"controls": ["cold-probe"]}, "cold-recall, which is no control"),
-        ({"measures": {"n": {"count": {"name": {"not": {"among": "trap"}}}}}}, "did you mean 'traps'"),
+        ({"measures": {"n": {"count": {"name": {"not": {"among": "trap"}}}}}}, "did you mean traps"),
         ({"workload": {"kind": "chain", "chains": FOLDERS}, "repetitions": 2}, "never meets the task gauges"),
     ],
 )

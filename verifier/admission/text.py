@@ -22,12 +22,12 @@ def render(result: Object) -> str:
 
 
 def _table(gates: list[Object]) -> list[str]:
-    rows = [_HEADER, *map(_row, gates)]
+    rows = [_HEADER, *map(row, gates)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map("{:{}{}}".format, row, "<><<<", widths)).rstrip() for row in rows] if gates else []
+    return ["  ".join(map("{:{}{}}".format, r, "<><<<", widths)).rstrip() for r in rows] if gates else []
 
 
-def _row(gate: Object) -> list[str]:
+def row(gate: Object) -> list[str]:
     figure = "-" if gate["figure"] is None else show(gate["figure"], gate["required"])
     failure = f"FAILS {gate['failed']:,} of {gate['checked']:,}" if gate["failed"] else "NO FIGURE"
     required = f"{gate['bound']} {gate['required']}"
