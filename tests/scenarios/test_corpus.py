@@ -16,10 +16,7 @@ from harness.workloads.scenarios.scenario import history_digest
 from tests.support import scenarios as small
 from verifier.admission.schema import FAMILIES
 
-SIBLING = Path(__file__).resolve().parents[3]
-REAL = Path(
-    os.environ.get("LOCOMO") or next(SIBLING.glob("*/data/locomo/locomo-first-five.json"), "locomo.json")
-)
+REAL = Path(os.environ.get("LOCOMO", ""))
 
 
 @pytest.fixture(scope="module")
