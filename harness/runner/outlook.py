@@ -47,6 +47,13 @@ def warnings(study: Study, cells: Sequence[Json]) -> list[str]:
     found = [
         f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning
     ]
+    prompts_of = {(cell["arm"], cell["repetition"]): cell["prompts_sha256"] for cell in cells}
+    for name, claim in study.protocol.claims.items():
+        given = ({tuple(prompts_of.get((arm, r), ())) for arm in claim.arms} - {()} for _, r in prompts_of)
+        if claim.kind.design == "paired" and any(len(prompts) > 1 for prompts in given):
+            found.append(
+                f"{name}: it pairs arms whose prompts differ; if their tasks do too, use permutation"
+            )
     if study.judge_calls() and not (study.protocol.judge or study.protocol.rehearsal):
         found.append("the worker's model judges its own answers; pin another under the protocol's `judge`")
     prompts = [
