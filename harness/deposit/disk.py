@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from harness.canonical import Json, canonical, sha256
 from harness.errors import Refused
@@ -37,9 +37,9 @@ def unsynced() -> Iterator[None]:
         _durable.reset(token)
 
 
-def _sync(file: int | IO[bytes]) -> None:
+def _sync(descriptor: int) -> None:
     if _durable.get():
-        os.fsync(file)
+        os.fsync(descriptor)
 
 
 def write(path: Path, data: bytes) -> None:
@@ -131,7 +131,7 @@ class Lines:
 
     def sync(self) -> None:
         """Put what was flushed on the disk, where it outlasts a power cut."""
-        self._attempt(_sync, self._file)
+        self._attempt(lambda file: _sync(file.fileno()), self._file)
 
     def _attempt(self, action: Callable[[Any], Any], argument: object) -> Any:
         try:
