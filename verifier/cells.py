@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 
+from verifier.arms import Arm
 from verifier.bag import Bag
 from verifier.compare import Keyed, differences
 from verifier.derived import Derivation
-from verifier.events import Arm, read_events
+from verifier.events import read_events
 from verifier.faults import Fault
 from verifier.launches import GRADED, LAUNCHES, Attempt, Launches
 from verifier.lock import LOCK, History
 from verifier.measures import Grades, compile_measures
 from verifier.reuse import Loans
+from verifier.scrutiny import Scrutiny
 from verifier.spend import Journal
 from verifier.values import Object, digest
 
@@ -34,6 +36,8 @@ def grade_cells(
                 if (found := checker.check(attempt, cells[attempt.cell])) is not None:
                     grades[attempt.cell] = found
     bag.findings.unchecked += [text for by, text in _RECORDED.items() if by in checker.deciders]
+    bag.findings.unchecked += checker.scrutiny.unchecked()
+    bag.findings.notes += checker.scrutiny.notes()
     for name, arm in checker.arms.items():
         if counts := ", ".join(f"{what}: {count}" for what, count in sorted((+arm.unbound).items())):
             bag.findings.unchecked.append(
@@ -50,10 +54,11 @@ class _Checker:
 
     def __post_init__(self) -> None:
         plan = self.history.plans[-1]
-        self.arms = {name: Arm.of(plan, name) for name in plan["protocol"]["arms"]}
+        self.arms = {name: Arm(plan, name) for name in plan["protocol"]["arms"]}
         self.grade = compile_measures(plan["protocol"]["measures"])
         self.derivation = Derivation(plan["protocol"])
         self.loans = Loans(self.derivation.controls)
+        self.scrutiny = Scrutiny(self.bag, plan["protocol"])
         self.deciders: set[str] = set()
 
     def check(self, attempt: Attempt, cell: Object) -> Grades | None:
@@ -61,7 +66,9 @@ class _Checker:
         events = gold = grades = None
         with findings.guard(f"{folder}/events.jsonl"):
             calls = self.journal.get((attempt.cell, attempt.number), [])
-            events = read_events(self.bag, attempt, cell, self.arms[cell["arm"]], calls)
+            arm = self.arms[cell["arm"]]
+            events = read_events(self.bag, attempt, cell, arm, calls)
+            self.scrutiny.check(attempt, cell, arm, events)
             self.loans.check(cell, events, attempt.state in GRADED)
         if attempt.state in GRADED:
             with findings.guard(f"{folder}/gold.json"):

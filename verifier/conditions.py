@@ -31,7 +31,7 @@ def getter(field: str) -> Callable[[Any], Any]:
 
 def where(fields: Object) -> Condition:
     """The condition on an event that each of its fields meets its own."""
-    return _all([_on(getter(field), condition(wanted)) for field, wanted in fields.items()])
+    return _all([_on(field, wanted) for field, wanted in fields.items()])
 
 
 def condition(wanted: Any) -> Condition:
@@ -43,7 +43,8 @@ def condition(wanted: Any) -> Condition:
 def _test(name: str, operand: Any) -> Condition:
     match name:
         case "in":
-            return lambda value, _: any(_equal(value, item) for item in operand)
+            keys = {scalar_key(item) for item in operand if item is not None} - {None}
+            return lambda value, _: scalar_key(value) in keys if value is not None else None in operand
         case "not":
             inner = condition(operand)
             return lambda value, gold: not inner(value, gold)
@@ -66,9 +67,15 @@ def _equal(a: Any, b: Any) -> bool:
     return bool(a == b) and type(a) not in (list, dict) and (type(a) is bool) == (type(b) is bool)
 
 
-def _on(get: Callable[[Any], Any], inner: Condition) -> Condition:
-    return lambda value, gold: inner(get(value), gold)
+def _on(field: str, wanted: Any) -> Condition:
+    get, inner = getter(field), condition(wanted)
+    if type(wanted) is str:  # The commonest condition by far, and only text equals text.
+        return lambda event, _: get(event) == wanted
+    return lambda event, gold: inner(get(event), gold)
 
 
 def _all(parts: list[Condition]) -> Condition:
-    return parts[0] if len(parts) == 1 else lambda value, gold: all(part(value, gold) for part in parts)
+    if len(parts) < 2:
+        return parts[0] if parts else lambda value, gold: True
+    first, rest = _all(parts[: len(parts) // 2]), _all(parts[len(parts) // 2 :])
+    return lambda value, gold: first(value, gold) and rest(value, gold)

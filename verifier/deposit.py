@@ -140,7 +140,7 @@ def _check_numbers(
     with findings.guard(results.CLAIMS):
         stated = results.read_stated(bag)
         due = {name: result[name] for name in ("rehearsal", "flow", "summaries")}
-        due |= {"derived": derived} if derived else {}
+        due |= {"derived": derived} if derived or stated.get("derived") else {}
         for difference in differences(stated, due):
             findings.problem(results.CLAIMS, difference)
     result["claims"] = results.compare_claims(stated["claims"], entries, history.protocol["claims"], findings)

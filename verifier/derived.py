@@ -1,5 +1,7 @@
 """The derived sets of docs/measures.md, worked out again from the control cells' events."""
 
+from collections import Counter
+
 from verifier.answers import answers, clean, outcome
 from verifier.compare import Keyed
 from verifier.conditions import getter, where
@@ -14,8 +16,11 @@ class Derivation:
         self.controls: list[str] = protocol.get("controls") or []
         self.rules: Object = protocol.get("derived") or {}
         self._votes: dict[str, dict[str, list[set[str]]]] = {name: {} for name in self.rules}
+        self._sets: dict[tuple[str, str], list[str]] = {}
         for name, rule in self.rules.items():
             need(rule, arm=str, where=dict, share=NUMBER)
+            if (rule.get("names") is not None) == bool(rule.get("answered")):
+                raise Fault(f"the derived set {name} needs exactly one of `names` and `answered`")
             if rule["arm"] not in self.controls:
                 raise Fault(f"the derived set {name} draws on arm {rule['arm']}, which is not a control")
 
@@ -38,12 +43,10 @@ class Derivation:
         )
 
     def _set(self, name: str, task: str) -> list[str] | None:
-        if not (votes := self._votes[name].get(task)):
-            return None
-        least = self.rules[name]["share"]
-        return sorted(
-            each for each in set().union(*votes) if sum(each in v for v in votes) / len(votes) >= least
-        )
+        if (votes := self._votes[name].get(task)) and (name, task) not in self._sets:
+            given, least = Counter(each for vote in votes for each in vote), self.rules[name]["share"]
+            self._sets[name, task] = sorted(each for each in given if given[each] / len(votes) >= least)
+        return self._sets.get((name, task))
 
 
 def _vote(rule: Object, events: list[Object], gold: Object) -> set[str]:

@@ -1,10 +1,9 @@
 """One attempt's event log, replayed against the lock: what the worker was shown, and what it did."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
+from verifier.arms import Arm
 from verifier.bag import Bag
 from verifier.faults import Fault, brief, explain
 from verifier.launches import GRADED, Attempt
@@ -12,29 +11,8 @@ from verifier.spend import Account, Call
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
+_AS_LOGGED = ("memory", "surfacing", "ranking", "evidence", "reuse", "recorded", "check")
 _NEED_SESSION = ("message", "request", "tool", "tools", "edit")
-
-
-@dataclass(frozen=True)
-class Arm:
-    """What the lock allows in one arm's event logs."""
-
-    worker: Object | None
-    channels: list[Object]
-    tools: list[Object]
-    agent: Object | None
-    """What is bound of an outside agent."""
-    judge: Object | None
-    unbound: Counter[str] = field(default_factory=Counter)
-    """What that agent showed the model, though the lock does not hold it."""
-
-    @classmethod
-    def of(cls, plan: Object, name: str) -> "Arm":
-        tools, agent = list(plan["texts"][name]["tools"].values()), plan["texts"][name].get("agent")
-        protocol = plan["protocol"]
-        return cls(
-            protocol["worker"], protocol["arms"][name]["channels"], tools, agent, protocol.get("judge")
-        )
 
 
 def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
@@ -69,9 +47,7 @@ class Replay:
         self.opening = b""  # The line digest of the `session` event.
         self.messages: dict[int, bytes] = {}  # Id to line digest.
         self.context: list[int] = []
-        self.running = (
-            hashlib.sha256()
-        )  # Of the context, kept up so that a request costs no more than a message.
+        self.running = hashlib.sha256()  # Of the context, so that a request costs no more than a message.
         self.calls: list[Object] = []
         self.served: set[str] = set()
         self.judge_served: set[str] = set()
@@ -80,27 +56,31 @@ class Replay:
         self.needed: str | None = None  # What the next message must state.
 
     def step(self, event: Object, line: bytes) -> None:
-        if type(event.get("type")) is not str:
+        if type(kind := event.get("type")) is not str:
             raise Fault("the event has no `type`")
-        if handler := _HANDLERS.get(event["type"]):
+        if handler := _HANDLERS.get(kind):
             handler(self, event, line)
-        elif event["type"] not in ("memory", "surfacing", "ranking", "hint"):
+        elif kind not in _AS_LOGGED:
             return
         if (session := event.get("session")) is None:
-            if event["type"] in _NEED_SESSION:
-                raise Fault(f"a `{event['type']}` event stands outside any session")
+            if kind in _NEED_SESSION:
+                raise Fault(f"a `{kind}` event stands outside any session")
         elif session != self.session:
             raise Fault(f"belongs to session {brief(session)}, which is not the one under way")
         if event.get("channel") is not None:
             self._channel(event)
 
     def _channel(self, event: Object) -> None:
-        channels = [channel for channel in self.arm.channels if channel["kind"] == event["channel"]]
-        if not channels:
+        if (channel := self.arm.channels.get(event["channel"])) is None:
             raise Fault(f"arm {self.cell['arm']} has no channel {brief(event['channel'])} in the lock")
-        options = event.get("options", {}).items()
-        if not any(all(name in c and same(c[name], value) for name, value in options) for c in channels):
-            raise Fault(f"the options of channel {event['channel']} are not those in the lock")
+        for name, value in event.get("options", {}).items():
+            if name not in channel or not same(channel[name], value):
+                raise Fault(f"the options of channel {event['channel']} are not those in the lock")
+
+    def _hint(self, event: Object, _: bytes) -> None:
+        scorer = self.arm.channels.get(event["channel"], {}).get("scorer")
+        if scorer and event["scorer"] != scorer["kind"]:
+            raise Fault(f"the scorer of channel {event['channel']} is not the one in the lock")
 
     def _cell(self, event: Object, _: bytes) -> None:
         planned = {name: self.cell[name] for name in ("arm", "arm_sha256")}
@@ -124,14 +104,14 @@ class Replay:
         self.step_reached = 0
         if self.arm.worker is None:
             raise Fault("an imported cell has a worker session")
-        if not all(any(same(schema, tool) for tool in self.arm.tools) for schema in event["tools"]):
+        if not self.arm.offers(event["tools"], self.opening):
             raise Fault(f"offers a tool that arm {self.cell['arm']} does not have in the lock")
 
     def _tools(self, event: Object, line: bytes) -> None:
         need(event, tools=list)
         self.opening = sha256(line).encode()
         self._set_context(self.context)
-        bound = [*self.arm.tools, *self._agent("changes the tools")["tools"].values()]
+        bound = [*self.arm.tools.values(), *self._agent("changes the tools")["tools"].values()]
         self.arm.unbound["tool schemas"] += sum(not any(same(s, b) for b in bound) for s in event["tools"])
 
     def _agent(self, deed: str) -> Object:
@@ -152,7 +132,9 @@ class Replay:
         needed, self.needed = self.needed, None
         if needed is not None and needed not in event["content"]:
             raise Fault("does not state what the `progress` event before it says the next step needs")
-        if not all(type(held) is int and 0 < held < number for held in event.get("holds") or ()):
+        if (holds := event.get("holds")) and not all(
+            type(held) is int and 0 < held < number for held in holds
+        ):
             raise Fault("holds something other than earlier messages")
         if number != expected:
             raise Fault(f"is message {number}, where {expected} is next")
@@ -177,7 +159,10 @@ class Replay:
             if not 0 <= event["at"] <= len(kept):
                 raise Fault(f"inserts at {event['at']}, outside a context of {len(kept)} messages")
             kept[event["at"] : event["at"]] = event["insert"]
+        sound = removed <= set(self.context) and len(set(kept)) == len(kept)
         self._set_context(kept)
+        if not sound:
+            raise Fault("removes a message that is not in the context, or inserts one that is")
         if event.get("channel") is None:
             self._agent("edits the context through no channel")
 
@@ -264,6 +249,7 @@ _HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
     "usage": Replay._usage,
     "fault": Replay._fault,
     "charge": Replay._fault,
+    "hint": Replay._hint,
     "tool": Replay._tool,
     "tools": Replay._tools,
     "progress": Replay._progress,

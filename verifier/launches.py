@@ -123,7 +123,10 @@ def _launch(log: Launches, entry: Object, at: datetime, cells: dict[str, Object]
         raise Fault(f"launches cell {cell} again before attempt {len(earlier)} has ended")
     if entry["attempt"] != len(earlier) + 1:
         raise Fault(f"launches attempt {entry['attempt']} of cell {cell}, where {len(earlier) + 1} is next")
-    log.by_cell.setdefault(cell, []).append(Attempt(cell, entry["attempt"], log.runs[-1], at))
+    run, last = log.runs[-1], earlier[-1] if earlier else None
+    log.by_cell.setdefault(cell, []).append(Attempt(cell, entry["attempt"], run, at))
+    if last and last.state in UNCOUNTED and last.run is run and not run.get("nodes"):
+        raise Fault(f"launches cell {cell} again in the very run that was {last.state}")
 
 
 def _check_date(

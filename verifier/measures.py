@@ -13,7 +13,7 @@ from verifier.answers import answers, appears, clean, lowercase, outcome, tidy
 from verifier.carriage import KINDS, Window
 from verifier.conditions import condition, getter, scalar_key, where
 from verifier.faults import Fault, explain
-from verifier.values import Object, is_number
+from verifier.values import Object, canonical, is_number
 
 Grades = dict[str, float | None]
 Placed = list[tuple[int, Object]]  # Events, each with its position in the log.
@@ -32,6 +32,7 @@ class Evidence:
         self.facts: Object = gold.get("facts") or {}
         self.vars: Object = gold.get("vars") or {}
         self.grades: Grades = {}
+        self.selected: dict[str, Placed] = {}  # By WHERE, which measures often share.
 
     def group(self, name: str) -> Object:
         return {key: fact for key, fact in self.facts.items() if fact.get("group") == name}
@@ -83,11 +84,13 @@ def _select(fields: Object) -> Callable[[Evidence], Placed]:
     """The events that meet a WHERE. Nearly every one names a type, which spares a scan of the whole log."""
     kind = fields["type"] if type(fields.get("type")) is str else None
     rest = {field: wanted for field, wanted in fields.items() if kind is None or field != "type"}
-    meets = where(rest)
+    meets, key = where(rest), canonical(fields)
 
     def select(cell: Evidence) -> Placed:
-        events = cell.events if kind is None else cell.by_type.get(kind, [])
-        return [placed for placed in events if meets(placed[1], cell.vars)] if rest else events
+        if key not in cell.selected:
+            events, gold = cell.events if kind is None else cell.by_type.get(kind, []), cell.vars
+            cell.selected[key] = [placed for placed in events if meets(placed[1], gold)] if rest else events
+        return cell.selected[key]
 
     return select
 

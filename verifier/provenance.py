@@ -1,6 +1,8 @@
 """What ran: the identity, the harness's source and the corpus, each held to the lock."""
 
 import io
+from collections.abc import Iterator
+from typing import Any
 
 from verifier.bag import Bag
 from verifier.faults import Fault, brief
@@ -42,6 +44,18 @@ def check_identity(bag: Bag, identity: Object, history: History) -> None:
             )
     if (identity["mode"] == "imported") != (protocol["worker"] is None):
         bag.findings.problem(IDENTITY, "`mode` must be `imported` exactly when the protocol has no worker")
+    pinned = [pin for plan in history.plans for pin in _pins(plan["protocol"])]
+    for name, weights in (identity.get("weights") or {}).items():
+        if (name, weights) not in pinned:
+            bag.findings.problem(IDENTITY, f"the `weights` of {brief(name)} are not those in the lock")
+
+
+def _pins(node: Any) -> Iterator[tuple[Any, Any]]:
+    """The `model` and `sha256` of every object that has both."""
+    if type(node) is dict and "model" in node and "sha256" in node:
+        yield node["model"], node["sha256"]
+    for child in node.values() if type(node) is dict else node if type(node) is list else ():
+        yield from _pins(child)
 
 
 def check_sources(bag: Bag, identity: Object, history: History, launches: Launches) -> None:

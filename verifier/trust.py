@@ -1,11 +1,11 @@
 """How far a consistent deposit can be believed: what ties it to the outside, and what a reader must know."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 from verifier.bag import MANIFEST
-from verifier.faults import Findings
+from verifier.faults import Findings, some
 from verifier.launches import LAUNCHES, LOST, UNCOUNTED, Launches
 from verifier.lock import AMENDMENTS, LOCK, History
 from verifier.proofs import STAMP
@@ -76,7 +76,7 @@ def about_the_plan(mode: str, history: History, blind: int) -> Iterator[str]:
         name = f"amendment {number} ({'blind' if number <= blind else 'not blind'})"
         yield f"{name}: {amendment['reason']}"
         if amendment["withdraws"]:
-            yield f"{name} withdraws {_some(amendment['withdraws'])}"
+            yield f"{name} withdraws {some(amendment['withdraws'])}"
         for finding in amendment["findings"]:
             yield f"review of claim {finding['claim']}: {finding['finding']} Response: {finding['response']}"
 
@@ -84,23 +84,23 @@ def about_the_plan(mode: str, history: History, blind: int) -> Iterator[str]:
 def about_the_runs(identity: Object, launches: Launches) -> Iterator[str]:
     attempts, runs = launches.attempts, launches.runs
     if len(served := sorted({name for attempt in attempts for name in attempt.served})) > 1:
-        yield f"the served model changed during the study: {_some(served)}"
+        yield f"the served model changed during the study: {some(served)}"
     if len(served := sorted({name for attempt in attempts for name in attempt.judge_served})) > 1:
-        yield f"the judge's served model changed during the study: {_some(served)}"
+        yield f"the judge's served model changed during the study: {some(served)}"
     if len({run["source"] for run in runs}) > 1:
         yield "the harness's source changed during the study"
     environments = [identity["environment"], *(run["environment"] for run in runs)]
     for field, name in (("git", "git revision"), ("python", "Python version")):
         if len(seen := dict.fromkeys(str(environment.get(field)) for environment in environments)) > 1:
-            yield f"the {name} changed during the study: {_some(seen)}"
+            yield f"the {name} changed during the study: {some(seen)}"
     versions = [set((environment.get("dependencies") or {}).items()) for environment in environments]
     if changed := {name for name, _ in set.union(*versions) - set.intersection(*versions)}:
-        yield f"dependencies changed during the study: {_some(sorted(changed))}"
+        yield f"dependencies changed during the study: {some(sorted(changed))}"
     if any(environment.get("dirty") for environment in environments):
         yield "the harness had uncommitted changes; the deposit holds the source that ran"
     for state, count in sorted(Counter(a.state for a in attempts if a.state in LOST | UNCOUNTED).items()):
         cells = dict.fromkeys(attempt.cell for attempt in attempts if attempt.state == state)
-        yield f"attempts that ended as {state} and were not graded: {count} ({_some(cells)})"
+        yield f"attempts that ended as {state} and were not graded: {count} ({some(cells)})"
     if any(run.get("sandbox") == "none" for run in runs):
         yield "code ran without a sandbox, so a worker could have read the graders, the gold and other cells"
     for run in runs:
@@ -114,9 +114,4 @@ def about_the_sets(derived: Object, cells: dict[str, Object]) -> Iterator[str]:
         found = {
             task: " ".join(sets[task]) or "none" if task in sets else "no graded control" for task in tasks
         }
-        yield f"the controls derive {name}: {_some(f'{task} ({names})' for task, names in found.items())}"
-
-
-def _some(names: Iterable[str], shown: int = 8) -> str:
-    names = list(names)
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+        yield f"the controls derive {name}: {some(f'{task} ({names})' for task, names in found.items())}"

@@ -45,7 +45,7 @@ def _finite(text: str) -> float:
     return number
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite).decode
+_decode = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite).raw_decode
 _decode_loosely = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
@@ -62,12 +62,14 @@ def _too_deep(value: Any, limit: int) -> bool:
 def parse(data: bytes) -> Any:
     """Parse JSON. Broken text is a Fault; what readers could read differently, or choke on, is Refused."""
     try:
-        value = _decode(data.decode())
+        value, end = _decode(text := data.decode().strip(" \t\r\n"))
+        if end < len(text):
+            raise ValueError(f"more follows the value, at character {end}")
     except RecursionError:
         raise Refused(_TOO_DEEP) from None
     except ValueError as error:
         raise Fault(f"is not valid JSON ({str(error)[:100]})") from None
-    if data.count(b"{") + data.count(b"[") > MAX_DEPTH and _too_deep(value, MAX_DEPTH):
+    if text.count("{") + text.count("[") > MAX_DEPTH and _too_deep(value, MAX_DEPTH):
         raise Refused(_TOO_DEEP)
     return value
 
@@ -93,7 +95,8 @@ def parse_arguments(text: str) -> Object | None:
         value = _decode_loosely(text.strip() or "{}")
     except (ValueError, RecursionError, Refused):
         return None
-    return value if type(value) is dict and not _too_deep(value, MAX_ARGUMENT_DEPTH) else None
+    deep = text.count("{") + text.count("[") > MAX_ARGUMENT_DEPTH and _too_deep(value, MAX_ARGUMENT_DEPTH)
+    return value if type(value) is dict and not deep else None
 
 
 def sha256(data: bytes) -> str:

@@ -6,6 +6,7 @@ import json
 import shutil
 
 import verifier
+from verifier.launches import GRADED
 from verifier.measures import compile_measures
 
 LOCK = "data/protocol/lock.json"
@@ -59,8 +60,9 @@ class Forger:
         self.amendments, self.launches = self._load(AMENDMENTS), self._load("data/launches.jsonl")
         self.spend = self._load("data/spend.jsonl")
         self.folders = {
-            f"cells/{folder.name}": {path.name: self._load(path) for path in folder.glob("*.json*")}
-            for folder in sorted(root.glob("data/cells/*"))
+            f"{kind}/{folder.name}": {path.name: self._load(path) for path in folder.glob("*.json*")}
+            for kind in ("cells", "attempts")
+            for folder in sorted(root.glob(f"data/{kind}/*"))
         }
         self.plan = self.lock["plan"]
         self.protocol, self.cells = self.plan["protocol"], self.plan["cells"]
@@ -91,7 +93,7 @@ class Forger:
 
     def event(self, **fields):
         """The first cell that has an event with these fields, and its last such event."""
-        for cell in self.cells:
+        for cell in (cell for cell in self.cells if f"cells/{cell['id']}" in self.folders):
             for event in reversed(self.folder(cell)["events.jsonl"]):
                 if fields.items() <= event.items():
                     return cell, event
@@ -115,6 +117,14 @@ class Forger:
         for log in (self.launches, self.spend):
             log += [entry | {"attempt": 2} for entry in log if entry.get("cell") == cell["id"]]
         self.entry("end", cell)["state"] = state
+
+    def relabel(self, cell, state):
+        """Give a cell's only attempt another end state. If that is not a graded one, the cell is lost."""
+        self.folder(cell)["events.jsonl"][-1]["state"] = self.entry("end", cell)["state"] = state
+        if state not in GRADED:
+            self.protocol["attempts"] = 1
+            events = self.folders.pop(f"cells/{cell['id']}")["events.jsonl"]
+            self.folders[f"attempts/{cell['id']}.1"] = {"events.jsonl": events}
 
     def amend(self, *changes, blind, withdraws=()):
         """Append an amendment: back-dated to the freeze if blind, or else counted by one more run."""
@@ -145,6 +155,7 @@ class Forger:
             self.write()
             found = verifier.verify(self.root)
             self.claims |= {name: found[name] for name in ("flow", "summaries")}
+            self.claims |= {"derived": found["derived"]} if found["derived"] else {}
             self.claims["claims"] = [claim["recomputed"] for claim in found["claims"] if claim["recomputed"]]
         self.write()
         return verifier.verify(self.root, **anchors)

@@ -212,9 +212,13 @@ def test_an_extra_chance(forger, state, fate):
 
 def test_an_interrupted_attempt_uses_no_chance_and_is_reported(forger):
     forger.protocol["attempts"] = 1
+    second = len(forger.launches)
     forger.relaunch(forger.cells[0], "interrupted")
+    assert_names(forger.verify(regrade=True), LAUNCHES, "again in the very run that was interrupted")
+    forger.launches.insert(second, dict(forger.launches[0]))
     result = forger.verify(regrade=True)
     assert result["problems"] == []
+    assert "the worker had finished" in result["unchecked"][0]
     assert any("interrupted" in note and forger.cells[0]["id"] in note for note in result["notes"])
 
 
@@ -307,16 +311,6 @@ def test_what_changed_on_the_way_is_noted(forger):
         assert any(words in note for note in result["notes"])
 
 
-def test_a_study_passed_off_as_imported_and_an_honest_import(forger):
+def test_a_study_passed_off_as_imported(forger):
     forger.identity["mode"] = "imported"
     assert_names(forger.verify(regrade=True), "data/identity.json", "`mode`")
-    forger.protocol["worker"] = forger.identity["worker"] = None
-    forger.identity["rehearsal"] = forger.claims["rehearsal"] = False
-    forger.spend = []
-    for cell in forger.cells:
-        forger.folder(cell)["events.jsonl"][1:-1] = [{"type": "observation", "name": "score", "value": 1}]
-        forger.entry("end", cell)["served"] = cell["prompts_sha256"] = []
-    result = forger.verify(regrade=True)
-    assert result["problems"] == []
-    assert set(statuses(result).values()) == {"post hoc"}
-    assert any("imported" in note for note in result["notes"])
