@@ -5,13 +5,13 @@ The scenarios, the model and the reviews are fixtures, made so that every gate h
 
 import json
 import re
-from itertools import product
+from itertools import product, starmap
 
 import pytest
 
 from harness.session.messages import Call
 from tests.support import scenarios as small
-from tests.support.servers import says, serve
+from tests.support.servers import says
 from tests.support.studies import command
 from verifier.admission.schema import FAMILIES
 
@@ -27,19 +27,27 @@ def scenario(family, number):
     return small.authored(**labels, history=history, request=request, implicit=implicit, incident=number == 1)
 
 
-def model(messages, tools):
-    if "`[TURN] MEMORY`" in messages[-1].content:
-        return says("[t1] Anna keeps bees in Tartu.")
-    if tools and messages[-1].role != "tool":
-        return says("", Call("c1", tools[0].name, json.dumps({"query": messages[-1].content.split("\n")[0]})))
-    found = re.search(r"bees in (\w+)", messages[-1].content)
-    return says(f"action: answer\ntown: {found[1]}" if found else "action: abstain")
+class Model:
+    """In this process, as 7,600 requests would be much of the test's time. tests/scenarios pays over HTTP."""
+
+    def __init__(self, profile): ...
+
+    def close(self): ...
+
+    def complete(self, messages, tools):
+        last = messages[-1]
+        if "`[TURN] MEMORY`" in last.content:
+            return says("[t1] Anna keeps bees in Tartu.")
+        if tools and last.role != "tool":
+            return says("", Call("c1", tools[0].name, json.dumps({"query": last.content.split("\n")[0]})))
+        found = re.search(r"bees in (\w+)", last.content)
+        return says(f"action: answer\ntown: {found[1]}" if found else "action: abstain")
 
 
-def test_a_run_that_meets_every_gate_is_admitted(cli, tmp_path):
-    data = small.of(*(scenario(*each) for each in product(FAMILIES, range(50))), worker={"model": small.PAID})
-    with serve(model) as server:
-        small.reviewed_run(tmp_path, data, base_url=server.url, jobs=2)
+def test_a_run_that_meets_every_gate_is_admitted(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    worker = {"model": small.PAID | {"provider": f"{__name__}:Model"}}
+    small.reviewed_run(tmp_path, small.of(*starmap(scenario, product(FAMILIES, range(50))), worker=worker))
     outcome = cli("release", "deposit", "--reviews", "reviews", "--out", "release")
     assert outcome.code == 0, outcome.err
     admitted = command(
@@ -51,5 +59,5 @@ def test_a_run_that_meets_every_gate_is_admitted(cli, tmp_path):
     )
     assert (admitted.returncode, admitted.stdout.splitlines()[-1]) == (0, "ADMITTED.")
     costs = json.loads((tmp_path / "release/provenance.json").read_text())["costs"]
-    assert costs["calls"] == 1 + 400 + 2400 + 2 * 2400
+    assert costs["calls"] == 400 + 2400 + 2 * 2400
     assert costs["attributed_usd"] == pytest.approx(costs["charged_usd"] / costs["calls"] * (2400 + 3 * 2400))

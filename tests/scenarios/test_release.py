@@ -137,7 +137,9 @@ def test_an_irregular_run_is_named(tmp_path):
         data["workload"]["release"]["maximum_case_usd"] = 0.001
         deposit = Deposit.at(small.run(tmp_path, data, base_url=server.url, smoke=True).root)
     found = [*conduct.irregularities(deposit, source.files() | {"harness/new.py": b""})]
-    found += conduct.reconcile(deposit, collect(deposit))[1]
+    costs, unpaid = conduct.reconcile(deposit, collect(deposit))
+    assert costs["calls"] == len(server.requests) == 1 + 6 + 12  # The probe, formations and answers.
+    found += unpaid
     words = (
         "smoke run",
         "clean commit",

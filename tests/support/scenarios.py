@@ -2,13 +2,14 @@
 
 import json
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 import yaml
 
 import harness
 from harness.canonical import now
-from harness.deposit import source
+from harness.deposit import disk, source
 from harness.protocol.document import Document
 from harness.protocol.shipped import locate
 
@@ -29,9 +30,14 @@ class Letters(harness.Retriever):
         }
 
 
+@cache
+def _shipped():
+    return json.dumps(Document(locate("recall-release")).data)
+
+
 def protocol(**fields):
     """All twelve arms, on six scenarios: a plain one, a corrected one and another plain one in each split."""
-    data = json.loads(json.dumps(Document(locate("recall-release")).data))
+    data = json.loads(_shipped())
     generated = data["workload"]["scenarios"]["generated"]
     generated |= {"per_family": 6, "turns": 16}
     for split in ("development", "holdout"):
@@ -50,7 +56,8 @@ def write(folder, data):
 
 def run(folder, data, **options):
     harness.freeze(path := write(folder, data), replace=True)
-    return harness.run(path, folder / "deposit", **{"report": False} | options)
+    with disk.unsynced():
+        return harness.run(path, folder / "deposit", **{"report": False} | options)
 
 
 def authored(**fields):
@@ -91,7 +98,7 @@ def reviewed_run(folder, data, **options):
     from harness.cli import releasing
 
     path, reviews = write(folder, data), folder / "reviews"
-    with checkout():
+    with checkout(), disk.unsynced():
         releasing.forms_for_protocol(str(path), reviews)
         approve(reviews / "independence-review.json")
         harness.freeze(path)
