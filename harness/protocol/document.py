@@ -4,7 +4,10 @@ Only `true` and `false` are booleans, and only plain decimals are numbers: `no` 
 `1e-3` is a number. Keys are always text, and may not repeat.
 """
 
+import os
 import re
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +56,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             problem = ", ".join(filter(None, (error.context, error.problem)))
-            remedy = "indent with spaces" if "\\t" in problem else "check the indentation and the quotes"
-            raise BadInput(f"{path}:{mark.line + 1 if mark else 1}: {problem}; {remedy}") from None
+            line = mark.line + 1 if mark else 1
+            raise BadInput(f"{path}:{line}: {problem}; {_remedy(problem, text, line)}") from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise BadInput(f"{path}:{line}: remove the control character {error.character:#04x}") from None
@@ -107,23 +110,32 @@ class Document:
         self._allow(target, here)
         self.included.append(target.resolve())
         if not target.is_dir():
-            if target.suffix in (".yaml", ".yml"):
+            if target.suffix.lower() in (".yaml", ".yml"):
                 if target.resolve() in self._open:
                     raise BadInput(f"{here}: {target} includes itself")
                 return self._file(target, place)
             return read_text(target).rstrip("\n")
         files, size = dict[str, str](), 0
-        for file in sorted(target.rglob("*")):
-            name = file.relative_to(target)
-            if file.is_file() and not any(part[0] == "." or part in _LEFTOVERS for part in name.parts):
-                self._allow(file, here)
-                size += file.stat().st_size
-                if size > MAX_FOLDER_BYTES or len(files) == MAX_FOLDER_FILES:
-                    limit = f"{MAX_FOLDER_FILES:,} files and {MAX_FOLDER_BYTES // 2**20} MiB"
-                    raise BadInput(f"{here}: {target} is past the limit of {limit}; include less")
-                if not is_binary(file):
-                    files[name.as_posix()] = read_text(file)
+        for file in self._walk(target, here):
+            size += file.stat().st_size
+            if size > MAX_FOLDER_BYTES or len(files) == MAX_FOLDER_FILES:
+                limit = f"{MAX_FOLDER_FILES:,} files and {MAX_FOLDER_BYTES // 2**20} MiB"
+                raise BadInput(f"{here}: {target} is past the limit of {limit}; include less")
+            if not is_binary(file):
+                files[_portable(file.relative_to(target))] = read_text(file)
         return files
+
+    def _walk(self, folder: Path, here: str) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if path.name[0] == "." or path.name in _LEFTOVERS:
+                continue
+            if path.is_dir() and path.is_symlink():
+                raise BadInput(f"{here}: {path} is a link to a folder; put a copy in its place, or remove it")
+            if path.is_dir():
+                yield from self._walk(path, here)
+            elif path.is_file():
+                self._allow(path, here)
+                yield path
 
     def _allow(self, target: Path, here: str) -> None:
         """What is included may be sent to a model, so a protocol cannot reach for other files."""
@@ -151,6 +163,22 @@ class _Composer(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self._depth -= 1
         return node
+
+
+def _remedy(problem: str, text: str, line: int) -> str:
+    if "\\t" in problem:
+        return "indent with spaces"
+    if "'`'" in problem:
+        return "take out any Markdown fence, and quote a value that starts with `"
+    for number, words in list(enumerate(text.split("\n"), 1))[max(line - 2, 0) : line]:
+        if "\xa0" in words:
+            return f"line {number} has a no-break space, so type a plain one there"
+    return "check the indentation and the quotes"
+
+
+def _portable(name: Path) -> str:
+    """A file's name as the same text in any locale, and on file systems that store accents apart."""
+    return unicodedata.normalize("NFC", os.fsencode(name.as_posix()).decode(errors="backslashreplace"))
 
 
 def _scalar(text: str) -> Any:

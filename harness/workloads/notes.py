@@ -7,6 +7,7 @@ In a folder that has `articles/` and `journal/`, the second holds entries, with 
 import posixpath
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated
 
 import yaml
@@ -16,7 +17,7 @@ from harness.session.knowledge import Article, Entry, Knowledge
 
 UNDATED = "2025-01-01"
 LONGEST_DERIVED_CAPSULE = 200
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
 
 
 class _Fields(BaseModel):
@@ -35,8 +36,10 @@ def knowledge(files: Mapping[str, str]) -> Knowledge:
         path: text for path, text in sorted(files.items()) if path.lower().endswith((".md", ".markdown"))
     }
     laid_out = all(path.startswith(("articles/", "journal/")) for path in notes)
-    articles, journal = [], []
+    articles, journal, paths = [], [], dict[str, str]()
     for path, text in notes.items():
+        if (other := paths.setdefault(posixpath.splitext(path)[0], path)) != path:
+            raise ValueError(f"{other} and {path} would have one address; rename one")
         folder, _, rest = path.partition("/") if laid_out else ("articles", "", path)
         name, (fields, body) = posixpath.splitext(rest)[0], _split(path, text)
         if folder == "journal":
@@ -44,9 +47,9 @@ def knowledge(files: Mapping[str, str]) -> Knowledge:
             journal.append(Entry(name, fields.logged, subjects, body))
         else:
             capsule = " ".join((fields.capsule or _opening(body)).split())
-            articles.append(Article(name, capsule, body, fields.updated, rule=fields.scope == "rule"))
+            articles.append(Article(name, capsule, body, fields.updated, rule=fields.scope.lower() == "rule"))
     document = "# Project notes\n" + "".join(_section(article) for article in articles)
-    journal.sort(key=lambda entry: (entry.logged, entry.name))
+    journal.sort(key=lambda entry: (_instant(entry), entry.name))
     return Knowledge({article.address: article for article in articles}, tuple(journal), document)
 
 
@@ -57,9 +60,21 @@ def _split(path: str, text: str) -> tuple[_Fields, str]:
         fields = _Fields.model_validate(yaml.load(found[1] or "", yaml.BaseLoader) or {})
     except (yaml.YAMLError, ValidationError, RecursionError):
         raise ValueError(
-            f"the front matter of {path} is not `key: text` lines; quote any value that has a colon"
+            f"the front matter of {path} is not `key: text` lines; "
+            "put a plain space after each key's colon, and quote any value that has a colon"
         ) from None
     return fields, text[found.end() :].strip()
+
+
+def _instant(entry: Entry) -> datetime:
+    """When an entry was logged. The order says which of two values is the later, so it is never guessed."""
+    try:
+        logged = datetime.fromisoformat(entry.logged)
+    except ValueError:
+        raise ValueError(
+            f"journal/{entry.name} was logged at {entry.logged!r}; write it as 2025-03-01 or 2025-03-01T09:30:00Z"
+        ) from None
+    return logged if logged.tzinfo else logged.replace(tzinfo=UTC)
 
 
 def _opening(body: str) -> str:
