@@ -118,12 +118,17 @@ class Lock:
     def check_sighted(self, blind: int) -> None:
         """Refuse any change that could not honestly be made with results in view."""
         families = self.after(blind)["protocol"]["families"]
-        changes = [change for entry in self.amendments[blind:] for change in entry["changes"]]
-        if barred := [change for change in changes if not _allowed_when_sighted(change, families)]:
-            raise Refused(
-                f"cells have been launched, so these changes cannot join the study:{summary(barred)}\n"
-                "Add a corrected measure, claim or family under a new name, or freeze a new study"
-            )
+        for number, entry in enumerate(self.amendments[blind:], blind + 1):
+            if barred := [each for each in entry["changes"] if not _allowed_when_sighted(each, families)]:
+                remedy = (
+                    "Add a corrected measure, claim or family under a new name, or freeze a new study"
+                    if entry["cells_seen"]
+                    else f"Amendment {number} was made without this deposit as --out. To carry on, undo the edit "
+                    f"and delete the protocol's .amendments.jsonl from line {number} on. Or freeze a new study"
+                )
+                raise Refused(
+                    f"cells have been launched, so these changes cannot join the study:{summary(barred)}\n{remedy}"
+                )
 
     def statuses(self, blind: int, mode: str) -> dict[str, str]:
         """Confirmatory, exploratory or post hoc, for each claim: history decides, not the author."""

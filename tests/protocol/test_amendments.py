@@ -143,3 +143,14 @@ def test_a_smoke_run_is_never_confirmatory(study):
 def test_prior_runs_are_declared_in_the_registration(tmp_path):
     frozen_protocol(tmp_path, prior_runs=[{"cells": 3, "note": "Chose the cutoff."}])
     assert "- 3 cells: Chose the cutoff." in (tmp_path / "small.registration.md").read_text()
+
+
+def test_an_amendment_that_overlooked_the_run_can_be_taken_back(cli, study):
+    text, run = study.read_text(), ("run", study, "--out", "elsewhere", "--no-report")
+    assert cli(*run, "--max-tokens", 30_000).code == 1
+    edit(study, lambda protocol: protocol.update(repetitions=5))
+    assert "with 0 cells seen" in cli("amend", study, "--reason", "More.").out
+    assert ".amendments.jsonl from line 1 on" in cli(*run).err
+    study.write_text(text)
+    study.with_suffix(".amendments.jsonl").write_text("")
+    assert cli(*run).code == 0
