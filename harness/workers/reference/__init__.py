@@ -14,7 +14,10 @@ from harness.workers.reference.view import View
 
 CHARACTERS_PER_TOKEN = 4
 
-SKILLS: list[Callable[[View], Message | None]] = [coding.work, 
+SKILLS: list[Callable[[View], Message | None]] = [
+    coding.judge,
+    coding.apply_script,
+    coding.answer_questions,
     summary.summarise,
     stages.work_through,
     memories.remember,

@@ -103,7 +103,3 @@ def judge(view: View) -> Message | None:
     """As a judge, it can only see whether the very words are there."""
     case = _CASE.match(_task(view))
     return view.say("yes" if case[1].lower() in case[2].lower() else "no") if case else None
-
-
-def work(view: View) -> Message | None:
-    return judge(view) or apply_script(view) or answer_questions(view)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from harness.workers.reference.view import Move, View, words
+from harness.workers.reference.view import Move, View, next_offset, words
 
 _DOCUMENT = re.compile(r"(?<![\w./-])[\w./-]+\.md\b")
-_MORE = re.compile(r"continue with offset (\d+)\]$")
 _ADDRESS = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w.-]+-\d+")
 _SEARCHES = re.compile(r"search|find|query|recall|retrieve", re.IGNORECASE)
 
@@ -57,7 +56,7 @@ def _page_through(view: View, path: str) -> Iterator[Move]:
     move = Move("read", {"path": path})
     while True:
         yield move
-        more = _MORE.search((view.result("read", **move.arguments) or "")[-100:])
-        if not more or not view.tends(view.habits.pages_on, "page", path, more[1]):
+        offset = next_offset(view.result("read", **move.arguments) or "")
+        if offset is None or not view.tends(view.habits.pages_on, "page", path, offset):
             return
-        move = Move("read", {"path": path, "offset": int(more[1])})
+        move = Move("read", {"path": path, "offset": offset})

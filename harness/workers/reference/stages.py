@@ -7,7 +7,7 @@ from functools import cached_property
 
 from harness.session.messages import Message
 from harness.workers.reference.recollection import Recollection
-from harness.workers.reference.view import Move, View
+from harness.workers.reference.view import Move, View, next_offset
 
 _STAGES = re.compile(r"(\d+) stages")
 _KEY = re.compile(r"^NEXT_KEY: (\w+)$|^END$", re.MULTILINE)
@@ -17,7 +17,6 @@ _QUESTION = re.compile(r"^([a-z]+-[\w-]+): ([A-Z].*\?)$", re.MULTILINE)
 _TABLE = re.compile(r"all (\d+) rows of (the [\w ]+),")
 _FOLDED_STAGE = re.compile(r"^(\w+): Stage \d+", re.MULTILINE)
 _QUEUE = re.compile(r"^Still to read:(.*)$", re.MULTILINE)
-_MORE = re.compile(r"continue with offset (\d+)\]$")
 
 
 def work_through(view: View) -> Message | None:
@@ -117,8 +116,8 @@ class _Delivery:
         queue = found[1].split() if notes and (found := _QUEUE.search(notes.content)) else []
         if notes is None or last is None:
             move = Move("fold_status", {})
-        elif last.name == "fold_peek" and (more := _MORE.search(last.result[-100:])):
-            move = Move("fold_peek", {"id": last.arguments["id"], "offset": int(more[1])})
+        elif last.name == "fold_peek" and (offset := next_offset(last.result)) is not None:
+            move = Move("fold_peek", {"id": last.arguments["id"], "offset": offset})
         elif queue := _FOLDED_STAGE.findall(last.result) if last.name == "fold_status" else queue:
             move = Move("fold_peek", {"id": queue.pop(0)})
         else:

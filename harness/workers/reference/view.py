@@ -13,6 +13,7 @@ from harness.protocol.worker import Habits
 from harness.session.messages import Call, Message, ToolSchema
 
 _NOTICE = re.compile(r"<([\w-]+)>\n(.*)\n</\1>", re.DOTALL)
+_MORE = re.compile(r"continue with offset (\d+)\]$")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
@@ -34,6 +35,11 @@ class Move(NamedTuple):
 def words(text: str) -> set[str]:
     """Rough stems of the longer words, for judging whether two texts are about the same thing."""
     return {word[:5] for word in re.findall(r"[a-z]{4,}", text.lower())}
+
+
+def next_offset(result: str) -> int | None:
+    """Where a result that came in parts says to carry on."""
+    return int(more[1]) if (more := _MORE.search(result[-100:])) else None
 
 
 def _unquoted(result: str) -> str:
