@@ -21,9 +21,9 @@ class CheckBack(Channel):
 
     def after_tool(self, call: Call, arguments: Json, result: str) -> str:
         """Once for each article in a session. What governs an asset is settled now, since the note may be new."""
-        if call.name != "memory_write":
+        if call.name != "memory_write" or not isinstance(path := arguments.get("path"), str):
             return result
-        address = address_of(arguments["path"], self.session.cell.knowledge, self.session.workspace)
+        address = address_of(path, self.session.cell.knowledge, self.session.workspace)
         if address in self._asked or all(
             each.address != address for each in touched(self._calls, self.session)
         ):

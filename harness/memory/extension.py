@@ -17,5 +17,8 @@ class Extension(Channel):
 
     options: Options
 
+    def programs(self) -> list[str]:
+        return [f"agent extension {name}" for name in self.options.files]
+
     def extensions(self) -> Mapping[str, str]:
         return self.options.files

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from harness.errors import BadInput
 from harness.protocol.base import Spec
 from harness.session.interfaces import Channel
 
@@ -16,8 +17,17 @@ class FlatFile(Channel):
     wording = {"pointer": "The team keeps its notes on this project in {path}.", "inline": "{document}"}
 
     def start(self) -> None:
-        if self.options.delivery == "file" and self.options.path not in self.session.workspace.files:
-            self.session.workspace.put(self.options.path, self.session.cell.knowledge.document)
+        """A later session finds the file as the worker left it."""
+        if self.options.delivery != "file":
+            return
+        path, cell = self.options.path, self.session.cell
+        if cell.knowledge.document and path in cell.instance.files:
+            raise BadInput(
+                f"the work tree already has {path}, so flat_file cannot put the knowledge there; "
+                "give the channel another `path`"
+            )
+        if path not in self.session.workspace.files:
+            self.session.workspace.put(path, cell.knowledge.document)
 
     def opening(self) -> str:
         if self.options.delivery == "inline":

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from string import Template
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from anyio.from_thread import start_blocking_portal
@@ -43,7 +43,12 @@ class Server:
             state = os.path.realpath(tempfile.mkdtemp(prefix="harness-mcp-"))
             stack.callback(shutil.rmtree, state, ignore_errors=True)
             places = {"state": state, "here": str(Path.cwd())}
-            self._masks = {v: f"${name}" for name, v in secrets.items() if len(v) >= SHORTEST_SECRET}
+            self._masks = {
+                form: f"${name}"
+                for name, value in secrets.items()
+                if len(value) >= SHORTEST_SECRET
+                for form in (value, json.dumps(value)[1:-1])
+            }
             self._masks[state] = "$state"
             given = {name: Template(value).substitute(places) for name, value in env.items()}
             orders = {
@@ -85,7 +90,10 @@ class Server:
         found, page = dict[str, ToolSchema](), None
         for _ in range(MAX_PAGES):
             listed = self._ask("tools/list", lambda: self._client.list_tools(params=page))  # noqa: B023
-            found |= {t.name: ToolSchema(t.name, t.description or "", t.input_schema) for t in listed.tools}
+            for tool in listed.tools:
+                found[tool.name] = ToolSchema(
+                    tool.name, *self._masked([tool.description or "", tool.input_schema])
+                )
             if not listed.next_cursor:
                 return found
             page = PaginatedRequestParams(cursor=listed.next_cursor)
@@ -135,8 +143,13 @@ class Server:
         detail = f"at {what}, the MCP server {self._name} {fault or seen}"
         return Ended("tool_error", f"{detail}; its last output was: {words}" if words else detail)
 
-    def _masked(self, text: str) -> str:
-        """Deposits are published, and a worker should see the same text in every run."""
-        for value in sorted(self._masks, key=len, reverse=True):
-            text = text.replace(value, self._masks[value])
-        return text
+    def _masked(self, value: Any) -> Any:
+        """Each string in a value. Deposits are published, and a worker should see the same text in every run."""
+        if isinstance(value, dict):
+            return {key: self._masked(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._masked(item) for item in value]
+        if isinstance(value, str):
+            for secret in sorted(self._masks, key=len, reverse=True):
+                value = value.replace(secret, self._masks[secret])
+        return value

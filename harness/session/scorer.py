@@ -3,7 +3,8 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from numbers import Real
+from typing import Any, ClassVar, cast
 
 from harness.canonical import Json
 from harness.deposit.spend import Charge
@@ -65,19 +66,21 @@ class Scorer(Part):
 
     def ask(self, state: str, questions: Questions, seconds: float) -> Scoring:
         """Sound rows, or a failure. It never raises."""
-        began = time.monotonic()
+        began, scores = time.monotonic(), {}
         try:
             raw = self.score(state, questions, seconds)
+            scores = {
+                name: float(raw.scores[name]) for name in questions if within(raw.scores.get(name), 0, 1)
+            }
         except ScorerFailed as failed:
             cost = None if failed.billable else 0
             raw = Scoring({}, cost, cost, failed.reason, failed.said)
         except Exception as error:
             raw = Scoring(failure=f"the scorer broke with {type(error).__name__}", said=str(error))
-        scores = {name: float(raw.scores[name]) for name in questions if within(raw.scores.get(name), 0, 1)}
         failure = raw.failure or (None if scores else "the scorer gave no usable score")
         return Scoring(scores, raw.tokens, raw.usd, failure, raw.said, round(time.monotonic() - began, 3))
 
 
 def within(value: Any, low: float, high: float) -> bool:
-    """Whether a value from outside is a number in a range. NaN and booleans are not."""
-    return type(value) in (int, float) and low <= value <= high
+    """Whether a value from outside is a number in a range, numpy's included. NaN and booleans are not."""
+    return isinstance(value, Real) and not isinstance(value, bool) and low <= cast(float, value) <= high

@@ -7,7 +7,7 @@ from pydantic import Field
 from harness.canonical import Json
 from harness.protocol.base import Spec
 from harness.session.cell import Cell
-from harness.session.sandbox import SandboxError, Stream, checkout
+from harness.session.sandbox import SandboxError, Stream, apply_patch, checkout, patch
 from harness.session.tools import Toolbox, ToolError, tool
 from harness.session.workspace import ROOT, Workspace
 
@@ -49,13 +49,9 @@ class Shell(Toolbox):
         if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
             raise ToolError(self.say("bad_command", limit=MAX_COMMAND_BYTES))
         assert self._cell is not None, "a shell without a cell only shows its schema"
-        cell, files = self._cell, self._workspace.files
+        cell = self._cell
         result = cell.recorded("bash", {"command": command}, lambda: self._run(cell, command))
-        for path, content in result["changes"].items():
-            if content is None:
-                files.pop(path, None)
-            else:
-                files[path] = content.encode(errors="surrogateescape")
+        apply_patch(result["changes"], self._workspace)
         return str(result["output"])
 
     def _run(self, cell: Cell, command: str) -> Json:
@@ -74,12 +70,8 @@ class Shell(Toolbox):
             lines.append(self.say(state, code=ran.code, seconds=options.command_seconds))
         if left_out:
             lines.append(self.say("left_out", paths=", ".join(left_out[:MAX_NAMED])))
-        changes = {
-            path: None if data is None else data.decode(errors="surrogateescape")
-            for path, data in Workspace(after).changes(before).items()
-        }
         output = "\n".join(filter(None, lines)).encode(errors="replace").decode()
-        return {"output": output or self.say("silent"), "code": ran.code, "changes": changes}
+        return {"output": output or self.say("silent"), "code": ran.code, "changes": patch(before, after)}
 
     def _marks(self, out: Stream) -> list[str]:
         marks = [self.say("cut", size=out.size)] if out.cut else []

@@ -9,11 +9,13 @@ import pytest
 
 import harness
 import verifier
+from harness.runner.dispatch import Observer
 from harness.workers.command.process import Process
 from tests.support import servers
-from tests.support.agents import call, eventually, finish, freeze, logged, running, script, served, stand_in
+from tests.support.agents import ONE_CELL, call, finish, freeze, logged, running, script, served, stand_in
 from tests.support.servers import says
 from tests.support.studies import write_protocol
+from tests.support.waiting import until
 
 WRITE = call("write", path="begun.txt", content="So far.")
 
@@ -37,7 +39,7 @@ def test_an_agent_that_fails_loses_the_attempt(tmp_path, habits, state, detail):
     agent = stand_in(*habits, mark, idle_seconds=0.5 if "hang" in habits else 60)
     (end,) = logged(served(tmp_path, agent, script([WRITE]))[0], "end")
     assert end["state"] == state and detail in end["detail"]
-    assert eventually(lambda: not running(mark))
+    until(lambda: not running(mark))
 
 
 def test_a_silence_after_work_is_graded_as_it_stands(tmp_path, monkeypatch):
@@ -54,7 +56,7 @@ def test_a_silence_after_work_is_graded_as_it_stands(tmp_path, monkeypatch):
     deposit, _ = served(tmp_path, stand_in("hang", mark), script([WRITE]))
     assert logged(deposit, "end")[0]["state"] == "time_limit"
     assert [(file["path"], file["content"]) for file in logged(deposit, "file")] == [("begun.txt", "So far.")]
-    assert eventually(lambda: not running(mark))
+    until(lambda: not running(mark))
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,16 @@ def test_exit_0_after_a_failed_reply_is_no_success(tmp_path, move, limits, state
     assert [file["path"] for file in logged(deposit, "file")] == ["begun.txt"]
 
 
+def test_a_dead_sandbox_is_a_tool_error(tmp_path, monkeypatch):
+    class Saboteur(Observer):
+        def progress(self, progress):
+            monkeypatch.setattr("harness.session.sandbox.launch._LIMITED", "false")
+
+    (end,) = logged(finish(freeze(tmp_path, stand_in()), observer=Saboteur()), "end")
+    assert end["state"] == "tool_error" and "the sandbox did not start" in end["detail"]
+
+
+@pytest.mark.real
 def test_a_killed_runner_leaves_no_process(tmp_path, monkeypatch):
     mark = secrets.token_hex(8)
     protocol = freeze(tmp_path, stand_in("hang", "at-once", mark))
@@ -88,16 +100,20 @@ def test_a_killed_runner_leaves_no_process(tmp_path, monkeypatch):
     ]
     with subprocess.Popen(command, cwd=Path(harness.__file__).parents[1]) as runner:
         try:
-            assert eventually(lambda: running(mark) == 2)
+            until(lambda: running(mark) == 2)
         finally:
             runner.kill()
-    assert eventually(lambda: not running(mark))
+    until(lambda: not running(mark))
 
 
 def test_plan_lists_a_missing_agent_and_freeze_refuses_it(tmp_path, cli):
-    protocol = write_protocol(tmp_path, worker={"agent": {"kind": "command", "command": ["absent", "--go"]}})
+    agent = {"kind": "command", "command": ["absent", "--go"], "needs": ["node"], "extension": ["$path"]}
+    arms = {"one": [{"kind": "extension", "files": {"a.js": ""}}]}
+    protocol = write_protocol(tmp_path, **ONE_CELL | {"worker": {"agent": agent}, "arms": arms})
     planned, frozen = cli("plan", protocol), cli("freeze", protocol)
-    assert planned.code == 0 and "agent absent --go" in planned.out
+    assert planned.code == 0 and all(
+        line in planned.out for line in ("agent absent --go (with node)", "agent extension a.js")
+    )
     assert frozen.code == 1 and "absent, which is not on PATH" in " ".join(frozen.err.split())
 
 

@@ -111,6 +111,7 @@ def test_an_agent_that_is_told_of_an_overflow_can_compact(tmp_path):
     assert [each["purpose"] for each in logged(deposit, "usage")] == ["work"] * 4 + ["agent", "work"]
 
 
+@pytest.mark.real
 def test_a_workloads_own_tools_and_second_prompt_work_under_a_shedding_channel(tmp_path):
     ledger = {"kind": "ledger", "stages": 20, "stage_characters": 300}
     fields = {"workload": ledger, "measures": {"stages": {"count": {"type": "progress"}}}}

@@ -1,10 +1,12 @@
-"""The mcp channel, against a stand-in server. tests/real/test_tutorial.py uses a real one."""
+"""The mcp channel, against a stand-in server. tests/real/test_tutorial.py uses a real one.
+
+The cases that must wait for a server to be timed out or killed are slow, and so are marked `real`.
+"""
 
 import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ from harness.session.knowledge import Entry
 from harness.session.workspace import Workspace
 from tests.support.sessions import Bench, article
 from tests.support.studies import command, events, frozen_protocol, mean, write_protocol
+from tests.support.waiting import until
 
 STAND_IN = Path(__file__).parents[1] / "support/mcp_stand_in.py"
 LOAD = {"tool": "keep", "batch": "notes", "arguments": {"notes": ["A note.\n$address: $capsule"]}}
@@ -53,13 +56,6 @@ def alive(pid):
     except ProcessLookupError:
         return False
     return True
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture
@@ -154,7 +150,7 @@ def test_what_a_tool_returns_reaches_the_model_as_text(rig):
         ("stderr", "wrote over 16 MiB that answered no request"),
         ("one_line", "sent a message of over 16 MiB"),
         ("nonsense", "gave an answer that cannot be used"),
-        ("hang", "gave no answer within 5 seconds"),
+        pytest.param("hang", "gave no answer within 5 seconds", marks=pytest.mark.real),
     ],
 )
 def test_a_failing_server_is_a_tool_error(rig, how, detail):
@@ -173,6 +169,7 @@ def test_a_server_that_dies_in_a_cell_loses_it_and_is_not_scored(rig):
     assert (deposit.standing("served-r01"), deposit.standing("bare-r01")) == ("lost", "graded")
 
 
+@pytest.mark.real
 def test_a_server_that_stops_reading_does_not_block_a_large_call(rig):
     bench = rig.bench(seconds=5)
     bench.call("act", how="deaf")
@@ -180,19 +177,20 @@ def test_a_server_that_stops_reading_does_not_block_a_large_call(rig):
         bench.call("keep", notes=["z" * 2**21])
 
 
+@pytest.mark.real
 def test_a_killed_runner_leaves_nothing(rig):
     path = write_protocol(rig.folder, **rig.study("hang"))
     with subprocess.Popen([sys.executable, "-m", "harness", "freeze", path]) as runner:
         try:
-            eventually(lambda: len(rig.started()) == 3)
+            until(lambda: len(rig.started()) == 3)
             assert len(rig.left()) == 3
         finally:
             runner.kill()
-    eventually(lambda: not rig.left())
+    until(lambda: not rig.left())
 
 
 def test_the_users_environment_needs_the_users_word(rig, monkeypatch):
-    monkeypatch.setenv("SOME_KEY", "made-up-for-this-test")
+    monkeypatch.setenv("SOME_KEY", 'made-up-for-"this"-test')
     seen = json.loads(rig.bench(env={"A": "$state/a"}).call("act", how="env"))
     assert seen.keys() - {"LC_CTYPE", "__CF_USER_TEXT_ENCODING"} == {"A", "HOME", "PATH", "TMPDIR"}
     assert (seen["A"], seen["HOME"]) == ("$state/a", "$state")
@@ -203,6 +201,7 @@ def test_the_users_environment_needs_the_users_word(rig, monkeypatch):
     monkeypatch.setenv("HARNESS_PASS_ENV", "SOME_KEY")
     bench = rig.bench(pass_env=["SOME_KEY"])
     assert json.loads(bench.call("act", how="env"))["SOME_KEY"] == "$SOME_KEY"
+    assert bench.session.tools["act"].schema.description == "Do as told.$SOME_KEY"
     assert "made-up" not in json.dumps(bench.log.events)
 
 

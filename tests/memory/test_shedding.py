@@ -273,3 +273,11 @@ def test_the_reference_summary_keeps_what_is_rare_whatever_it_is():
         Message("user", "Summarise in 30 characters"),
     ]
     assert summarise(View(messages, [], Habits())).content == "Ravel wrote Boléro"
+
+
+def test_tools_that_are_offered_later_count_against_the_budget():
+    talk = Talk(channel("truncation"))
+    before, (read,) = talk.channel.size, talk.session.tools.values()
+    longer = replace(read.schema, description=read.schema.description + "word" * 1000)
+    talk.session.offer([replace(read, schema=longer)])
+    assert talk.channel.size == before + 1000

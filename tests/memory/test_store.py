@@ -66,3 +66,7 @@ def test_search_gives_ten_hits_and_counts_the_rest():
     assert lines[0] == "2025-01-01T00:00:00Z [src] " + ("quartz " * 40)[:160]
     assert lines[1:] == [f"n{number:02}: quartz" for number in range(9)] + ["[3 more results]"]
     assert "\n" not in Bench(["journal"], articles, journal=[entry]).call("memory_search", query="quartz")
+
+
+def test_check_back_passes_over_a_write_that_names_no_path():
+    assert Bench(["inert", "check_back"]).call("memory_write", body="No path.") == "Saved."

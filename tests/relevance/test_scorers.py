@@ -7,11 +7,13 @@ import socket
 import sys
 import time
 
+import numpy as np
 import pytest
 
 from harness.errors import Refused
 from harness.memory.relevance.questions import questions
 from harness.protocol.parts import build
+from harness.session.scorer import Scorer, Scoring
 
 ASKED = questions({"a": "About apples", "b": "About boats"})
 LOGPROBS, DECISIONS = {"kind": "logprobs", "model": "m"}, {"kind": "decisions"}
@@ -179,3 +181,12 @@ def test_the_selftest_fails_a_scorer_that_ignores_the_state(cli, server):
     bad = cli("relevance", "selftest", "decisions")
     assert bad.code == 1 and "3 of 6" in bad.err
     assert cli("relevance", "selftest", "{kind: logprobs}").code == 2
+
+
+def test_a_plug_in_may_give_numpy_scores_and_cannot_break_a_cell():
+    class Mine(Scorer):
+        def score(self, state, questions, seconds):
+            return state and Scoring({"a": np.float32(0.5), "b": np.True_})
+
+    assert Mine(None).ask("the state", ASKED, 1).scores == {"a": 0.5}
+    assert Mine(None).ask(None, ASKED, 1).failure == "the scorer broke with AttributeError"

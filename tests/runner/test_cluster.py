@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import harness
 from harness.deposit import source
 from tests.runner.rig import KEY, reference
 from tests.support.servers import serve
+from tests.support.waiting import until
 from verifier import verify
 
 pytestmark = pytest.mark.real
@@ -58,13 +58,6 @@ class Dask(ExitStack):
             logs.append(log)
         until(lambda: all("Registered to" in log.read_text() for log in logs))
         return self
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_study_5_gives_the_claims_of_a_sequential_run(tmp_path):

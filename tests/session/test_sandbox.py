@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,7 @@ from harness.session.sandbox import Room, Sandbox, checkout
 from harness.workloads.shell import Shell, ShellOptions
 from tests.support.chains import ROOT, bubblewrap
 from tests.support.sessions import Bench
+from tests.support.waiting import until
 
 
 @pytest.fixture(params=["bare", pytest.param("bubblewrap", marks=pytest.mark.real)])
@@ -34,13 +34,6 @@ def shell(sandbox, files=None, **options):
     ).tools()
     bench.bash = lambda command: bench.call("bash", command=command)
     return bench
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_changes_come_back_and_nothing_stays_on_disk(sandbox, tmp_path):
@@ -73,6 +66,19 @@ def test_a_flood_of_files_cannot_push_out_the_old_ones():
             (tree.root / f"new-{number:02}").write_text("x")
         files, left_out = tree.check_in(Room(entries=3))
     assert (len(files), files["z/old"], left_out) == (6, b"1", ["…"])
+
+
+def test_files_that_are_dropped_are_always_marked():
+    with checkout({"c": b"1"}) as tree:
+        for name in "abd":
+            (tree.root / name).write_text("x")
+        files, left_out = tree.check_in(Room(entries=0))
+    assert (list(files), left_out) == (["a", "b", "c"], ["…"])
+
+
+def test_a_cache_that_was_checked_out_is_not_taken_for_deleted():
+    with checkout(files := {"a/__pycache__/old": b"1"}) as tree:
+        assert tree.check_in() == (files, [])
 
 
 def test_output_is_cut_and_marked(sandbox):
@@ -120,17 +126,17 @@ def is_free(path):
 def test_a_background_process_ends_with_its_command(sandbox, tmp_path):
     command = f'python3 -S -c "{HOLDER}" & until [ -e up ]; do sleep 0.01; done'
     assert sandbox.run(["sh", "-c", command], tmp_path, seconds=30).code == 0
-    eventually(lambda: is_free(tmp_path / "held"))
+    until(lambda: is_free(tmp_path / "held"))
 
 
 def test_nothing_survives_a_killed_runner(sandbox, tmp_path):
     command = ["sh", "-c", f'python3 -S -c "{HOLDER}" & wait']
     code = f"from pathlib import Path; from harness.session.sandbox import Sandbox; {sandbox}.run({command}, Path({str(tmp_path)!r}), seconds=60)"  # noqa: E501
     with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as runner:
-        eventually((tmp_path / "up").exists)
+        until((tmp_path / "up").exists)
         assert not is_free(tmp_path / "held")
         os.kill(runner.pid, signal.SIGKILL)
-    eventually(lambda: is_free(tmp_path / "held"))
+    until(lambda: is_free(tmp_path / "held"))
 
 
 @pytest.mark.real

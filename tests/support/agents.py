@@ -1,7 +1,6 @@
 """Studies with an outside agent as their worker."""
 
 import json
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -74,10 +73,3 @@ def running(mark):
         with suppress(OSError):
             count += mark.encode() in path.read_bytes()
     return count
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()

@@ -19,7 +19,7 @@ def schema(name, description, argument, kind="string"):
 TOOLS = [
     schema("keep", "Keep some notes.", "notes", "array"),
     schema("dig", "Find notes by their words." + (RELEASE.read_text() if RELEASE.exists() else ""), "name"),
-    schema("act", "Do as told.", "how"),
+    schema("act", "Do as told." + os.environ.get("SOME_KEY", "") + os.environ.get("A", ""), "how"),
     schema("read", "Show one note.", "number", "integer"),
     schema("odd.name", "Not portable.", "how"),
 ]

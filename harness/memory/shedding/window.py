@@ -68,7 +68,8 @@ class Shedding(Channel):
         profile = self.session.cell.meter.profile
         self.room = profile.context_window - profile.max_output
         self.budget = min(self.room, self.options.budget or self.room)
-        self._schemas = len(canonical([each.as_json() for each in self.session.schemas])) // BYTES_PER_TOKEN
+        self._schemas: tuple[object, int] = None, 0
+        """The tools that were last weighed, and their tokens. An outside agent offers its own later."""
         self._tokens: dict[int, int] = {}
         self._overflows = 0
 
@@ -90,7 +91,9 @@ class Shedding(Channel):
     @property
     def size(self) -> int:
         """The estimated tokens of the next request."""
-        return self._schemas + self.tokens(self.session.context)
+        if (schemas := self.session.schemas) is not self._schemas[0]:
+            self._schemas = schemas, len(canonical([each.as_json() for each in schemas])) // BYTES_PER_TOKEN
+        return self._schemas[1] + self.tokens(self.session.context)
 
     @property
     def excess(self) -> float:

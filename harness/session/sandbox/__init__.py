@@ -6,6 +6,17 @@ with checkout(workspace.files) as tree:
 """
 
 from harness.session.sandbox.launch import Outcome, Sandbox, SandboxError, Stream, why_not_isolated
-from harness.session.sandbox.trees import Room, Tree, checkout
+from harness.session.sandbox.trees import Room, Tree, apply_patch, checkout, patch
 
-__all__ = ["Outcome", "Room", "Sandbox", "SandboxError", "Stream", "Tree", "checkout", "why_not_isolated"]
+__all__ = [
+    "Outcome",
+    "Room",
+    "Sandbox",
+    "SandboxError",
+    "Stream",
+    "Tree",
+    "apply_patch",
+    "checkout",
+    "patch",
+    "why_not_isolated",
+]

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.session.workspace import Workspace
+
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
 LONGEST_PATH = 1024
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR)
@@ -70,15 +72,19 @@ class Tree:
         return dict(sorted(files.items())), sorted(left_out)
 
     def _walk(self, most: int) -> Iterator[tuple[str, os.stat_result]]:
-        """Everything but the folders that were entered, in order, without following a link."""
+        """Everything but the folders that were entered, in order, without following a link.
+
+        New caches are passed over. So is all that is new after `most` entries, for which "…" stands.
+        """
+        marked = False
         folders = [""] if self.root.is_dir() and not self.root.is_symlink() else []
         while folders:
             folder = folders.pop(0)
             (self.root / folder).chmod(0o700)
             for entry in sorted((self.root / folder).iterdir()):
                 path, status, most = folder + entry.name, entry.lstat(), most - 1
-                if entry.name in CACHES or (most < 0 and not self._knew(path)):
-                    if most == -1:
+                if (entry.name in CACHES or most < 0) and not self._knew(path):
+                    if not marked and (marked := entry.name not in CACHES):
                         yield "…", self.root.lstat()
                 elif stat.S_ISDIR(status.st_mode) and len(os.fsencode(entry)) < LONGEST_PATH - 256:
                     folders.append(f"{path}/")
@@ -108,3 +114,17 @@ def checkout(files: Mapping[str, bytes]) -> Iterator[Tree]:
         except (OSError, RecursionError):
             erase = 'chmod -R u+rwx "$1"; rm -rf "$1"'
             subprocess.run(["/bin/sh", "-c", erase, "sh", scratch], capture_output=True, check=False)
+
+
+def patch(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> dict[str, str | None]:
+    """What a command changed, in a form that can be recorded: any bytes as text, and None for a deletion."""
+    changes = Workspace(after).changes(before).items()
+    return {path: None if data is None else data.decode(errors="surrogateescape") for path, data in changes}
+
+
+def apply_patch(changes: Mapping[str, str | None], workspace: Workspace) -> None:
+    for path, text in sorted(changes.items()):
+        if text is None:
+            workspace.files.pop(path, None)
+        else:
+            workspace.files[path] = text.encode(errors="surrogateescape")

@@ -16,7 +16,7 @@ from harness.protocol.worker import Profile, Worker
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent, Channel
 from harness.session.model import Reply
-from harness.session.sandbox import Sandbox
+from harness.session.sandbox import Sandbox, SandboxError, apply_patch
 from harness.session.session import Session
 from harness.session.workspace import PlainPath
 from harness.workers.command import steps
@@ -76,7 +76,8 @@ class Command(Agent):
         return self.options
 
     def programs(self) -> list[str]:
-        commands = filter(None, (self.spec.command, self.spec.version))
+        needs = [f"(with {', '.join(self.spec.needs)})"] if self.spec.needs else []
+        commands = filter(None, (self.spec.command + needs, self.spec.version))
         return [f"agent {' '.join(command)}" for command in commands]
 
     def prepare(self) -> None:
@@ -167,9 +168,9 @@ class Command(Agent):
                     run.answer(talk.respond(*talk.steps.read(step)))
             except Ended:
                 with suppress(Ended):
-                    steps.apply_exit(run.step(stop=True), session.workspace)
+                    apply_patch(run.step(stop=True)["changes"], session.workspace)
                 raise
-        steps.apply_exit(step, session.workspace)
+        apply_patch(step["changes"], session.workspace)
         talk.settle()
         if talk.overflows:
             raise Ended("overflow", "the context overflowed, and the agent did not shorten it")
@@ -207,9 +208,11 @@ class _Run:
     def __enter__(self) -> "_Run":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
         if self._process:
             self._process.__exit__()
+        if isinstance(error, SandboxError):
+            raise Ended("tool_error", f"agent: {error}") from None
 
     def step(self, stop: bool = False) -> Json:
         given = {"run": self._talk.runs, "stop": stop}

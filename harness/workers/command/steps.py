@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from harness.canonical import Json
 from harness.session.messages import Call, Message, ToolSchema
-from harness.session.workspace import Workspace
+from harness.session.sandbox import patch
 from harness.workers.command.gateway import Request
 from harness.workers.command.process import Exit
 
@@ -49,17 +49,6 @@ class Steps:
 
 
 def write_exit(exit: Exit, before: dict[str, bytes]) -> Json:
-    changes = {
-        path: None if data is None else data.decode(errors="surrogateescape")
-        for path, data in Workspace(exit.files).changes(before).items()
-    }
     output = "" if exit.code == 0 and not exit.trouble else exit.output
+    changes = patch(before, exit.files)
     return {"code": exit.code, "trouble": exit.trouble, "output": output, "changes": changes}
-
-
-def apply_exit(step: Json, workspace: Workspace) -> None:
-    for path, content in sorted(step["changes"].items()):
-        if content is None:
-            workspace.files.pop(path, None)
-        else:
-            workspace.files[path] = content.encode(errors="surrogateescape")
