@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -50,5 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     show = render_admission if admitting else render
     text = json.dumps(result, indent=2) if options.json else show(result)
     encoding = sys.stdout.encoding or "ascii"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough. The verdict stands.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if result["ok"] else 2 if result["refused"] else 1

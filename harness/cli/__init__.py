@@ -1,6 +1,7 @@
 """The `harness` command. Each subcommand imports what it needs, so that the rest start at once."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -26,6 +27,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The statistics are tiny; idle threads cost more.
     gc.set_threshold(50_000)  # Events and imports make many objects and few cycles.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Few code pages have the minus sign of a result.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="harness")
     except HarnessError as error:

@@ -35,4 +35,4 @@ def show(folder: Folder, cell: Annotated[str, Argument(metavar="CELL", help="A c
     from harness.cli.reporting import show_cell
     from harness.deposit.folder import Deposit
 
-    show_cell(Deposit.at(folder), cell)
+    show_cell(Deposit.at(folder).intact(cell), cell)

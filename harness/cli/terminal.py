@@ -1,7 +1,7 @@
 """Printing. Whatever a user or a model wrote stays text: no markup, and no control characters."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.text import printable
 
@@ -9,7 +9,7 @@ REHEARSAL = "This is a rehearsal: not evidence about a language model."
 
 
 def say(text: str = "") -> None:
-    print(printable(text))
+    print(printable(text), flush=True)  # So a closed pipe ends the command quietly, not at exit.
 
 
 def warn(text: str) -> None:
@@ -23,11 +23,26 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for head in heads:
-        justify = "right" if head.startswith(">") else "left"
-        grid.add_column(Text(printable(head.removeprefix(">"))), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in rows:
-        grid.add_row(*(Text(printable(str(value))) for value in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(grid)
-    say()
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    labels = [head.removeprefix(">") for head in heads]
+    lines = [[Text(printable(str(value))) for value in row] for row in (labels, *rows)]
+    widths = [max(text.cell_len for text in column) for column in zip(*lines, strict=True)]
+    for part in _parts(widths, console.width):
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for i in part:
+            grid.add_column(lines[0][i], justify="right" if heads[i][:1] == ">" else "left", overflow="fold")
+        for line in lines[1:]:
+            grid.add_row(*(line[i] for i in part))
+        console.print(grid)
+        say()
+
+
+def _parts(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+    """The columns of each table that a wide one is split into. All begin with the first, which names the row."""
+    part = [0]
+    for i in range(1, len(widths)):
+        if len(part) > 1 and sum(widths[j] + 2 for j in part) + widths[i] > room:
+            yield part
+            part = [0]
+        part.append(i)
+    yield part

@@ -1,6 +1,7 @@
 """A deposit on disk, finished or not: where things are, and how to read them."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from harness.canonical import Json
 from harness.deposit import disk, manifests
 from harness.deposit.events import GRADED
 from harness.deposit.launches import Attempt, Launches
-from harness.errors import BadInput
+from harness.errors import BadInput, Refused
 from harness.protocol.lock import MAX_LOCK_BYTES, Lock
 from harness.protocol.model import Protocol
 from harness.text import choices, read_bytes
@@ -33,11 +34,21 @@ class Deposit:
         """The deposit in a folder that must hold one."""
         deposit = cls(root)
         if not deposit.begun:
-            remedy = "unzip it first" if root.suffix == ".zip" else "name the folder that `harness run` wrote"
-            raise BadInput(f"{root} is not a deposit's folder; {remedy}")
+            raise BadInput(f"{root} is not a deposit's folder; {_way_to(root)}")
         if deposit.identity.get("format") != FORMAT:
             raise BadInput(f"{root} has format {deposit.identity.get('format')}; upgrade prereg-harness")
         return deposit
+
+    def intact(self, cell: str | None = None) -> Self:
+        """This deposit, unless it is finished and its logs, its results or this cell's files have changed.
+
+        A log that was cut short reads like a run under way, so only the manifest can tell the two apart.
+        """
+        if self.finished:
+            _unchanged(self.root / manifests.TAGS, re.escape(manifests.PAYLOAD))
+            own = rf"|data/(cells/{re.escape(cell)}|attempts/{re.escape(cell)}\.\d+)/.*" if cell else ""
+            _unchanged(self.root / manifests.PAYLOAD, rf"data/(protocol/)?[^/]+\.jsonl?{own}")
+        return self
 
     @property
     def begun(self) -> bool:
@@ -112,6 +123,24 @@ class Deposit:
 
     def stored_grades(self, cell: str) -> Json:
         return _object(self.data / "cells" / cell / "grades.json")
+
+
+def _way_to(wrong: Path) -> str:
+    """The remedy for a path that holds no deposit."""
+    if wrong.suffix.lower() == ".zip" and wrong.is_file():
+        return "unzip it first"
+    if Deposit(wrong).launch_log.exists():
+        return "it has no data/identity.json"
+    for near in (*wrong.parents, default_folder(wrong.name.removesuffix(".yaml"))):
+        if Deposit(near).begun:
+            return f"did you mean {near}?"
+    return "name the folder that `harness run` wrote" if wrong.exists() else "there is no such folder"
+
+
+def _unchanged(manifest: Path, pattern: str) -> None:
+    for name, digest in manifests.listed(manifest).items():
+        if re.fullmatch(pattern, name) and manifests.file_digest(path := manifest.parent / name) != digest:
+            raise Refused(f"{path} has changed since the run finished; `verify` lists all that is wrong")
 
 
 def _object(path: Path) -> Json:

@@ -26,7 +26,7 @@ def listing(digests: Mapping[str, str]) -> bytes:
 
 
 def listed(manifest: Path) -> dict[str, str]:
-    return {line[66:]: line[:64] for line in manifest.read_text().splitlines()}
+    return {line[66:]: line[:64] for line in manifest.read_text("utf-8", "replace").splitlines()}
 
 
 def seal(folder: Path, files: Mapping[str, bytes]) -> str:

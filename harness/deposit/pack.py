@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.deposit import manifests
 from harness.deposit.folder import Deposit
 from harness.deposit.source import member
-from harness.errors import Refused
+from harness.errors import BadInput, Refused
 
 MAX_RATIO = 150
 """A file that would shrink more than this is stored as it is, since readers refuse what looks like a zip bomb."""
@@ -16,6 +16,8 @@ MAX_RATIO = 150
 def pack(deposit: Deposit, target: Path) -> Path:
     """Pack exactly what the manifests list, under a top folder named for the study."""
     root = deposit.root
+    if target.is_dir():
+        raise BadInput(f"{target} is a folder; name the zip itself, as in --out {target / root.name}.zip")
     if target.exists():
         raise Refused(f"{target} already exists; remove it, or give another --out")
     if target.resolve().is_relative_to(root.resolve()):

@@ -21,7 +21,7 @@ STARTER = ROOT / "studies/starter.yaml"
 
 def scaffold(name: str, study: str | None = None) -> Path:
     """Write `NAME.yaml`, and a folder `NAME/` for what it includes. Nothing of the user's is replaced."""
-    path = Path(name.removesuffix(".yaml") + ".yaml")
+    path = Path(name if name.endswith((".yaml", ".yml")) else f"{name}.yaml")
     folder = path.with_suffix("")
     try:
         TypeAdapter(Name).validate_python(folder.name)

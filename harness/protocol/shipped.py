@@ -16,9 +16,14 @@ def shipped() -> dict[str, Path]:
 
 def locate(protocol: str | Path) -> Path:
     """The file for a path, or for a study's name. `NAME.yaml` here comes before a shipped study."""
+    if (name := str(protocol).removesuffix(".lock.json")) != str(protocol):
+        raise BadInput(f"{protocol} is a lock; name its protocol, {name}.yaml")
     for path in (Path(protocol), Path(f"{protocol}.yaml"), shipped().get(str(protocol))):
         if path and path.is_file():
             return path
+    if Path(protocol).is_dir():
+        raise BadInput(f"{protocol} is a folder; name a protocol's YAML file")
     if Path(protocol).suffix in (".yaml", ".yml"):
         raise BadInput(f"{protocol}: there is no such file")
-    raise BadInput(f"{protocol} is neither a file nor a shipped study; {choices(protocol, shipped())}")
+    known = {*shipped(), *(path.stem for path in Path().glob("*.yaml"))}
+    raise BadInput(f"{protocol} is neither a file nor a shipped study; {choices(protocol, known)}")

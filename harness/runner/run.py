@@ -128,7 +128,7 @@ def _holding(root: Path) -> Iterator[None]:
 
 
 def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Observer) -> Deposit:
-    if len(opening.admit(deposit, frozen, mode).amendments) > len(deposit.lock.amendments):
+    if len(opening.admit(deposit.intact(), frozen, mode).amendments) > len(deposit.lock.amendments):
         raise Refused(
             f"{deposit.root} was finished before the last amendment, and is never overwritten. "
             f"To apply it, add --from {deposit.root} and give a new --out"
