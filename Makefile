@@ -27,6 +27,8 @@ $(STUDIES): setup
 
 programme: study-1 study-2 study-3 study-4 study-5 study-6 surface replay
 
+ledger: AFTERWARDS = $(BIN)/harness require '$(DEPOSIT)' '*-shed'
+
 recall-release: AFTERWARDS = $(BIN)/harness release '$(DEPOSIT)'
 recall-release: dense
 

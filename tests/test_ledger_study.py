@@ -38,6 +38,7 @@ def stalled(tmp_path_factory):
         channel["budget"] = 6000
     protocol["arms"]["truncation"][0] |= {"fresh": 0, "low": 0.05}
     protocol["arms"]["compaction"][0]["budget"] = 100_000
+    protocol["claims"]["folding-shed"]["against"] = 0.25  # Within reach of two cells.
     protocol["figures"] = [each for each in protocol["figures"] if each["kind"] in ("timeline", "carriage")]
     return run_variant(tmp_path_factory.mktemp("stalled"), protocol)
 
@@ -77,6 +78,14 @@ def test_an_arm_that_never_shed_is_plain_to_see(stalled):
         0,
         "contradicted",
     )
+
+
+def test_require_fails_unless_every_matching_claim_is_supported(stalled, cli):
+    refused = cli("require", stalled.root, "*-shed")
+    assert refused.code == 1 and "compaction-shed is contradicted" in " ".join(refused.err.split())
+    assert cli("require", stalled.root, "*-shed", "*-typo").code == 2
+    assert cli("require", stalled.root, "folding-*").code == 0
+    assert cli("require", stalled.root, "folding-*", "price").code == 1
 
 
 def test_a_cell_that_never_reached_the_end_block_has_no_score_and_the_report_says_so(stalled):

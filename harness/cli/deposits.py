@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from harness.errors import Refused
+from harness.errors import BadInput, Refused
+from harness.text import choices
 
 app = typer.Typer()
 
@@ -19,7 +20,7 @@ def status(folder: Folder) -> None:
     from harness.cli.results import show_status
     from harness.deposit.folder import Deposit
 
-    show_status(Deposit.at(folder))
+    show_status(Deposit.at(folder).intact())
 
 
 @app.command()
@@ -29,7 +30,7 @@ def replay(folder: Folder) -> None:
     from harness.deposit.folder import Deposit
     from harness.runner import replay as replaying
 
-    cells = list(replaying.replay(Deposit.at(folder)))
+    cells = list(replaying.replay(Deposit.at(folder).intact()))
     differing = [cell for cell in cells if cell.difference]
     for cell in differing[:20]:
         say(f"{cell.cell}: {cell.difference}")
@@ -38,6 +39,32 @@ def replay(folder: Folder) -> None:
             f"{len(differing)} of {len(cells)} graded cells differ" if cells else "no cell has been graded"
         )
     say(f"{len(cells)} graded cells replayed, and every event matches.")
+
+
+@app.command()
+def require(
+    folder: Folder,
+    patterns: Annotated[
+        list[str], Argument(metavar="CLAIM...", help="Claims by id, in which * is any text.")
+    ],
+) -> None:
+    """Fail unless these claims are supported. It reads the stored verdicts, which `verify` checks."""
+    from fnmatch import fnmatchcase
+
+    from harness.cli.terminal import say
+    from harness.deposit.folder import Deposit
+
+    if not (deposit := Deposit.at(folder)).finished:
+        raise Refused(f"{folder} has no verdicts yet; finish its run")
+    verdicts, named = {claim["id"]: claim["verdict"] for claim in deposit.results["claims"]}, set[str]()
+    for pattern in patterns:
+        if not (found := {name for name in verdicts if fnmatchcase(name, pattern)}):
+            raise BadInput(f"no claim matches {pattern}; {choices(pattern, verdicts)}")
+        named |= found
+    if failed := sorted(name for name in named if verdicts[name] != "supported"):
+        states = (f"{name} is {verdicts[name] or 'descriptive'}" for name in failed)
+        raise Refused(f"required to be supported, but {', and '.join(states)}")
+    say(f"Supported, as required: {', '.join(sorted(named))}.")
 
 
 @app.command()
