@@ -14,7 +14,7 @@ from pydantic import (
 
 from harness.canonical import Json
 from harness.protocol.base import FieldError, Spec
-from harness.protocol.parts import BUILT_IN, settle
+from harness.protocol.parts import BUILT_IN, UnknownKind, settle
 from harness.text import choices
 
 PRESETS: dict[str, list[Any]] = {
@@ -32,7 +32,7 @@ def _channels(item: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) 
         return [settle("channel", item, info)]
     try:
         return [settle("channel", channel, info) for channel in PRESETS.get(item, [item])]
-    except FieldError:
+    except UnknownKind:
         remedy = choices(item, [*PRESETS, *BUILT_IN["channel"]])
         raise ValueError(f"that is no preset or channel; {remedy}") from None
 
