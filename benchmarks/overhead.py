@@ -79,9 +79,7 @@ def concurrency(origin: str, folder: Path) -> None:
     )
     times = requests(origin)[1 : 1 + (cells - JOBS) * 11]
     rate, ideal = (len(times) - JOBS) / (times[-1] - times[0]), JOBS * 1000 / LATENCY
-    print(
-        f"--jobs {JOBS}, {LATENCY} ms a reply: {rate:.0f} calls a second, {rate / ideal:.0%} of the ideal {ideal:.0f}"
-    )
+    print(f"--jobs {JOBS}, {LATENCY} ms a reply: {rate:.0f} calls a second, {rate / ideal:.0%} of the ideal")
 
 
 def main() -> None:

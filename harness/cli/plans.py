@@ -25,6 +25,7 @@ def show_plan(name: str, model: str | None) -> None:
     protocol, path = freezing.parse(name, inert=True)
     with plugins.reading(path.parent, inert=True):
         study = Study(protocol)
+        planned = freezing.with_model(study, model) if model else study
         runs = [f"plug-in {each}" for each in plugins.named(protocol.as_json())]
         runs += dict.fromkeys(
             each for arm in protocol.arms for part in study.parts(arm) for each in part.programs()
@@ -33,7 +34,6 @@ def show_plan(name: str, model: str | None) -> None:
         cells = list(study.cells()) if known else []
         _show_arms(study)
         _show_power(study, cells)
-        planned = freezing.with_model(study, model) if model else study
         _show_cost(planned)
         if runs:
             say("\n  ".join(["Freezing or running it runs this code, which `plan` has not:", *runs]))

@@ -74,6 +74,8 @@ def freeze(
         warn(f"Warning: {warning}")
     say(f"Frozen: {lock}\nLock digest: {frozen.lock.digest}")
     say(f"Register it before you run, with the text in {freezing.registration_of(frozen.path)}")
+    if frozen.lock.plan_digest != frozen.lock.digest:
+        say(f"Amendments have changed it since. Register the plan's digest too: {frozen.lock.plan_digest}")
     if sign:
         say(f"Signed: {proofs.sign_lock(lock, sign)}")
     if timestamp:

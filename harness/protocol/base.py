@@ -38,13 +38,15 @@ Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is
 """Text that may be written as a whole number without quotes."""
 
 
-def blanks(*names: str) -> AfterValidator:
-    """Checks a prompt template, whose blanks are written `$name`."""
+def blanks(*names: str, needs: tuple[str, ...] = ()) -> AfterValidator:
+    """Checks a prompt template, whose blanks are written `$name`, and which must use those that it `needs`."""
 
     def check(text: str) -> str:
         template = Template(text)
         if not template.is_valid() or not set(template.get_identifiers()) <= set(names):
             raise ValueError(f"its blanks may be ${', $'.join(names)}; write $$ for a dollar sign")
+        for name in (name for name in needs if name not in template.get_identifiers()):
+            raise ValueError(f"it must hold ${name}, or the worker is never told its task")
         return text
 
     return AfterValidator(check)

@@ -8,7 +8,9 @@ from harness.text import choices
 
 
 class Figure(Spec):
-    kind: Literal["forest", "dots", "tradeoff", "crossover", "factorial", "standout", "timeline", "carriage", "gates"]
+    kind: Literal[
+        "forest", "dots", "tradeoff", "crossover", "factorial", "standout", "timeline", "carriage", "gates"
+    ]
     measure: str | None = None
     """By default, the first claim's. A `forest` keeps only the claims about it."""
     against: str | None = None

@@ -10,6 +10,7 @@ from harness.errors import BadInput, Refused
 from harness.protocol.changes import apply, diff
 from harness.protocol.lock import Lock, beside
 from harness.runner import freezing
+from harness.runner.answerable import check_answerable
 from harness.runner.study import stamped
 from harness.text import choices
 
@@ -42,6 +43,7 @@ def amend(
         if (found := freezing.lock_of(path)) is None:
             raise Refused(f"{path} is not frozen, so there is nothing to amend; edit it, then freeze it")
         deposit = Deposit.at(out) if out else Deposit(default_folder(study.protocol.name))
+        check_answerable(study)
         lock, file = found, beside(path)[1]
         if out or _runs(deposit, lock):
             lock = lock.merged(deposit.lock, deposit.root)

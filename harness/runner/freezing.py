@@ -17,6 +17,7 @@ from harness.protocol.lock import Lock, beside
 from harness.protocol.model import Protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
+from harness.runner.answerable import check_answerable
 from harness.runner.registration import registration
 from harness.runner.study import Study, stamped
 from harness.text import read_text
@@ -100,6 +101,7 @@ def freeze(protocol: str | Path, *, model: str | None = None, replace: bool = Fa
     study, path = load(protocol)
     plan, lock = study.plan(), None if replace else lock_of(path)
     if lock is None:
+        check_answerable(study)
         lock, (file, amendments) = Lock(plan, now()), beside(path)
         for stale in (amendments, *(Path(f"{file}{end}") for end in PROOFS)):
             stale.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 from string import Template
 from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from harness.canonical import digest
 from harness.draws import in_turn
@@ -40,14 +40,7 @@ class Questions(Workload):
         questions: Annotated[dict[str, Question], Field(min_length=1)]
         knowledge: notes.Notes
         repository: dict[str, str] = {}
-        prompt: Annotated[str, blanks("question")] = PROMPT
-
-        @field_validator("prompt")
-        @classmethod
-        def _asks(cls, prompt: str) -> str:
-            if not Template(prompt).get_identifiers():
-                raise ValueError("it must hold $question, or the worker is never asked one")
-            return prompt
+        prompt: Annotated[str, blanks("question", needs=("question",))] = PROMPT
 
         @model_validator(mode="after")
         def _no_leak(self) -> Self:

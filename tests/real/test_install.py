@@ -1,4 +1,4 @@
-"""The harness as a user installs it: from a wheel or a git URL, into an environment of its own, far from the checkout."""
+"""The harness as a user installs it: from a wheel or a git URL, far from the checkout."""
 
 import os
 import subprocess

@@ -65,7 +65,9 @@ class Decisions(Project):
     """The worker edits one asset. Five of its settings belong to the service, and two to declared rules."""
 
     class Options(ProjectOptions, FileOptions):
-        prompt: Annotated[str, blanks("ticket", "service", "file", "first", "second")] = TICKET
+        prompt: Annotated[str, blanks("ticket", "service", "file", "first", "second", needs=("file",))] = (
+            TICKET
+        )
 
         @field_validator("corpus")
         @classmethod
@@ -121,7 +123,7 @@ class Lookup(Project):
     """One short question and no tools, for small models. The same setting of every other service is a rival."""
 
     class Options(ProjectOptions):
-        prompt: Annotated[str, blanks("key", "service")] = (
+        prompt: Annotated[str, blanks("key", "service", needs=("key", "service"))] = (
             "What is the $key of $service? Give only the value."
         )
 
