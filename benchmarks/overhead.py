@@ -65,10 +65,8 @@ def side_by_side(origin: str, folder: Path, inspect: str | None) -> None:
             f"{c.cpu:.1f} s, {1000 * c.cpu / calls:.2f} ms a call, {c.megabytes:.0f} MB" if c else "not run"
             for c in (ours, peer, bare)
         ]
-        print(
-            f"| {conversations:,} | {calls:,} | {' | '.join(cells)} | {f'{peer.cpu / ours.cpu:.1f}×' if peer else '–'} |",
-            flush=True,
-        )
+        ratio = f"{peer.cpu / ours.cpu:.1f}×" if peer else "–"
+        print(f"| {conversations:,} | {calls:,} | {' | '.join(cells)} | {ratio} |", flush=True)
 
 
 def concurrency(origin: str, folder: Path) -> None:
