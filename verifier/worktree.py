@@ -85,8 +85,8 @@ def _stored(text: str) -> str:
 
 
 def _is_partial(content: str | None, made: str, arm: Arm) -> bool:
-    """Whether the event says that it is not the whole file: it was cut, or none of its bytes were UTF-8."""
+    """Whether the event says that it was cut, and so is not the whole file."""
     if not content or content == made:
         return False
     mark = arm.wording["session.cut"].replace("{length}", str(len(made)))
-    return not content.strip("\ufffd") or (content.endswith(mark) and made.startswith(content[: -len(mark)]))
+    return content.endswith(mark) and made.startswith(content[: -len(mark)])

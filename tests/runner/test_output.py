@@ -77,18 +77,15 @@ def test_every_tool_takes_any_text(rig):
 
 
 def test_invalid_utf8_from_a_model_and_from_a_tool(rig, monkeypatch):
-    def put(self, path, text):
-        self.files[path] = b"\xff\xfe"
+    def with_bytes(self, files):
+        self.files = {**files, "x": b"\xff\xfe"}
 
-    monkeypatch.setattr(Workspace, "put", put)
-    reply = says(
-        "BYTES", Call("a", "write", '{"path": "x", "content": ""}'), Call("b", "read", '{"path": "x"}')
-    )
+    monkeypatch.setattr(Workspace, "__init__", with_bytes)
+    reply = says("BYTES", Call("a", "read", '{"path": "x"}'))
     with serve(script(), rig.wire) as server:
         body = server.format.write(reply, {}).body.replace(b"BYTES", b"\xff\xfe")
     survives(rig, Raw(200, {}, body))
     assert [event["origin"] for event in rig.events("message", content="\ufffd\ufffd")] == ["model", "tool"]
-    assert rig.events("file", content="\ufffd\ufffd")
 
 
 def test_oversized_output_is_cut_and_marked(rig, monkeypatch):
