@@ -36,6 +36,11 @@ class Evidence:
         """The measures that claims are about, or all of them if there is no claim."""
         return list(dict.fromkeys(claim["measure"] for claim in self.claims)) or list(self.protocol.measures)
 
+    @cached_property
+    def called(self) -> bool:
+        """Whether the study made any call. A workload can drive the channels with no worker."""
+        return any(True for _ in disk.entries(self.deposit.spend_journal))
+
     def label(self, measure: str) -> str:
         return self.protocol.measures[measure].label or measure
 

@@ -19,7 +19,7 @@ from harness.deposit.events import GRADED, LOST
 from harness.deposit.spend import Charge, spent
 from harness.numerals import cell_value, number, p_value
 from harness.protocol.changes import describe
-from harness.report import words
+from harness.report import stalls, words
 from harness.report.caveats import caveats
 from harness.report.evidence import Evidence
 from harness.report.figures import Plate
@@ -43,6 +43,8 @@ def write(evidence: Evidence, plates: Sequence[Plate]) -> str:
     return environment.get_template("report.html").render(
         plates=plates,
         caveats=list(caveats(evidence)),
+        failing=stalls.failing(evidence, but="gave_up"),
+        endings=stalls.endings,
         listed=listed,
         settings=_settings(evidence),
         transcripts={} if imported else _transcripts(evidence, environment, listed),

@@ -36,7 +36,8 @@ def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     if not any(entry["estimate"] is not None for entry in entries):
         raise Nothing("no claim has an estimate")
     heights = [len(panel) for panel in panels.values()]
-    canvas.set_figheight(0.3 + 0.6 * len(heights) + 0.25 * sum(heights))
+    canvas.set_figheight(0.2 + 0.72 * len(heights) + 0.25 * sum(heights))
+    canvas.set_layout_engine("constrained", h_pad=0.09, hspace=0)
     grid = canvas.subplots(len(panels), squeeze=False, height_ratios=heights)
     for (axes,), ((status, measure, unit), panel) in zip(grid, panels.items(), strict=True):
         apart = "" if status == "confirmatory" else f"{status.capitalize()} · "
@@ -96,11 +97,10 @@ def dots(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.plot(means, range(len(arms)), "|", ms=19, mew=1.6, color=INK)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if blocks:
-        axes.set_xticks(
-            sorted(
-                {*(v for each in samples for v in each), *(evidence.protocol.measures[measure].limits or ())}
-            )
-        )
+        ticks = {*(v for each in samples for v in each), *(evidence.protocol.measures[measure].limits or ())}
+        if max(ticks) - min(ticks) <= 12 and all(tick % 1 == 0 for tick in ticks):
+            ticks.update(range(int(min(ticks)), int(max(ticks))))
+        axes.set_xticks(sorted(ticks))
     axes.xaxis.set_major_formatter((lambda value, _: cell_value(value)) if blocks else drawing.plain_ticks())
     axes.set_xlabel(drawing.axis_label(evidence, measure))
     drawing.rows_of(axes, arms)
@@ -118,11 +118,11 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     if not arms:
         raise Nothing(f"no arm has values for both {measure} and {against}")
     axes, handles = canvas.subplots(), []
-    together: dict[tuple[float, float], list[str]] = defaultdict(list)
+    points = {}
     for index, arm in enumerate(arms):
         x, left, right = drawing.centre(evidence, arm, against)
         y, below, above = drawing.centre(evidence, arm, measure)
-        together[x, y].append(arm)
+        points[arm] = x, y
         look = drawing.look(index)
         axes.errorbar(x, y, [[below], [above]], [[left], [right]], color=look["color"], lw=0.8, alpha=0.55)
         handles += axes.plot(x, y, ls="", ms=7, mec="white", mew=0.6, zorder=3, **look)
@@ -131,10 +131,22 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.xaxis.set_major_formatter(drawing.plain_ticks())
     axes.grid(lw=0.6)
     drawing.legend(canvas, handles, arms)
-    hidden = "".join(
-        f" The arms {words.some(each)} share one point." for each in together.values() if each[1:]
-    )
+    hidden = "".join(f" The marks of {words.some(each)} overlap." for each in _overlapping(axes, points))
     return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}{hidden}")
+
+
+def _overlapping(axes: Axes, points: dict[str, tuple[float, float]]) -> list[list[str]]:
+    """Groups of arms so close that one mark hides much of another."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    groups: dict[tuple[float, float], list[str]] = defaultdict(list)
+    for arm, (x, y) in points.items():
+        near = (
+            (a, b)
+            for a, b in groups
+            if abs(x - a) < (right - left) / 100 and abs(y - b) < (top - bottom) / 50
+        )
+        groups[next(near, (x, y))].append(arm)
+    return [arms for arms in groups.values() if arms[1:]]
 
 
 def crossover(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
@@ -217,7 +229,7 @@ def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.set(xlim=(left, right), xlabel="Standout ratio")
     axes.xaxis.set_major_formatter(lambda value, _: f"{'≥ ' * bool(top <= value < max(ratios))}{value:g}")
     drawing.rows_of(axes, list(rankings))
-    drawing.legend(canvas, handles, ["offered to the worker", "held back"])
+    drawing.legend(canvas, handles, ["offered", "held back"])
 
     def slider() -> Json:
         box, steps = axes.get_position(), [step / 100 for step in range(100, round(top * 100) + 1)]

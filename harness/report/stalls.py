@@ -40,16 +40,46 @@ def story(events: Sequence[Json]) -> Iterator[str]:
         )
 
 
+def failing(evidence: Evidence, *, but: str = "") -> dict[str, Counter[str]]:
+    """The arms in which most graded cells failed to complete, with how they ended. One ending can be excused."""
+    found = {}
+    for arm, rows in evidence.rows.items():
+        graded = [row for row in rows if not row.missing]
+        ends = Counter(
+            end for row in graded for end in row.states[-1:] if end in words.ENDINGS and end != but
+        )
+        if 2 * ends.total() > len(graded):
+            found[arm] = ends
+    return found
+
+
+def endings(arms: dict[str, Counter[str]]) -> str:
+    """Why the cells of failing arms ended, the commonest cause first."""
+    return ", or ".join(words.ENDINGS[end] for end, _ in sum(arms.values(), Counter[str]()).most_common())
+
+
+def unfinished(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    if arms := failing(evidence):
+        cells = [f"{ends.total():,} of {len(evidence.graded(arm)):,} in {arm}" for arm, ends in arms.items()]
+        yield (
+            "What finished work would have scored.",
+            f"These cells did not complete: {words.some(cells)}. In each, {endings(arms)}. "
+            "They are graded as they stood, so a score there may reflect how the cell ended.",
+        )
+
+
 def unscored(evidence: Evidence) -> Iterator[tuple[str, str]]:
-    """A caveat for each `only_if` that left graded cells without a value."""
+    """A caveat for each `only_if` that left graded cells without a value. Controls have other work to do."""
     gated: dict[str, list[str]] = defaultdict(list)
     for name in evidence.measures:
         if conditions := evidence.protocol.measures[name].only_if:
             gated[" and ".join(f"“{evidence.label(each)}”" for each in conditions)].append(name)
     for condition, names in gated.items():
+        compared = {arm for claim in evidence.claims if claim["measure"] in names for arm in claim["arms"]}
         lacking = Counter(
             arm
             for arm, rows in evidence.rows.items()
+            if arm in compared or arm not in evidence.protocol.controls
             for row in rows
             if not row.missing and all(row.value(name) is None for name in names)
         )

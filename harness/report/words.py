@@ -47,6 +47,19 @@ REASONS = {
     "repeated_repetition": "two cells of one arm share a repetition, so they cannot be paired",
     "overflow": "the ratio is too large to write",
 }
+ENDINGS = {
+    "gave_up": "the worker stopped with the work undone",
+    "no_progress": "three reminders in a row changed nothing",
+    "turn_limit": "the cell ran out of turns",
+    "token_limit": "the cell ran out of tokens",
+    "time_limit": "the cell ran out of time",
+    "truncated": "a reply met the output cap",
+    "malformed": "three turns in a row had no usable call",
+    "overflow": "the context or the event log was full",
+    "refused": "the model declined",
+    "rule_broken": "the worker broke a rule of the workload",
+}
+"""The ways in which a graded cell can fail to complete."""
 _TERMS = {
     "a": "effect of adding {a_only}",
     "b": "effect of adding {b_only}",
@@ -84,6 +97,13 @@ def expectation(entry: Json) -> str:
         return f"within {'a factor of ' if entry['scale'] == 'log' else '±'}{number(entry['margin'])}"
     side = {"higher": "above", "lower": "below", "different": "other than"}[entry["expect"]]
     return f"{side} {null_value(entry) or 0:g}"
+
+
+def reason(protocol: Protocol, entry: Json) -> str:
+    """Why no more can be computed. A paired claim's values may vary while their differences do not."""
+    if entry["reason"] == "constant" and protocol.claims[entry["id"]].kind.design == "paired":
+        return f"every pair has the same {'ratio' if entry['scale'] == 'log' else 'difference'}"
+    return REASONS.get(entry["reason"], str(entry["reason"]))
 
 
 def some(names: list[str], most: int = 8) -> str:
