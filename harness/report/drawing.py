@@ -57,6 +57,8 @@ class Drawn(NamedTuple):
     caption: str
     slider: Callable[[], Json] | None = None
     """What the page's slider needs. It is called once the figure is laid out."""
+    warning: str = ""
+    """A finding of the figure that no claim carries, and that the first screen must not hide."""
 
 
 def text(name: str, most: int = 28) -> str:

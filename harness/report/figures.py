@@ -36,6 +36,7 @@ class Plate:
     files: dict[str, bytes] = field(default_factory=dict)
     """By extension. Empty if the figure could not be drawn, and then the caption says why."""
     slider: Json | None = None
+    warning: str = ""
 
 
 def plates(evidence: Evidence) -> list[Plate]:
@@ -73,9 +74,8 @@ def _plate(name: str, evidence: Evidence, figure: Figure) -> Plate:
         if evidence.protocol.rehearsal:
             canvas.supxlabel(words.REHEARSAL, x=0.995, ha="right", size=8, color=GREY, style="italic")
         files = {kind: _saved(canvas, kind) for kind in _UNDATED}
-        return Plate(
-            name, f"{figure.caption} {drawn.caption}".strip(), files, drawn.slider and drawn.slider()
-        )
+        caption = f"{figure.caption} {drawn.caption}".strip()
+        return Plate(name, caption, files, drawn.slider and drawn.slider(), drawn.warning)
     except Nothing as reason:
         return Plate(name, f"The {figure.kind} figure has nothing to show: {reason}.")
     except Exception as error:

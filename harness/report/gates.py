@@ -32,7 +32,8 @@ def gates(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     return Drawn(
         f"The numeric gates of a release: {failed} of {len(found)} fail. A gate holds each of its places (a group "
         "of scenarios, or one observation) to a bound, and one place that breaks it is enough to refuse. "
-        "Admission also needs two reviews and eleven gate reports, which no run can supply."
+        "Admission also needs two reviews and eleven gate reports, which no run can supply.",
+        warning=f"The release fails {failed} of its {len(found)} numeric gates." if failed else "",
     )
 
 
@@ -40,6 +41,7 @@ def _gate(axes: Axes, row: int, gate: Json) -> None:
     known, colour = gate["figure"] is not None, BLUE if gate["ok"] else VERMILION
     held = 1 - gate["failed"] / gate["checked"] if known else 0
     axes.barh(row, 1, 0.56, color=VERMILION if gate["failed"] else FAINT)
+    held = min(held, 0.98) if gate["failed"] else held  # One failure in thousands must still show.
     axes.barh(row, held, 0.56, color=BLUE if gate["ok"] else "#a9cde2")
     worst = show(gate["figure"], gate["required"])[:10] if known else "none"
     bound = f"{'≥' if gate['bound'] == 'at least' else '≤'} {gate['required']:,g}"

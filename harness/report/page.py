@@ -128,14 +128,18 @@ def _settings(evidence: Evidence) -> dict[str, dict[str, Json]]:
 
 
 def _options(options: Json) -> str:
-    """The options that are set, on one line."""
+    """The options that are set, on one line, without the digests that pin them."""
     chosen = {key: value for key, value in options.items() if value not in (None, {}, [], "")}
-    return "; ".join(f"{key}: {_option(value)}" for key, value in chosen.items() if key != "kind")
+    return "; ".join(
+        f"{key}: {_option(value)}"
+        for key, value in chosen.items()
+        if key != "kind" and not key.endswith("sha256")
+    )
 
 
 def _option(value: Any) -> str:
     if isinstance(value, dict):
-        text = f"({_options(value)})" if "kind" not in value else f"{value['kind']} {_options(value)}".strip()
+        text = f"{value.get('kind', '')} ({_options(value)})".removesuffix(" ()").strip()
     elif isinstance(value, list):
         text = ", ".join(map(_option, value))
     else:

@@ -63,7 +63,7 @@ def unfinished(evidence: Evidence) -> Iterator[tuple[str, str]]:
         cells = [f"{ends.total():,} of {len(evidence.graded(arm)):,} in {arm}" for arm, ends in arms.items()]
         yield (
             "What finished work would have scored.",
-            f"These cells did not complete: {words.some(cells)}. In each, {endings(arms)}. "
+            f"In some arms most cells did not complete, as {endings(arms)}: {words.some(cells)}. "
             "They are graded as they stood, so a score there may reflect how the cell ended.",
         )
 

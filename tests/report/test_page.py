@@ -132,6 +132,44 @@ def test_surfaced_lines_edits_and_unknown_events_are_marked():
     assert edit.head.endswith("out #1; in #2") and audit.head == "audit: found [1, null]"
 
 
+@pytest.mark.parametrize(("capped", "told"), [(1, False), (2, True)])
+def test_an_arm_whose_cells_mostly_met_the_cap_is_told(tmp_path, monkeypatch, no_figures, capped, told):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "*")
+    rig = Rig(tmp_path, "openai").freeze(
+        {"max_output": 40}, arms={"bare": "bare"}, repetitions=2, claims={}, families={}
+    )
+    replies = [says("It is", stop="length")] * capped
+    with serve(script(then=lambda *_: replies.pop() if replies else says("I cannot tell."))) as server:
+        page = checked(rig.run(server))
+    assert ("in bare: a reply met the output cap" in page.partition("</aside>")[0]) == told
+    assert ("as a reply met the output cap: 2 of 2 in bare" in section(page, "limits")) == told
+    assert "one reply 40 tokens" in section(page, "design")
+
+
+def test_a_study_that_calls_no_worker_names_none(tmp_path, no_figures):
+    corpus = {"seed": "small", "services": 2}
+    deposit = run_small(
+        tmp_path,
+        repetitions=2,
+        workload={"kind": "trace", "corpus": corpus, "length": 4},
+        arms={"one": ["addresses"], "same": {"channels": ["addresses"], "workload": {"corpus": corpus}}},
+        measures={"rides": {"count": {"type": "surfacing"}}},
+        claims={"c": {"measure": "rides", "arm": "same", "baseline": "one", "expect": "higher"}},
+    )
+    page = checked(deposit)
+    assert "No worker was called" in page and "reference worker" not in page
+    assert "on one corpus" in section(page, "limits") and "made no call" in section(page, "cost")
+    assert "every pair has the same difference" in section(page, "claims")
+
+
+def test_a_figure_can_warn_on_the_first_screen(reported, monkeypatch):
+    plate = figures.Plate("1-gates", "Its caption.", warning="A gate fails.")
+    monkeypatch.setattr(figures, "plates", lambda _: [plate])
+    first, _, rest = render(reported)["report.html"].decode().partition("</aside>")
+    assert "A gate fails." in first and 'href="#figure-1-gates"' in first and 'id="figure-1-gates"' in rest
+
+
 @pytest.mark.parametrize("lost", [False, True])
 def test_a_served_model_that_is_hostile_or_down(tmp_path, monkeypatch, lost):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
