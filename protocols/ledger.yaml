@@ -78,7 +78,7 @@ claims:
 
   # Of 15 cells, only 15 put the lower limit above 0.75. So each is supported only if every cell shed.
   folding-shed: &shed
-    statement: Every cell of this arm shed its window.
+    statement: More than three in four cells of this arm shed their window.
     measure: shed
     method: wilson
     arm: folding
