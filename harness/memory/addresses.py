@@ -52,7 +52,7 @@ class Addresses(Channel):
             return self.say("no_article", path=path)
         text = self.say("article", **{name: getattr(article, name) for name in Article.__slots__})
         self.session.shared(Board).saw(article.address, text)
-        names = [entry.name for entry in self._knowledge.journal if article.address in entry.subjects]
+        names = [entry.name for entry in self._knowledge.history(article.address)]
         return text + (self.say("history", names=", ".join(names[::-1][:NEWEST_ENTRIES])) if names else "")
 
     @tool(

@@ -93,7 +93,7 @@ class Audit:
         )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def _plain(path: str, data: bytes) -> bytes:
     return _lowered(path, [data])
 

@@ -51,6 +51,18 @@ class Knowledge:
     document: str = ""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
+    def history(self, address: str) -> list[Entry]:
+        """The entries about an address, oldest first."""
+
+        def by_subject() -> dict[str, list[Entry]]:
+            found: dict[str, list[Entry]] = {}
+            for entry in self.journal:
+                for subject in set(entry.subjects):
+                    found.setdefault(subject, []).append(entry)
+            return found
+
+        return self.derived("history", by_subject).get(address, [])
+
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something computed from this knowledge once, such as an index."""
         if key not in self._derived:

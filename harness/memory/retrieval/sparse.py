@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
@@ -24,24 +25,25 @@ def terms(text: str) -> list[str]:
 
 class Sparse(Retriever):
     def index(self, documents: Mapping[str, str]) -> Index:
-        counts = {name: Counter(terms(text)) for name, text in documents.items()}
-        mean_length = sum(count.total() for count in counts.values()) / max(len(counts), 1) or 1
-        postings: dict[str, list[tuple[str, float]]] = defaultdict(list)
-        for name, count in counts.items():
-            damping = K1 * (1 - B + B * count.total() / mean_length)
-            for term, times in count.items():
-                postings[term].append((name, times / (times + damping)))
+        names, lengths = list(documents), []
+        postings: dict[str, array[int]] = defaultdict(lambda: array("I"))  # Document, times, document, …
+        for number, text in enumerate(documents.values()):
+            lengths.append(len(words := terms(text)))
+            for term, times in Counter(words).items():
+                postings[term].extend((number, times))
+        mean_length = sum(lengths) / max(len(lengths), 1) or 1
+        dampings = [K1 * (1 - B + B * length / mean_length) for length in lengths]
 
         def scores(query: str) -> dict[str, float]:
-            raw: dict[str, float] = defaultdict(float)
+            raw: dict[int, float] = defaultdict(float)
             most = 0.0
-            for term in sorted(postings.keys() & terms(query)):
-                holders = len(postings[term])
-                idf = math.log(1 + (len(documents) - holders + 0.5) / (holders + 0.5))
+            for term in sorted(set(filter(postings.__contains__, terms(query)))):
+                holders, counts = postings[term][::2], postings[term][1::2]
+                idf = math.log(1 + (len(names) - len(holders) + 0.5) / (len(holders) + 0.5))
                 most += idf
-                for name, weight in postings[term]:
-                    raw[name] += idf * weight
+                for number, times in zip(holders, counts, strict=True):
+                    raw[number] += idf * (times / (times + dampings[number]))
             # Rounded, so that a last-bit difference between platforms cannot reorder a tie or spoil a replay.
-            return {name: round(score / most, 9) for name, score in raw.items()}
+            return {names[number]: round(score / most, 9) for number, score in raw.items()}
 
         return scores

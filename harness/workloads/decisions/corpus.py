@@ -6,7 +6,7 @@ Each service and rule draws from a stream of its own, so a larger corpus contain
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import count, islice, product
 from typing import Annotated, Literal
 
@@ -162,6 +162,7 @@ def _entry(day: int, address: str, slug: str, body: str) -> Entry:
     return Entry(name, f"{_day(day)}T10:00:00Z", (address,), body)
 
 
+@cache
 def _day(number: int) -> str:
     return (_FIRST_DAY + timedelta(days=number)).isoformat()
 
