@@ -126,7 +126,7 @@ def test_a_side_call_is_metered(chat, monkeypatch):
 
 
 def test_five_repetitions_are_five_calls(rig):
-    workload = LOOKUP["workload"] | {"prompt": "The same question."}
+    workload = LOOKUP["workload"] | {"corpus": {"seed": "one question", "services": 1, "decisions": 1}}
     with serve(always(says("done")), rig.wire) as server:
         rig.freeze(arms={"bare": "bare"}, claims={}, families={}, repetitions=5, workload=workload)
         rig.finish(server)
