@@ -2,10 +2,10 @@
 
 The first use installs the server and converts the model, into a cache outside the checkout.
 `python -m tests.support.llama` prints the base URL and serves until Ctrl-C.
+The functions that install and run a server are also used for Ollama.
 """
 
 import fcntl
-import importlib.util
 import os
 import shutil
 import signal
@@ -19,16 +19,59 @@ from pathlib import Path
 
 import httpx
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from local_models import SetupError
+from local_models.catalogue import MODELS
+from local_models.weights import CACHE, gguf_file
+
 NAME = "smollm2"
+MODEL = MODELS["smollm2-135m-q8"]
 TEMPLATE = Path(__file__).with_name("llama_tools.jinja")
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prereg-harness"
 CONTEXT = 8192
 START_SECONDS = 120
 
+Missing = SetupError  # Something that cannot be fetched from here. The message says how to get it.
 
-class Missing(Exception):
-    """Something that cannot be fetched from here. The message says how to get it."""
+
+def prepare():
+    """The server program and the model file, fetched if need be. Raises `Missing`."""
+    with cache_lock():
+        return find_or_install("llama-server", package="llama.cpp"), gguf_file(MODEL)
+
+
+@contextmanager
+def serve(template=TEMPLATE, context=CONTEXT):
+    """Yields the base URL. With no template the model's own is used, which drops tools."""
+    program, weights = prepare()
+    port = free_port()
+    command = [program, "-m", weights, "--alias", NAME, "--host", "127.0.0.1", "--port", port, "-c", context]
+    command += ["-np", 1, "-t", 2, "--jinja", "--offline", "--no-webui"]
+    command += ["--chat-template-file", template] if template else []
+    with running(command, health=f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@contextmanager
+def cache_lock():
+    """Lets one process at a time fill the cache."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def find_or_install(name, package, build=""):
+    """The program on PATH, or else the one in conda-forge's `package`, installed into the cache."""
+    prefix = CACHE / package
+    if found := shutil.which(name) or shutil.which(name, path=prefix / "bin"):
+        return found
+    if not shutil.which("micromamba"):
+        raise Missing(
+            f"{name} is not on PATH. Install {package} (`conda install -c conda-forge {package}` or "
+            f"`brew install {package}`), or install micromamba, and it will be fetched for you."
+        )
+    wanted = f"{package}=*={build}" if build else package
+    _run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", wanted)
+    return prefix / "bin" / name
 
 
 def _run(*command):
@@ -37,70 +80,32 @@ def _run(*command):
         raise Missing(f"{' '.join(map(str, command))} failed:\n{(done.stdout + done.stderr)[-2000:]}")
 
 
-def _program(name):
-    prefix = CACHE / "llama.cpp"
-    if found := shutil.which(name) or shutil.which(name, path=prefix / "bin"):
-        return found
-    if not shutil.which("micromamba"):
-        raise Missing(
-            f"{name} is not on PATH. Install llama.cpp (`conda install -c conda-forge llama.cpp` or "
-            "`brew install llama.cpp`), or install micromamba, and it will be fetched for you."
-        )
-    _run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "llama.cpp")
-    return prefix / "bin" / name
-
-
-def _weights():
-    """Q8_0, because it writes several times faster than F16 on a CPU."""
-    target = CACHE / f"{NAME}-q8_0.gguf"
-    if target.exists():
-        return target
-    if not all(map(importlib.util.find_spec, ("gguf", "huggingface_hub"))):
-        raise Missing("gguf and huggingface-hub are not installed; `make test-real` installs them.")
-    from huggingface_hub import snapshot_download
-
-    from tests.support.llama_gguf import FILES, convert
-
-    try:
-        source = Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
-    except OSError as error:
-        raise Missing(f"cannot download {REPOSITORY}: {error}") from error
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        full, small = Path(scratch, "f16.gguf"), Path(scratch, "q8_0.gguf")
-        convert(source, full)
-        _run(_program("llama-quantize"), full, small, "Q8_0")
-        small.replace(target)
-    return target
-
-
-def prepare():
-    """The server program and the model file, fetched if need be. Raises `Missing`."""
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return _program("llama-server"), _weights()
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 @contextmanager
-def serve(template=TEMPLATE, context=CONTEXT):
-    """Yields the base URL. With no template the model's own is used, which drops tools."""
-    program, weights = prepare()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [program, "-m", weights, "--alias", NAME, "--host", "127.0.0.1", "--port", port, "-c", context]
-    command += ["-np", 1, "-t", 2, "--jinja", "--offline", "--no-webui"]
-    command += ["--chat-template-file", template] if template else []
+def running(command, health, env=None):
+    """Starts a server and waits until the URL `health` answers. Afterwards, ends it and its children."""
     with tempfile.TemporaryFile() as log:
-        server = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        server = subprocess.Popen(
+            list(map(str, command)),
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            process_group=0,
+        )
         try:
-            if not _comes_up(server, f"http://127.0.0.1:{port}/health"):
+            if not _comes_up(server, health):
                 log.seek(0)
-                raise RuntimeError(
-                    f"llama-server did not start:\n{log.read().decode(errors='replace')[-2000:]}"
-                )
-            yield f"http://127.0.0.1:{port}/v1"
+                output = log.read().decode(errors="replace")
+                raise RuntimeError(f"{command[0]} did not start:\n{output[-2000:]}")
+            yield
         finally:
-            server.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
             server.wait()
 
 
@@ -115,10 +120,12 @@ def _comes_up(server, health):
     return False
 
 
-def main():
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def serve_until_interrupted(server):
+    """Enters `server`, a context manager that yields a URL, and prints the URL."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), serve() as url:
+        with suppress(KeyboardInterrupt), server as url:
             print(url, flush=True)
             signal.pause()
     except Missing as missing:
@@ -126,4 +133,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    serve_until_interrupted(serve())
