@@ -3,7 +3,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python
 STUDIES := $(basename $(notdir $(wildcard protocols/*.yaml)))
 
-.PHONY: setup dense programme lint test test-real bench $(STUDIES)
+.PHONY: setup dense pilot-models programme lint test test-real bench $(STUDIES)
 
 setup: .venv/ready
 
@@ -13,10 +13,10 @@ setup: .venv/ready
 	touch $@
 
 # make study-5 [MODEL=… BASE_URL=… MAX_USD=… MAX_TOKENS=… JOBS=… OUT=…]
-# With several studies, OUT holds a deposit for each, and the caps apply to each.
+# MODEL and BASE_URL may hold several LEVEL=VALUE words. With several studies, OUT holds a deposit for each, and the caps apply to each.
 ALONE := $(if $(or $(word 2,$(MAKECMDGOALS)),$(filter programme,$(MAKECMDGOALS))),,yes)
-option = $(if $(2),$(1) '$(2)')
-$(STUDIES): DEPOSIT = $(if $(and $(OUT),$(ALONE)),$(OUT),$(or $(OUT),deposits)/$@$(if $(MODEL),-$(notdir $(MODEL:.yaml=))))
+option = $(foreach value,$(2),$(1) '$(value)')
+$(STUDIES): DEPOSIT = $(if $(and $(OUT),$(ALONE)),$(OUT),$(or $(OUT),deposits)/$@$(if $(MODEL),-$(notdir $(lastword $(MODEL:.yaml=)))))
 $(STUDIES): setup
 	$(strip $(BIN)/harness run $@ --out '$(DEPOSIT)' $(call option,--model,$(MODEL)) \
 		$(call option,--base-url,$(BASE_URL)) $(call option,--max-usd,$(MAX_USD)) \
@@ -28,6 +28,13 @@ $(STUDIES): setup
 programme: study-1 study-2 study-3 study-4 study-5 study-6 surface replay
 
 ledger: AFTERWARDS = $(BIN)/harness require '$(DEPOSIT)' '*-shed'
+
+# It needs a running Ollama. The models are downloaded and created there first, unless MODEL replaces them.
+pilot-2: $(if $(MODEL),,pilot-models)
+
+pilot-models: setup
+	$(SYNC) --group models
+	$(BIN)/python -m local_models smollm2-1.7b-q4 smollm3-3b-q4
 
 recall-release: AFTERWARDS = $(BIN)/harness release '$(DEPOSIT)'
 recall-release: dense

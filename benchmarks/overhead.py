@@ -23,6 +23,8 @@ WORK = [  # Conversations, reads in each, how many Inspect runs at a time, and h
     (1, 10, 1, ONE_ARM | {"repetitions": 1}),
 ]
 JOBS, LATENCY = 64, 200
+PROBES = 2
+"""The requests with which the harness tries a server before a run."""
 
 
 def harness_run(protocol: Path | str, url: str, folder: Path, *flags: object) -> Cost:
@@ -59,7 +61,7 @@ def side_by_side(origin: str, folder: Path, inspect: str | None) -> None:
         peer = inspect and cost(
             inspect, PEERS / "inspect_task.py", url, conversations, README, jobs, cwd=folder
         )
-        made = len(requests(origin)) - 1  # The harness probes for tool support once.
+        made = len(requests(origin)) - PROBES
         assert made == calls * (3 if peer else 2), f"the programs made {made} calls between them"
         cells = [
             f"{c.cpu:.1f} s, {1000 * c.cpu / calls:.2f} ms a call, {c.megabytes:.0f} MB" if c else "not run"
@@ -75,7 +77,7 @@ def concurrency(origin: str, folder: Path) -> None:
     harness_run(
         study_5(folder, "busy", repetitions=cells // 8), f"{origin}/10/{LATENCY}/v1", folder, "--jobs", JOBS
     )
-    times = requests(origin)[1 : 1 + (cells - JOBS) * 11]
+    times = requests(origin)[PROBES : PROBES + (cells - JOBS) * 11]
     rate, ideal = (len(times) - JOBS) / (times[-1] - times[0]), JOBS * 1000 / LATENCY
     print(f"--jobs {JOBS}, {LATENCY} ms a reply: {rate:.0f} calls a second, {rate / ideal:.0%} of the ideal")
 

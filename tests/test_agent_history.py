@@ -6,11 +6,11 @@ from itertools import count
 
 import pytest
 
+from harness.models.wires.base import results_first
 from harness.session.messages import Call, Message
 from harness.workers.command.history import History
-from harness.workers.providers.wire import results_first
-from tests.support.servers import _check_calls
 from tests.support.sessions import Bench
+from tests.support.wires import check_calls
 from tests.verifier.forger import Forger, assert_names
 
 
@@ -57,7 +57,7 @@ def test_the_context_follows_any_rewrite(seed):
                     rewrite(turns, draws, next(numbers))
             history.follow(sent := [message for turn in turns for message in turn])
             context = [said.message for said in session.context]
-            _check_calls(results_first(context))
+            check_calls(results_first(context))
             theirs = [m for m in context if m.content != "kept"]
             assert [(m.content, m.call_id, [c.id for c in m.calls if c.name == "read"]) for m in theirs] == [
                 (m.content, m.call_id, [c.id for c in m.calls]) for m in sent

@@ -11,11 +11,20 @@ _CHANNELS = frozenset(
 )
 
 
+def model_of(protocol: Object, arm: str) -> Object | None:
+    """The profile of the model that works in an arm. None in an imported study."""
+    model: Object | None = protocol["worker"] and (
+        protocol["arms"][arm].get("model") or protocol["worker"]["model"]
+    )
+    return model
+
+
 class Arm:
     def __init__(self, plan: Object, name: str) -> None:
         protocol, texts = plan["protocol"], plan["texts"][name]
         arm = protocol["arms"][name]
         self.worker: Object | None = protocol["worker"]
+        self.model: Object | None = model_of(protocol, name)
         self.judge: Object | None = protocol.get("judge")
         self.workload: Object = protocol["workload"] | arm["workload"]
         self.channels: dict[str, Object] = {channel["kind"]: channel for channel in arm["channels"]}

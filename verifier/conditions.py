@@ -49,7 +49,8 @@ def _test(name: str, operand: Any) -> Condition:
             inner = condition(operand)
             return lambda value, gold: not inner(value, gold)
         case "contains":
-            return lambda value, _: type(value) in (str, list) and operand in value
+            texts = operand if type(operand) is list else [operand]
+            return lambda value, _: type(value) in (str, list) and any(text in value for text in texts)
         case "at_least":
             return lambda value, _: is_number(value) and value >= operand
         case "at_most":

@@ -110,6 +110,7 @@ def _check_study(
     with findings.guard(AMENDMENTS):
         check_late_changes(history, blind, findings)
     with findings.guard(LAUNCHES):
+        findings.notes += trust.about_the_models(history.protocol, cells, launches)
         findings.notes += trust.about_the_runs(identity, launches)
     trust.check_expected(anchors.expect, bag.digest, history, blind, findings)
     stamp = None

@@ -18,7 +18,7 @@ _NEED_SESSION = ("message", "request", "tool", "tools", "edit")
 def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
     """Read a log, and name each event that breaks a rule. Raises if the log cannot be read to its end."""
     path = f"{attempt.folder}/events.jsonl"
-    account = Account(calls, arm.worker and arm.worker["model"].get("prices"), arm.judge)
+    account = Account(calls, arm.model and arm.model.get("prices"), arm.judge)
     replay = Replay(attempt, cell, arm, account)
     events = []
     for number, line, event in bag.lines(path):
@@ -188,7 +188,7 @@ class Replay:
         if event.get("served") is not None:
             (self.judge_served if judged else self.served).add(event["served"])
         self.account.charge(event)
-        if event.get("estimated") and (judged or (self.arm.worker or {})["model"]["provider"] != "reference"):
+        if event.get("estimated") and (judged or (self.arm.model or {})["provider"] != "reference"):
             raise Fault("the counts are the reference worker's, but the protocol names another model")
 
     def _fault(self, event: Object, _: bytes) -> None:
@@ -249,6 +249,7 @@ _HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
     "usage": Replay._usage,
     "fault": Replay._fault,
     "charge": Replay._fault,
+    "ping": Replay._fault,
     "hint": Replay._hint,
     "tool": Replay._tool,
     "tools": Replay._tools,

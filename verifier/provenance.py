@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from verifier.arms import model_of
 from verifier.bag import Bag
 from verifier.faults import Fault, brief
 from verifier.launches import Launches
@@ -26,7 +27,8 @@ def read_identity(bag: Bag) -> Object:
 
 
 def is_rehearsal(protocol: Object) -> bool:
-    return protocol["worker"] is not None and protocol["worker"]["model"]["provider"] == "reference"
+    models = (model_of(protocol, arm) for arm in protocol["arms"])
+    return any(model is not None and model["provider"] == "reference" for model in models)
 
 
 def check_identity(bag: Bag, identity: Object, history: History) -> None:

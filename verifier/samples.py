@@ -1,10 +1,11 @@
 """From cells to one test: which values are used, and how a claim's method is applied to them."""
 
 import math
+import operator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.estimators import FACTORIAL_ARMS, average, estimate, grouped
+from verifier.estimators import FACTORIAL_ARMS, TERMS, average, estimate, grouped
 from verifier.measures import Grades
 from verifier.values import Object
 
@@ -78,6 +79,10 @@ def run_test(claim: Object, arms: list[list[Row]], fills: list[float | None], le
         return result
     if log:
         samples = [[math.log(value) for value in values] for values in samples]
+    if claim["factorial"] and method.paired:
+        weights = TERMS[claim["factorial"]["term"]]
+        added, subtracted = [max(w, 0) for w in weights], [max(-w, 0) for w in weights]
+        samples, tasks = [_weighted(samples, added), _weighted(samples, subtracted)], tasks[:2]
     if claim["cluster"]:
         samples = [list(map(average, grouped(*arm))) for arm in zip(samples, tasks, strict=True)]
     output = _apply(claim, _inputs(claim["method"], samples, tasks[0]), level)
@@ -91,6 +96,11 @@ def run_test(claim: Object, arms: list[list[Row]], fills: list[float | None], le
 def _valued(rows: list[Row], measure: str, fill: float | None) -> list[Used]:
     values = ((row, fill if row.grades is None else row.grades[measure]) for row in rows)
     return [Used(row.repetition, row.task, value) for row, value in values if value is not None]
+
+
+def _weighted(samples: list[list[float]], weights: list[float]) -> list[float]:
+    """For each repetition, the weighted sum of the arms' values."""
+    return [math.fsum(map(operator.mul, weights, values)) for values in zip(*samples, strict=True)]
 
 
 def _unusable(samples: list[list[float]], *, binary: bool, log: bool) -> str | None:
@@ -123,7 +133,7 @@ def _inputs(method: str, samples: list[list[float]], tasks: list[str]) -> Object
 def _apply(claim: Object, inputs: Object, level: float) -> Object:
     method = METHODS[claim["method"]]
     output = estimate(method.interval, **inputs, level=level)
-    if claim["factorial"]:
+    if claim["factorial"] and not method.paired:
         output = output[claim["factorial"]["term"]]
     if method.p == "tost_paired":
         inputs["margin"] = math.log(claim["margin"]) if claim["scale"] == "log" else claim["margin"]

@@ -107,11 +107,20 @@ class Account:
         if min(counts) < 0 or (usage["unknown"] and any(counts)):
             raise Fault("has token counts that are negative, or that stand beside `unknown`")
         if usage["unknown"]:
-            return call.reserved
-        if not (prices := self.judge.get("prices") if self.judge and self.is_judges(usage) else self.prices):
-            return sum(counts), None
-        rates = (prices["input"] if prices.get(name) is None else prices[name] for name in _COUNTS)
-        return sum(counts), sum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
+            tokens, usd = call.reserved
+        else:
+            prices = self.judge.get("prices") if self.judge and self.is_judges(usage) else self.prices
+            tokens, usd = sum(counts), _priced(counts, prices) if prices else None
+        return tokens, None if usd is None else max(usd, usage.get("billed", 0))
+
+
+def _priced(counts: list[int], prices: Object) -> float:
+    """`counts` are in the order of `_COUNTS`, which has the output last."""
+    for tier in sorted(prices.get("tiers", ()), key=lambda tier: tier["above"]):
+        if sum(counts[:-1]) > tier["above"]:
+            prices = tier
+    rates = (prices["input"] if prices.get(name) is None else prices[name] for name in _COUNTS)
+    return float(sum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6)
 
 
 def _equal(a: Amount, b: Amount) -> bool:

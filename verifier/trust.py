@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
+from verifier.arms import model_of
 from verifier.bag import MANIFEST
 from verifier.faults import Findings, some
 from verifier.launches import LAUNCHES, LOST, UNCOUNTED, Launches
@@ -81,10 +82,18 @@ def about_the_plan(mode: str, history: History, blind: int) -> Iterator[str]:
             yield f"review of claim {finding['claim']}: {finding['finding']} Response: {finding['response']}"
 
 
+def about_the_models(protocol: Object, cells: dict[str, Object], launches: Launches) -> Iterator[str]:
+    served: dict[tuple[str, str], set[str]] = {}
+    for attempt in launches.attempts:
+        if model := model_of(protocol, cells[attempt.cell]["arm"]):
+            served.setdefault((model["provider"], model["name"]), set()).update(filter(None, attempt.served))
+    for names in served.values():
+        if len(names) > 1:
+            yield f"the served model changed during the study: {some(sorted(names))}"
+
+
 def about_the_runs(identity: Object, launches: Launches) -> Iterator[str]:
     attempts, runs = launches.attempts, launches.runs
-    if len(served := sorted({name for attempt in attempts for name in attempt.served})) > 1:
-        yield f"the served model changed during the study: {some(served)}"
     if len(served := sorted({name for attempt in attempts for name in attempt.judge_served})) > 1:
         yield f"the judge's served model changed during the study: {some(served)}"
     if len({run["source"] for run in runs}) > 1:

@@ -62,9 +62,9 @@ def compare(
     used = [_used(cells, claim.measure, fill) for cells, fill in zip(rows.values(), fills, strict=True)]
     paired = claim.kind.design == "paired"
     if paired and any(len({row.repetition for row in cells}) < len(cells) for cells in rows.values()):
-        return Comparison(tuple(rows), [[], []], 0, reason="repeated_repetition")
+        return Comparison(tuple(rows), [[] for _ in rows], 0, reason="repeated_repetition")
     if paired:
-        used = _pairs(*used)
+        used = _matched(used)
     units = [len({cell.task for cell in cells}) if claim.cluster else len(cells) for cells in used]
     reason = _obstacle(claim, used)
     numbers: Json = {"reason": reason} if reason else _numbers(claim, used, level)
@@ -76,10 +76,22 @@ def _used(rows: Sequence[Row], measure: str, fill: float | None) -> list[Used]:
     return [Used(row.repetition, row.task, float(value)) for row, value in values if value is not None]
 
 
-def _pairs(arm: list[Used], baseline: list[Used]) -> list[list[Used]]:
-    other = {cell.repetition: cell.value for cell in baseline}
-    arm = [cell for cell in arm if cell.repetition in other]
-    return [arm, [Used(cell.repetition, cell.task, other[cell.repetition]) for cell in arm]]
+def _matched(used: list[list[Used]]) -> list[list[Used]]:
+    """The cells of the repetitions that every arm has. Each takes the task of the first arm's cell."""
+    values = [{cell.repetition: cell.value for cell in cells} for cells in used]
+    shared = [cell for cell in used[0] if all(cell.repetition in arm for arm in values)]
+    return [[cell._replace(value=arm[cell.repetition]) for cell in shared] for arm in values]
+
+
+def _sides(samples: list[list[float]], coefficients: Sequence[float]) -> list[list[float]]:
+    """A factorial term in each repetition, as a pair: what the term adds, and what it subtracts."""
+    return [
+        [
+            math.fsum(sign * c * value for c, value in zip(coefficients, values, strict=True) if sign * c > 0)
+            for values in zip(*samples, strict=True)
+        ]
+        for sign in (1, -1)
+    ]
 
 
 def _obstacle(claim: Claim, used: list[list[Used]]) -> str | None:
@@ -97,6 +109,8 @@ def _numbers(claim: Claim, used: list[list[Used]], level: float) -> Json:
     log = claim.scale == "log"
     samples = [[math.log(cell.value) if log else cell.value for cell in cells] for cells in used]
     tasks = [[cell.task for cell in cells] for cells in used]
+    if claim.factorial and claim.kind.design == "paired":
+        samples, tasks = _sides(samples, rates.TERMS[claim.factorial.term]), tasks[:2]
     if claim.cluster:
         samples = list(map(scores.cluster_means, samples, tasks))
     found = _rates(claim, samples, level) if claim.kind.binary else _scores(claim, samples, tasks[0], level)

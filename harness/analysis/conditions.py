@@ -34,7 +34,8 @@ def _passes(test: str, operand: Any, value: Any, variables: Mapping[str, Any]) -
         case "not":
             return not holds(operand, value, variables)
         case "contains":
-            return isinstance(value, str | list) and operand in value
+            sought = operand if isinstance(operand, list) else [operand]
+            return isinstance(value, str | list) and any(each in value for each in sought)
         case "among":
             names = variables.get(operand)
             return isinstance(value, str) and isinstance(names, list) and value in names

@@ -63,7 +63,8 @@ def flags(
         "missing_cells": any(attrition),
         "differential_attrition": max(attrition) - min(attrition) >= Fraction(1, 10),
         "null_values": None in graded,
-        "unpaired_cells": claim.kind.design == "paired" and repetitions[0] != repetitions[1],
+        "unpaired_cells": claim.kind.design == "paired"
+        and any(each != repetitions[0] for each in repetitions),
         "few_clusters": claim.clustered and any(distinct < 10 for distinct, _ in tasks),
         "shared_tasks": not claim.clustered and any(1 < distinct < cells for distinct, cells in tasks),
         "monte_carlo": test.monte_carlo,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table, warn
-from harness.deposit.spend import Charge
+from harness.deposit.spend import Charge, total
 from harness.numerals import number
 from harness.protocol import plugins
 from harness.protocol.changes import summary
@@ -21,7 +21,7 @@ def show_shipped() -> None:
     table(["study", ">cells", "title"], rows)
 
 
-def show_plan(name: str, model: str | None) -> None:
+def show_plan(name: str, model: list[str] | None) -> None:
     protocol, path = freezing.parse(name, inert=True)
     with plugins.reading(path.parent, inert=True):
         study = Study(protocol)
@@ -61,11 +61,12 @@ def _show_power(study: Study, cells: list[Json]) -> None:
 
 
 def _show_cost(study: Study) -> None:
-    protocol, model = study.protocol, study.worker.model
-    cells, each = sum(map(protocol.repetitions_of, protocol.arms)), outlook.most_per_attempt(study)
-    most = Charge(cells * each.tokens, each.usd and cells * each.usd)
-    say(f"{cells:,} cells on {model.provider}/{model.name}.")
-    if model.rehearsal:
+    protocol, models = study.protocol, " and ".join(study.protocol.models)
+    cells = [arm for arm in protocol.arms for _ in range(protocol.repetitions_of(arm))]
+    each = {arm: outlook.most_per_attempt(study, arm) for arm in protocol.arms}
+    most = total(each[arm] for arm in cells)
+    say(f"{len(cells):,} cells on {models}.")
+    if protocol.rehearsal:
         free = "The worker costs" if protocol.judge else "They cost"
         say(f"{free} nothing. {REHEARSAL} Add --model to see what a real one could cost.")
     else:
@@ -73,10 +74,11 @@ def _show_cost(study: Study) -> None:
     if not protocol.paid:
         return
     if calls := study.judge_calls():
-        judging = _priced(outlook.most_for_judging(study))
-        say(
-            f"Judging adds up to {calls:,} calls to {(protocol.judge or model).label}, and at most {judging}."
+        judging, judge = (
+            _priced(outlook.most_for_judging(study)),
+            protocol.judge.label if protocol.judge else models,
         )
+        say(f"Judging adds up to {calls:,} calls to {judge}, and at most {judging}.")
     say(f"Failed tries, and up to {protocol.attempts} attempts a cell, come on top; --max-usd caps it all.")
 
 

@@ -83,10 +83,10 @@ def _show_footing(deposit: Deposit) -> None:
     estimated = f" ({whose}estimated)" if deposit.protocol.rehearsal else ""
     if deposit.protocol.worker:
         say(f"Spent: {(total := spent(disk.entries(deposit.spend_journal)))}{estimated}")
-        for role, model in deposit.protocol.paid.items():
+        for model in deposit.protocol.paid:
             if total.usd is not None and model.prices is None:
-                say(f"The dollars leave out the {role}, which has no prices.")
-    for change in deposit.launches.drift():
+                say(f"The dollars leave out {model.label}, which has no prices.")
+    for change in deposit.drift():
         say(change)
     if deposit.protocol.rehearsal:
         say(REHEARSAL)

@@ -12,9 +12,11 @@ app = typer.Typer()
 
 P = Annotated[str, Argument(metavar="P", help="A protocol's YAML file, or the name of a shipped study.")]
 Model = Annotated[
-    str | None,
+    list[str] | None,
     Option(
-        "--model", metavar="MODEL", help="PROVIDER/NAME or a profile's YAML file: replicate on this model."
+        "--model",
+        metavar="[LEVEL=]MODEL",
+        help="PROVIDER/NAME or a profile's YAML file: replicate on this model.",
     ),
 ]
 
@@ -124,9 +126,11 @@ def run(
     out: Annotated[Path | None, Option(metavar="DIR", help="The deposit. [default: deposits/NAME]")] = None,
     model: Model = None,
     base_url: Annotated[
-        str | None, Option(metavar="URL", help="The model's server, if not the provider's.")
+        list[str] | None, Option(metavar="[LEVEL=]URL", help="The model's server, if not the provider's.")
     ] = None,
-    key_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds the key.")] = None,
+    key_env: Annotated[
+        list[str] | None, Option(metavar="[LEVEL=]NAME", help="The variable that holds the key.")
+    ] = None,
     judge_base_url: Annotated[
         str | None, Option(metavar="URL", help="The judge's server, if not its provider's.")
     ] = None,
@@ -139,6 +143,9 @@ def run(
     ] = None,
     max_usd: Annotated[float | None, Option(metavar="X", help="The whole study's cap, in dollars.")] = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="The whole study's cap, in tokens.")] = None,
+    wait: Annotated[
+        float, Option(metavar="SECONDS", help="How long to wait for a server that is down, before stopping.")
+    ] = 600,
     smoke: Annotated[bool, Option("--smoke", help="One cell for each arm; never confirmatory.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Leave out report.html.")] = False,
     allow_unsandboxed: Annotated[
@@ -168,6 +175,7 @@ def run(
                 cluster=cluster,
                 max_usd=max_usd,
                 max_tokens=max_tokens,
+                wait=wait,
                 smoke=smoke,
                 report=not no_report,
                 allow_unsandboxed=allow_unsandboxed,

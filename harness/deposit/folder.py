@@ -102,6 +102,26 @@ class Deposit:
         """`graded`, `lost`, `withdrawn` or `pending`."""
         return "withdrawn" if cell in self.withdrawn else self.launches.standing(cell, self.protocol.attempts)
 
+    def model_label(self, cell: str) -> str:
+        return self.protocol.model_of(self.cells[cell]["arm"]).label
+
+    def served(self) -> dict[str, list[str]]:
+        """The names under which each of the protocol's models has answered. A reply may give none."""
+        names: dict[str, dict[str, None]] = {label: {} for label in self.protocol.models}
+        for attempt in self.launches.every():
+            for name in filter(None, attempt.served):
+                names[self.model_label(attempt.cell)][name] = None
+        return {label: list(each) for label, each in names.items()}
+
+    def drift(self) -> list[str]:
+        """What changed underneath the study while it ran."""
+        seen = [("served model", names) for names in self.served().values()]
+        return [
+            f"The {what} changed during the study: {', then '.join(dict.fromkeys(values))}"
+            for what, values in (*seen, *self.launches.surroundings().items())
+            if len(set(values)) > 1
+        ]
+
     def working_folder(self, attempt: Attempt) -> Path:
         """Where an attempt is written. A graded one then moves to `cells/`."""
         return self.data / "attempts" / f"{attempt.cell}.{attempt.number}"

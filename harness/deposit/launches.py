@@ -55,17 +55,17 @@ class Launches:
             return "graded"
         return "lost" if sum(state in LOST for state in states) >= allowed else "pending"
 
-    def served(self) -> list[str]:
-        """Each model that has answered. A reply that names none says nothing of a change."""
-        return list(dict.fromkeys(name for attempt in self.every() for name in attempt.served if name))
+    def hosts(self, model: str) -> list[str]:
+        """Where the model with this label was served."""
+        servers = (server for run in self.runs for server in run.get("servers", ()))
+        return list(dict.fromkeys(server["host"] for server in servers if server["model"] == model))
 
     def judge_served(self) -> list[str]:
         return list(dict.fromkeys(name for attempt in self.every() for name in attempt.judge_served if name))
 
-    def drift(self) -> list[str]:
-        """What changed underneath the study while it ran."""
+    def surroundings(self) -> dict[str, list[str]]:
+        """What the study ran on, as each run or attempt saw it."""
         seen = {
-            "served model": self.served(),
             "judge's served model": self.judge_served(),
             "harness source": [run["source"][:12] for run in self.runs],
             "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
@@ -74,8 +74,4 @@ class Launches:
             versions = {"Python": run["environment"]["python"], **run["environment"]["dependencies"]}
             for name, version in versions.items():
                 seen.setdefault(f"version of {name}", []).append(version)
-        return [
-            f"The {what} changed during the study: {', then '.join(dict.fromkeys(values))}"
-            for what, values in seen.items()
-            if len(set(values)) > 1
-        ]
+        return seen

@@ -13,8 +13,9 @@ from pydantic import (
 )
 
 from harness.canonical import Json
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Spec, added
 from harness.protocol.parts import BUILT_IN, UnknownKind, settle
+from harness.protocol.worker import Profile
 from harness.text import choices
 
 PRESETS: dict[str, list[Any]] = {
@@ -49,6 +50,19 @@ class Arm(Spec):
     repetitions: Annotated[int, Field(ge=1)] | None = None
     levels: dict[str, str] = {}
     """The level of each factor that this arm stands at."""
+    model: Profile | None = added(None)
+    """The worker's model in this arm. Settings such as max_output come from `worker.model` unless given here."""
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _named(cls, model: Any) -> Any:
+        """`ollama/NAME` is short for a profile."""
+        if isinstance(model, str):
+            provider, _, name = model.partition("/")
+            model = {"provider": provider, "name": name}
+        if isinstance(model, dict) and not (model.get("provider") and model.get("name")):
+            raise FieldError((), "needs a provider and a name, as in ollama/NAME or {provider: …, name: …}")
+        return model
 
     @field_validator("channels")
     @classmethod
@@ -98,4 +112,5 @@ def _join(arm: Arm, extra: Arm, levels: dict[str, str]) -> Arm:
         workload=arm.workload | extra.workload,
         repetitions=extra.repetitions or arm.repetitions,
         levels=arm.levels | levels,
+        model=extra.model or arm.model,
     )

@@ -1,12 +1,13 @@
 """What every part of a protocol has in common."""
 
 from string import Template
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from harness.text import choices
 
+T = TypeVar("T")
 Place = tuple[str | int, ...]
 
 
@@ -32,6 +33,12 @@ class Spec(BaseModel):
                 if key not in known:
                     raise FieldError((key,), f"is not a known key; {choices(key, known)}")
         return value
+
+
+def added(default: T) -> T:
+    """The default of a field that came after a release. It stays out of the lock, so no older digest changes."""
+    field: T = Field(default=default, exclude_if=lambda value: value == default)
+    return field
 
 
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]

@@ -145,16 +145,19 @@ class Claim(Spec):
     def _rules(self) -> list[tuple[bool, str, str]]:
         """Whether each rule is broken, the field to blame, and the remedy."""
         method, (design, binary, has_p) = self.method, self.kind
-        contrast, single = design in ("paired", "independent"), design == "one arm"
+        contrast = design in ("paired", "independent") and not self.factorial
+        single, crossable = design == "one arm", design == "factorial" or (design == "paired" and not binary)
         tost, log, assume = method == "tost_paired", self.scale == "log", self.assume or Assume()
         rates = len(self.comparisons[0])
         # fmt: off
         return [
-            ((design == "factorial") != bool(self.factorial), "method",
-             "factorial and the method factorial_log_odds go together; give both or neither"),
+            (design == "factorial" and not self.factorial, "method", f"{method} needs four arms; add factorial"),
+            (bool(self.factorial) and not crossable, "method",
+             f"{method} cannot test a factorial; use factorial_log_odds, or a paired method such as sign_flip"),
             (contrast and self.baseline is None, "method", f"{method} compares two arms; add a baseline"),
             (not contrast and self.baseline is not None, "baseline",
-             f"{method} takes no baseline; remove it, or use a method such as sign_flip"),
+             "a factorial names its own arms; remove the baseline" if self.factorial
+             else f"{method} takes no baseline; remove it, or use a method such as sign_flip"),
             (bool(self.best_of) and not (contrast and has_p and self.expect in ("higher", "lower")),
              "best_of", "needs a baseline, a method with a p-value, and expect: higher or lower"),
             (tost != (self.expect == "equivalent"), "expect",

@@ -166,7 +166,8 @@ def _check_condition(condition: Any, path: Path, numeric: bool) -> None:
             for index, item in enumerate(operand):
                 _check_scalar(item, (*at, index), numeric)
         elif test in ("contains", "gold", "among"):
-            if not isinstance(operand, str) or not operand:
+            texts = operand if test == "contains" and isinstance(operand, list) else [operand]
+            if not texts or not all(isinstance(text, str) and text for text in texts):
                 raise FieldError(at, "must be text; put it in quotes")
         elif type(operand) not in (int, float) or not abs(operand) <= LARGEST:
             raise FieldError(at, "must be a number")

@@ -85,15 +85,34 @@ class Protocol(Spec):
     def as_json(self) -> Json:
         return self.model_dump(mode="json", by_alias=True, exclude=None if self.judge else {"judge"})
 
-    @property
-    def rehearsal(self) -> bool:
-        return self.worker is not None and self.worker.model.rehearsal
+    def model_of(self, arm: str) -> Profile:
+        assert self.worker is not None, "an imported protocol has no model"
+        return self.arms[arm].model or self.worker.model
+
+    def level_of_model(self, arm: str) -> str:
+        """The shortest way to name this arm's model at the command line: a level that settles it, or the arm."""
+        for level in self.arms[arm].levels.values():
+            peers = {name for name, other in self.arms.items() if level in other.levels.values()}
+            if peers == {name for name in self.arms if self.model_of(name) == self.model_of(arm)}:
+                return level
+        return arm
 
     @property
-    def paid(self) -> dict[str, Profile]:
-        """The models that may charge, by role. A rehearsal can have a real judge."""
-        roles = {"worker": self.worker and self.worker.model, "judge": self.judge}
-        return {role: model for role, model in roles.items() if model and not model.rehearsal}
+    def models(self) -> dict[str, Profile]:
+        """Each model that works in some arm, by label. None does in an imported protocol."""
+        return {model.label: model for model in map(self.model_of, self.arms if self.worker else ())}
+
+    @property
+    def rehearsal(self) -> bool:
+        return any(model.rehearsal for model in self.models.values())
+
+    @property
+    def paid(self) -> list[Profile]:
+        """The models that may charge. A rehearsal can have a real judge."""
+        models = [*map(self.model_of, self.arms if self.worker else ()), self.judge]
+        return list(
+            {model.model_dump_json(): model for model in models if model and not model.rehearsal}.values()
+        )
 
     def repetitions_of(self, arm: str) -> int:
         return self.arms[arm].repetitions or self.repetitions
@@ -108,7 +127,11 @@ class Protocol(Spec):
         for name, factor in factors.items():
             for arm in set(factor.arms or ()) - arms.keys():
                 raise FieldError((), f"has no {arm}, which the factor {name} crosses; {choices(arm, arms)}")
-        return cross(arms, factors)
+        crossed, worker = cross(arms, factors), info.data.get("worker")
+        for name, arm in crossed.items():
+            if arm.model and worker:
+                crossed[name] = arm.model_copy(update={"model": arm.model.over(worker.model)})
+        return crossed
 
     @model_validator(mode="after")
     def _coherent(self, info: ValidationInfo) -> Self:
@@ -116,6 +139,11 @@ class Protocol(Spec):
             raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
         if self.judge and self.judge.rehearsal:
             raise FieldError(("judge",), "is the reference worker, which is no model; give provider and name")
+        if len({model.rehearsal for model in self.models.values()}) > 1:
+            remedy = "give every arm a model, or name one under worker.model"
+            raise FieldError(
+                ("arms",), f"has real models in some arms, and a scripted worker in others; {remedy}"
+            )
         check_measures(self.measures)
         check_derived(self.derived, self.controls, self.arms, self.measures)
         check_claims(self.claims, self.families, self.measures, self.arms)

@@ -47,8 +47,8 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "hybrid": "harness.memory.retrieval.hybrid:Hybrid",
     },
     "scorer": {
-        "logprobs": "harness.workers.providers.scorers:LogProbs",
-        "decisions": "harness.workers.providers.scorers:Decisions",
+        "logprobs": "harness.models.scorers:LogProbs",
+        "decisions": "harness.models.scorers:Decisions",
         "command": "harness.memory.relevance.local:Command",
         "lexical": "harness.memory.relevance.local:Lexical",
     },

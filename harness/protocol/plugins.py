@@ -81,7 +81,12 @@ def _locate(module: str) -> ModuleSpec | None:
 def named(protocol: Json) -> list[str]:
     """Each plug-in that a protocol names, as `module:Class`."""
     worker = protocol["worker"] or {"model": {"provider": ""}}
-    providers = [model["provider"] for model in (worker["model"], protocol.get("judge")) if model]
+    models = [
+        worker["model"],
+        protocol.get("judge"),
+        *(arm.get("model") for arm in protocol["arms"].values()),
+    ]
+    providers = [model["provider"] for model in models if model]
     kinds = {*providers, *_kinds([protocol["workload"], worker, protocol["arms"]])}
     return sorted({found for kind in kinds for group in GROUPS if (found := target(group, kind))})
 

@@ -1,10 +1,11 @@
 """The worker's part of a protocol: which model, told what, within which limits."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_validator
 
-from harness.protocol.base import Spec
+from harness.protocol.base import FieldError, Spec, Text, added
 from harness.protocol.parts import AgentSpec
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -12,15 +13,54 @@ Price = Annotated[float, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 JUDGE = "judge"
 """The purpose of a side call that grades the worker. It goes to the protocol's `judge`, if there is one."""
+SHARED_SETTINGS = (
+    "context_window",
+    "max_output",
+    "temperature",
+    "top_p",
+    "timeout_seconds",
+    "retries",
+    "habits",
+)
+"""The settings that belong to a study's design. Another model takes them over unless it has its own."""
+
+_SECRET_HEADER = re.compile(r"auth|key|token|secret|password|credential|cookie|signature", re.IGNORECASE)
+_SECRET_VALUE = re.compile(r"(bearer|basic) |\b(sk-|xai-|gsk_|hf_|AIza)[\w-]{12}", re.IGNORECASE)
+_ROUTING_HEADER = re.compile(
+    r"host|forward|ur[il]|proxy|^content-|encoding|connection|upgrade", re.IGNORECASE
+)
 
 
-class Prices(Spec):
-    """US dollars for a million tokens. Cache prices default to the input price."""
+class Rates(Spec):
+    """US dollars for a million tokens."""
 
     input: Price
     output: Price
     cached: Price | None = None
+    """For input that was read from the cache. By default, the input price."""
     cache_write: Price | None = None
+    """For input that was written to the cache. By default, a served model's is 1.25 times the input price."""
+
+
+class Tier(Rates):
+    above: Positive
+    """A call with more input tokens than this, cached or not, is priced wholly at these rates."""
+
+
+class Prices(Rates):
+    tiers: list[Tier] = added([])
+    """Other rates for long contexts."""
+
+    def rates(self, input_tokens: int) -> Rates:
+        reached = [tier for tier in self.tiers if input_tokens > tier.above]
+        return max(reached, key=lambda tier: tier.above) if reached else self
+
+    @field_validator("tiers")
+    @classmethod
+    def _distinct(cls, tiers: list[Tier]) -> list[Tier]:
+        if len({tier.above for tier in tiers}) < len(tiers):
+            raise FieldError((), "has two tiers with the same `above`; keep one")
+        return tiers
 
 
 class Habits(Spec):
@@ -48,12 +88,39 @@ class Profile(Spec):
     output_cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """Which chat-completions field carries the cap, where the client's own choice is wrong."""
     extra_body: dict[str, JsonValue] = {}
-    """More request fields, such as a thinking budget. They cannot replace those that the harness sets."""
+    """More request fields, such as a seed. They cannot replace those that the harness sets."""
     timeout_seconds: Annotated[float, Field(gt=0)] = 600.0
     """The longest that one try may take."""
     retries: Annotated[int, Field(ge=0, le=20)] = 4
     prices: Prices | None = None
     habits: Habits = Habits()
+    wire: str | None = added(None)
+    """The API to speak: chat, responses, messages or ollama. By default, the provider's."""
+    headers: dict[str, Text] = added({})
+    """More request headers. The deposit publishes them, so none may hold a secret."""
+    prompt_cache: bool = added(True)
+    """Ask the server to cache prompts, on the wire where that must be asked for."""
+
+    @field_validator("headers")
+    @classmethod
+    def _harmless(cls, headers: dict[str, str]) -> dict[str, str]:
+        """No error here shows a value, which may be a key."""
+        for name, value in headers.items():
+            if _SECRET_HEADER.search(name) or _SECRET_VALUE.search(value):
+                remedy = "put a key in an environment variable, and name it with --key-env"
+                raise FieldError((name,), f"looks like a secret, and the deposit would publish it; {remedy}")
+            if _ROUTING_HEADER.search(name):
+                raise FieldError((name,), "could change where or how a request travels; remove it")
+            if not (re.fullmatch(r"[A-Za-z0-9_-]+", name) and re.fullmatch(r"[!-~]([ -~]*[!-~])?", value)):
+                raise FieldError(
+                    (name,), "is no valid header; write its name and value in ASCII, on one line"
+                )
+        return headers
+
+    def over(self, shared: "Profile") -> "Profile":
+        """This model, with the design's settings wherever it has none of its own. Prices never carry over."""
+        own = self.model_dump(exclude_unset=True)
+        return Profile.model_validate(shared.model_dump(include=set(SHARED_SETTINGS)) | own)
 
     @property
     def rehearsal(self) -> bool:

@@ -24,7 +24,7 @@ def irregularities(deposit: Deposit, installed: Mapping[str, bytes]) -> Iterator
         yield "the run was not made from a clean commit; set clean_commit, and run it from a git checkout"
     if len({(run["environment"]["git"], run["source"]) for run in runs}) > 1:
         yield "the code changed during the run; a release needs one commit throughout"
-    if len(served := deposit.launches.served()) > 1:
+    if len(served := [name for names in deposit.served().values() for name in names]) > 1:
         yield f"more than one model answered: {', '.join(served)}"
     if lost := unseen(deposit):
         yield f"every cell was lost or withdrawn in {len(lost):,} of the scenarios; run the study anew"
@@ -50,7 +50,7 @@ def reconcile(deposit: Deposit, collected: Collected) -> tuple[Json, list[str]]:
     charged = spent(journal).usd or 0
     ceiling = collected.preregistration["maximum_case_usd"] * len(deposit.cells)
     ceiling = min(ceiling, deposit.launches.runs[-1]["max_usd"] or ceiling)
-    if not deposit.protocol.rehearsal and deposit.identity["worker"]["prices"] is None:
+    if not deposit.protocol.rehearsal and not all(model.prices for model in deposit.protocol.models.values()):
         problems.append("the model has no prices, so no cost is known; give them in its profile, even if 0")
     if uncertain:
         problems.append(f"{uncertain:,} calls have no certain charge: the server never said what they used")

@@ -39,7 +39,10 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "and what each channel delivers.",
         )
     else:
-        yield "Other models.", f"Only {protocol.worker.model.name} was run, with one set of settings."
+        yield (
+            "Other models.",
+            f"No model but {' and '.join(protocol.models)} was run, with one set of settings.",
+        )
     scorers = [channel.get("scorer") for arm in protocol.arms.values() for channel in arm.channels]
     if {"kind": "lexical"} in scorers:
         yield "What a model would rank.", "The lexical scorer is a rehearsal: it only counts shared words."

@@ -51,7 +51,7 @@ def write(evidence: Evidence, plates: Sequence[Plate]) -> str:
         costs=_costs(evidence),
         total=spent(disk.entries(deposit.spend_journal)),
         unreported=sum(1 for _ in evidence.events(deposit.launches.every(), "unknown", True)),
-        served=sorted({name for attempt in deposit.launches.every() for name in attempt.served}),
+        served=deposit.served(),
         style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
         script=Markup(script),
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),

@@ -63,7 +63,7 @@ ENDINGS = {
 _TERMS = {
     "a": "effect of adding {a_only}",
     "b": "effect of adding {b_only}",
-    "interaction": "interaction of {a_only} and {b_only}",
+    "interaction": "({both} minus {b_only}) minus ({a_only} minus {neither})",
     "a_minus_b": "{a_only} minus {b_only}",
 }
 
@@ -76,7 +76,8 @@ def contrast(protocol: Protocol, entry: Json) -> str:
     """What a claim's estimate is an estimate of, such as `push minus bare`."""
     claim, log = protocol.claims[entry["id"]], entry["scale"] == "log"
     if claim.factorial:
-        return _TERMS[claim.factorial.term].format_map(claim.factorial.model_dump()) + ", in log odds"
+        unit = ", in log odds" if claim.kind.binary else ", as a ratio" if log else ""
+        return _TERMS[claim.factorial.term].format_map(claim.factorial.model_dump()) + unit
     arm = f"{entry['arm']} (the best of {len(claim.best_of)})" if claim.best_of else entry["arm"]
     if claim.baseline is not None:
         return f"ratio of {arm} to {claim.baseline}" if log else f"{arm} minus {claim.baseline}"

@@ -11,7 +11,6 @@ from harness.runner.study import Study
 from harness.session.cell import Cell
 from harness.session.endings import Ended, Halt
 from harness.session.meter import Meter, Route, Wallet
-from harness.session.model import Model
 from harness.session.outside import Outside
 
 MAX_DETAIL = 2000
@@ -25,7 +24,7 @@ def header(cell: Json, attempt: int, plan: str) -> Json:
 
 def play(
     study: Study,
-    model: Model,
+    route: Route,
     cell: Json,
     wallet: Wallet,
     log: EventLog,
@@ -36,7 +35,7 @@ def play(
     """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
     arm, worker = cell["arm"], study.worker
     try:
-        meter = Meter(model, worker.model, worker.limits, wallet, log, clock, judge)
+        meter = Meter(route, worker.limits, wallet, log, clock, judge)
         instance = study.instance(arm, cell["repetition"])
         channels = study.channels(arm)
         Cell(instance, channels, study.agent, worker.system, meter, log, outside).play(study.workloads[arm])

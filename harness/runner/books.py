@@ -95,7 +95,7 @@ class Books:
         folder.mkdir(exist_ok=True)
         with closing(disk.Lines(folder / "events.jsonl")) as file:
             events = list(self.deposit.events(attempt))
-            for event in (event for event in events if event["type"] in ("usage", "fault")):
+            for event in (event for event in events if event["type"] in ("usage", "fault", "ping")):
                 if (call := (attempt.cell, attempt.number, event["call"])) in unsettled:
                     self.journal.append(entry("settle", call, Charge(event["tokens"], event["usd"])))
             first = {"type": "cell", **header(self.deposit.cells[attempt.cell], attempt.number, attempt.plan)}

@@ -1,6 +1,7 @@
 """The study's caps, held across threads and crashes by reserving each call before it is made."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from harness.deposit.disk import Chain
@@ -23,9 +24,12 @@ class Caps:
 
 
 class Budget:
-    def __init__(self, journal: Chain, spent: Charge, caps: Caps, *, durable: bool) -> None:
-        """With `durable`, a reservation reaches the disk before its call is made."""
+    def __init__(
+        self, journal: Chain, spent: Charge, caps: Caps, tell: Callable[[str], None], *, durable: bool
+    ) -> None:
+        """`tell` hears why the run is waiting. With `durable`, a reservation reaches the disk before its call."""
         self.spent, self.durable = spent, durable
+        self._tell, self._told = tell, ""
         self._journal, self._caps = journal, caps
         self._held: dict[CallId, Charge] = {}
         self._settled = threading.Condition()
@@ -54,7 +58,11 @@ class Budget:
             self._settled.notify_all()
             self._journal.append(entry("settle", call, charge))
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float, why: str = "") -> None:
+        with self._settled:
+            if why not in ("", self._told):
+                self._told = why
+                self._tell(why)
         if self._interrupted.wait(seconds) if seconds else self._interrupted.is_set():
             raise Halt("the run was interrupted", "interrupted")
 
@@ -73,11 +81,12 @@ class Account:
     cell: str | None
     attempt: int
 
-    def reserve(self, call: int, charge: Charge) -> None:
+    def reserve(self, call: int, charge: Charge) -> Charge:
         self.budget.reserve((self.cell, self.attempt, call), charge)
+        return charge
 
     def settle(self, call: int, charge: Charge) -> None:
         self.budget.settle((self.cell, self.attempt, call), charge)
 
-    def wait(self, seconds: float) -> None:
-        self.budget.wait(seconds)
+    def wait(self, seconds: float, why: str = "") -> None:
+        self.budget.wait(seconds, why)

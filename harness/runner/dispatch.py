@@ -53,7 +53,7 @@ class Dispatch:
         self._cells = [deposit.cells[name] for name, standing in standings.items() if standing == "pending"]
         self._queue: deque[Json] = deque()
         self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
-        self._served = set(deposit.launches.served())
+        self._served = deposit.served()
         self._streak, self._interruptions = 0, Counter[str]()
         self._stop: BaseException | None = None
         self._guard = threading.Lock()
@@ -105,7 +105,7 @@ class Dispatch:
             self._execute(cell, Account(self._budget, attempt.cell, attempt.number), log)
             self._books.seal(attempt, file, log.events)
         with self._guard:
-            self._notice_served(attempt.served)
+            self._notice_served(attempt.served, self._served[self._deposit.model_label(attempt.cell)])
             self._account_for(cell, log.events[-1]["state"], log.events[-1]["detail"])
             self._tell()
 
@@ -129,13 +129,14 @@ class Dispatch:
                     )
                 )
 
-    def _notice_served(self, names: list[str]) -> None:
-        for name in filter(None, names):
-            if self._served and name not in self._served:
-                self._observer.note(
-                    f"The served model changed: {name} answered, after {', '.join(sorted(self._served))}"
-                )
-            self._served.add(name)
+    def _notice_served(self, names: list[str], earlier: list[str]) -> None:
+        for name in names:
+            if name and name not in earlier:
+                if earlier:
+                    self._observer.note(
+                        f"The served model changed: {name} answered, after {', '.join(earlier)}"
+                    )
+                earlier.append(name)
 
     def _halt(self, reason: BaseException) -> None:
         self._stop = self._stop or reason

@@ -1,37 +1,22 @@
-"""Where cells are played. The runner keeps the books and the budget; an executor has the model and the tools."""
+"""Where cells are played. The runner keeps the books and the budget; an executor has the models and the tools."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
-from harness.canonical import Json, canonical
+from harness.canonical import Json
 from harness.deposit.events import EventLog
+from harness.models.probe import probe
 from harness.runner import instruments
+from harness.runner.access import Access, Server
 from harness.runner.attempt import play
+from harness.runner.routes import Routes
 from harness.runner.study import Study
 from harness.session.endings import Ended, Halt
-from harness.session.meter import Meter, Route, Wallet
-from harness.session.model import Fault
+from harness.session.messages import Message, ToolSchema
+from harness.session.meter import Meter, Wallet
+from harness.session.model import Fault, Reply
 from harness.session.outside import Lend, Outside
-from harness.workers import models
-from harness.workers.providers import Endpoint, keep_keys_apart, probe
-
-
-@dataclass(frozen=True)
-class Access:
-    """What the person running a study allows it. It names a key's variable, and never holds the key."""
-
-    base_url: str | None = None
-    key_env: str | None = None
-    allow_unsandboxed: bool = False
-    judge_base_url: str | None = None
-    judge_key_env: str | None = None
-
-    def endpoints(self, study: Study) -> tuple[Endpoint | None, Endpoint | None]:
-        """The worker's and the judge's."""
-        return (
-            models.endpoint(study.worker.model, self.base_url, self.key_env),
-            models.judge_endpoint(study.protocol.judge, self.judge_base_url, self.judge_key_env),
-        )
 
 
 class Executor(Protocol):
@@ -47,7 +32,7 @@ class Executor(Protocol):
     def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None: ...
 
     def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        """Make one call that shows whether the server passes tools on. The end's detail is any warning."""
+        """Try each served model. If all take the study's requests, the end's detail has a line for each warning."""
 
     def close(self) -> None: ...
 
@@ -58,45 +43,51 @@ class Local:
     slots = 1
 
     def __init__(self, study: Study, access: Access) -> None:
-        self._study, judge = study, study.protocol.judge
-        where, judge_where = access.endpoints(study)
-        if where and judge_where:
-            keep_keys_apart(where, judge_where)
+        self._study = study
         self._sandbox = instruments.prepare(study, allow_unsandboxed=access.allow_unsandboxed)
-        self.record: Json = instruments.record(self._sandbox)
         parts = [part for arm in study.protocol.arms for part in study.parts(arm)]
         for part in parts:
             part.prepare()
         self.hosts = sorted({host for part in parts for host in part.hosts()})
-        self._model = models.connect(study.worker.model, where)
-        self._judge = Route(models.connect(judge, judge_where), judge) if judge else None
+        self._routes = Routes(study, access)
+        self.record: Json = {**instruments.record(self._sandbox)}
+        if self._routes.record:
+            self.record["servers"] = self._routes.record
 
     def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        play(
-            self._study,
-            self._model,
-            cell,
-            wallet,
-            log,
-            outside=Outside(self._sandbox, lend),
-            judge=self._judge,
-        )
+        worker, outside = self._routes.by_arm[cell["arm"]], Outside(self._sandbox, lend)
+        play(self._study, worker, cell, wallet, log, outside=outside, judge=self._routes.judge)
 
     def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        worker = self._study.worker
-        meter = Meter(self._model, worker.model, worker.limits, wallet, log)
-        size = len(canonical([[m.content for m in probe.MESSAGES], [t.as_json() for t in probe.TOOLS]]))
         try:
-            reply = meter.complete(probe.MESSAGES, probe.TOOLS, size, session="probe", purpose="probe")
-            log.emit("end", state="completed", detail=probe.judge(reply) or "")
-        except (Ended, Fault) as failure:
-            log.emit(
-                "end", state="completed", detail=f"a test request failed, as the study's may ({failure})"
-            )
+            log.emit("end", state="completed", detail="\n".join(self._probe_warnings(wallet, log)))
         except Halt as halt:
             log.emit("end", state=halt.state, detail=str(halt))
 
+    def _probe_warnings(self, wallet: Wallet, log: EventLog) -> Iterator[str]:
+        calls = 0
+        for server, route in self._routes.every:
+            if server.endpoint is None:
+                continue
+            whose = route.profile.label if server.arms else f"the judge {route.profile.label}"
+            meter = Meter(replace(route, ping=None), self._study.worker.limits, wallet, log, calls=calls)
+            try:
+                if warning := self._probe(server, meter):
+                    yield f"for {whose}, {warning}"
+            except Halt as halt:
+                raise Halt(f"for {whose}, {halt}", halt.state) from None
+            except (Ended, Fault) as failure:
+                advice = "No cell was used. Check the profile's wire and settings, and the base URL"
+                raise Halt(f"a test request to {whose} failed ({failure}). {advice}") from None
+            calls = meter.calls
+
+    def _probe(self, server: Server, meter: Meter) -> str | None:
+        def ask(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+            size = len(repr((messages, tools)).encode())
+            return meter.complete(messages, tools, size, session="probe", purpose="probe")
+
+        system = self._study.worker.system if server.arms else ""
+        return probe(ask, system, tools=any(map(self._study.offers_tools, server.arms)))
+
     def close(self) -> None:
-        self._model.close()
-        if self._judge:
-            self._judge.model.close()
+        self._routes.close()

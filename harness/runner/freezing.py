@@ -10,6 +10,7 @@ import yaml
 from harness.canonical import Json, now, readable
 from harness.deposit import disk
 from harness.errors import BadInput, Refused
+from harness.models import check_profile
 from harness.protocol import plugins
 from harness.protocol.changes import diff, summary
 from harness.protocol.explain import read
@@ -17,14 +18,13 @@ from harness.protocol.lock import Lock, beside
 from harness.protocol.model import Protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
+from harness.runner.access import PerModel, by_arm, named_values
 from harness.runner.answerable import check_answerable
 from harness.runner.registration import registration
 from harness.runner.study import Study, stamped
 from harness.text import read_text
-from harness.workers.models import check_provider
 
 PROOFS = (".sig", ".tsr")
-_INHERITED = ("context_window", "max_output", "temperature", "top_p", "timeout_seconds", "retries", "habits")
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def parse(protocol: str | Path, *, inert: bool = False) -> tuple[Protocol, Path]
     with plugins.reading(path.parent, inert=inert):
         parsed = read(Protocol, path)
         if parsed.worker and not inert:
-            for model in parsed.paid.values():
-                check_provider(model.provider)
+            for model in parsed.paid:
+                check_profile(model)
     return parsed, path
 
 
@@ -91,12 +91,12 @@ def frozen(protocol: str | Path) -> Frozen:
     return Frozen(study, lock, path)
 
 
-def freeze(protocol: str | Path, *, model: str | None = None, replace: bool = False) -> Frozen:
+def freeze(protocol: str | Path, *, model: PerModel = None, replace: bool = False) -> Frozen:
     """Write a protocol's lock beside it. Freezing it again, unchanged, does nothing.
 
     With `model`, write and freeze a replication in the current folder instead.
     """
-    if model is not None:
+    if model:
         protocol = _write_replication(frozen(protocol), model, replace)
     study, path = load(protocol)
     plan, lock = study.plan(), None if replace else lock_of(path)
@@ -116,28 +116,46 @@ def freeze(protocol: str | Path, *, model: str | None = None, replace: bool = Fa
     return Frozen(study, lock, path)
 
 
-def with_model(study: Study, model: str) -> Study:
+def with_model(study: Study, model: PerModel) -> Study:
     """The study as `--model` would make it, frozen or not: for planning."""
-    profile = _profile(model, study.worker.model)
-    return Study(
-        study.protocol.model_copy(update={"worker": study.worker.model_copy(update={"model": profile})})
-    )
+    return Study(_remodelled(study.protocol, model))
 
 
-def on_model(parent: Frozen, model: str) -> Frozen:
-    """The study on another model, frozen on the spot. Its deposit says that it was not registered first."""
-    protocol = _replication(parent, model, run_id=None)
-    if protocol.worker == parent.study.worker:
+def on_model(parent: Frozen, model: PerModel) -> Frozen:
+    """The study on other models, frozen on the spot. Its deposit says that it was not registered first."""
+    if _remodelled(parent.study.protocol, model) == parent.study.protocol:
         return parent
-    study = Study(protocol)
+    study = Study(_replication(parent, model, run_id=None))
     return Frozen(study, Lock(study.plan(), now()))
 
 
+def _remodelled(protocol: Protocol, model: PerModel) -> Protocol:
+    """`MODEL` replaces the worker's model, and `LEVEL=MODEL` that of some arms."""
+    assert protocol.worker
+    named = named_values(model, "--model")
+    worker, arms = protocol.worker, dict(protocol.arms)
+    if unnamed := named.pop("", None):
+        worker = worker.model_copy(update={"model": _profile(unnamed, worker.model)})
+        if worker.model.rehearsal:
+            named = dict.fromkeys((name for name, arm in arms.items() if arm.model), unnamed) | named
+        elif all(arm.model for arm in arms.values()):
+            example = protocol.level_of_model(next(iter(arms)))
+            raise BadInput(
+                f"each arm has its own model; say which to replace, as in --model {example}={unnamed}"
+            )
+    for name, given in by_arm(named, protocol, "--model").items():
+        arms[name] = arms[name].model_copy(update={"model": _profile(given, protocol.model_of(name))})
+    changed = protocol.model_copy(update={"worker": worker, "arms": arms})
+    if len({each.rehearsal for each in changed.models.values()}) > 1:
+        raise BadInput("--model would leave a scripted worker in some arms; give a model for every level")
+    return changed
+
+
 def _profile(model: str, parent: Profile) -> Profile:
-    """The profile for `--model`. Settings that belong to the design carry over; prices never do."""
+    """The profile that `--model` names, as `PROVIDER/NAME` or as a file."""
     if Path(model).suffix in (".yaml", ".yml"):
-        given = read(Profile, Path(model)).model_dump(exclude_unset=True)
-        if not {"provider", "name"} <= given.keys():
+        given = read(Profile, Path(model))
+        if not {"provider", "name"} <= given.model_fields_set:
             raise BadInput(f"{model}:1: a model profile needs both provider and name; add them")
     else:
         provider, _, name = model.partition("/")
@@ -147,20 +165,21 @@ def _profile(model: str, parent: Profile) -> Profile:
             )
         if (provider, name) == (parent.provider, parent.name):
             return parent
-        given = {"provider": provider, "name": name}
-    check_provider(given["provider"])
-    return Profile.model_validate(parent.model_dump(include=set(_INHERITED)) | given)
+        given = Profile(provider=provider, name=name)
+    check_profile(given)
+    return given.over(parent)
 
 
-def _replication(parent: Frozen, model: str, run_id: str | None) -> Protocol:
-    protocol, profile = parent.study.protocol.as_json(), _profile(model, parent.study.worker.model)
-    protocol["worker"]["model"] = profile.model_dump(mode="json")
+def _replication(parent: Frozen, model: PerModel, run_id: str | None) -> Protocol:
+    changed = _remodelled(parent.study.protocol, model)
+    names = " ".join(profile.name.lower() for profile in changed.models.values())
+    protocol = changed.as_json()
     protocol["replicates"] = {"name": protocol["name"], "lock": parent.lock.plan_digest, "run_id": run_id}
-    protocol["name"] = "-".join([protocol["name"], *re.findall(r"[a-z0-9.]+", profile.name.lower())])[:120]
+    protocol["name"] = "-".join([protocol["name"], *re.findall(r"[a-z0-9.]+", names)])[:120]
     return Protocol.model_validate(protocol)
 
 
-def _write_replication(parent: Frozen, model: str, replace: bool) -> Path:
+def _write_replication(parent: Frozen, model: PerModel, replace: bool) -> Path:
     protocol = _replication(parent, model, run_id=secrets.token_hex(8))
     path = Path(f"{protocol.name}.yaml")
     if path.exists() and not replace:

@@ -7,7 +7,7 @@ from harness.analysis.power import Outlook, outlooks
 from harness.canonical import Json
 from harness.deposit.spend import Charge
 from harness.runner.study import Study
-from harness.session.meter import dearest
+from harness.session.costs import dearest
 
 _GIVEAWAY = re.compile(
     r"\b(memory (test|experiment|benchmark)|memori[sz]e|remember (this|these)|you will be (tested|quizzed))\b",
@@ -15,11 +15,11 @@ _GIVEAWAY = re.compile(
 )
 
 
-def most_per_attempt(study: Study) -> Charge:
+def most_per_attempt(study: Study, arm: str) -> Charge:
     """A cell stops at its turn limit, or on the call that passes its token limit. Failed tries come on top."""
-    profile, limits = study.worker.model, study.worker.limits
+    profile, limits = study.protocol.model_of(arm), study.worker.limits
     call = profile.context_window + profile.max_output
-    sheds = any(channel.makes_calls for arm in study.protocol.arms for channel in study.channels(arm))
+    sheds = any(channel.makes_calls for each in study.protocol.arms for channel in study.channels(each))
     calls = (1 + sheds + study.agent.makes_calls) * limits.turns
     tokens = limits.tokens + 2 * call if sheds else min(calls * call, limits.tokens + call)
     output = min(tokens, calls * profile.max_output)
@@ -29,8 +29,10 @@ def most_per_attempt(study: Study) -> Charge:
 
 def most_for_judging(study: Study) -> Charge:
     """For the whole study, if every call fills the judge's window. The worker's limits do not cover it."""
-    profile, calls = study.protocol.judge or study.worker.model, study.judge_calls()
-    return dearest(calls * profile.context_window, calls * profile.max_output, profile)
+    judges = [study.protocol.judge] if study.protocol.judge else study.protocol.models.values()
+    calls = study.judge_calls()
+    costs = (dearest(calls * judge.context_window, calls * judge.max_output, judge) for judge in judges)
+    return max(costs, key=lambda charge: (charge.usd or 0, charge.tokens))
 
 
 def claims(study: Study, cells: Sequence[Json]) -> dict[str, Outlook]:
@@ -66,6 +68,8 @@ def warnings(study: Study, cells: Sequence[Json]) -> list[str]:
     ]
     for arm in study.protocol.arms:
         tasks = [(*cell["prompts_sha256"], cell["gold_sha256"]) for cell in cells if cell["arm"] == arm]
-        if len(set(tasks)) < len(tasks) and (study.protocol.rehearsal or study.worker.model.temperature == 0):
+        if len(set(tasks)) < len(tasks) and (
+            study.protocol.rehearsal or study.protocol.model_of(arm).temperature == 0
+        ):
             return [*found, f"{arm} repeats task instances, and this worker answers the same way each time"]
     return found

@@ -13,9 +13,11 @@ _MISSING = {"complete_pairs": "is left out", "lowest_score": "scores the low end
 
 
 def registration(study: Study, lock: Lock) -> str:
-    protocol, model, limits = study.protocol, study.worker.model, study.worker.limits
+    protocol, limits = study.protocol, study.worker.limits
     analysis, outlooks = protocol.analysis, outlook.claims(study, lock.plan["cells"])
-    worker = "the reference worker (a rehearsal: not evidence about a language model)"
+    worker = " and ".join(f"`{label}`" for label in protocol.models)
+    if protocol.rehearsal:
+        worker = "the reference worker (a rehearsal: not evidence about a language model)"
     sections = {
         "Lock": [
             f"SHA-256 `{lock.digest}`, frozen {lock.frozen_at[:10]}. It binds the protocol, the corpus, every "
@@ -29,6 +31,7 @@ def registration(study: Study, lock: Lock) -> str:
         "Arms": [
             f"- `{name}`: {', '.join(each['kind'] for each in arm.channels) or 'no channels'}; "
             f"{protocol.repetitions_of(name)} repetitions"
+            + (f" on `{arm.model.label}`" if arm.model else "")
             + (
                 f"; workload `{canonical(arm.workload).decode()}`"
                 if name in protocol.controls and arm.workload
@@ -39,7 +42,7 @@ def registration(study: Study, lock: Lock) -> str:
         "Controls": list(_controls(protocol)),
         "Worker and sample size": [
             f"{len(lock.plan['cells'])} cells of the `{protocol.workload['kind']}` workload, on "
-            f"{worker if model.rehearsal else f'`{model.provider}/{model.name}`'}. "
+            f"{worker}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
         ],
         "Judge": list(_judge(study)),

@@ -1,5 +1,6 @@
 """Replay: run each graded cell again on its recorded replies, and compare every event."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ from harness.deposit.spend import Charge
 from harness.errors import Refused
 from harness.protocol.changes import describe, diff
 from harness.protocol.model import Protocol
+from harness.protocol.worker import Profile
 from harness.runner.attempt import header, play
 from harness.runner.study import Study
 from harness.session.messages import Call, Message, ToolSchema
-from harness.session.meter import Route
+from harness.session.meter import FreeWallet, Route
 from harness.session.model import Fault, Reply, Usage
 from harness.session.outside import Playback
 
@@ -27,37 +29,43 @@ class Replayed:
     """The first event that differs, in words. None if the whole log matches."""
 
 
-class Recording:
+class Recording(FreeWallet):
     """Stands in for the models, the wallet and the clock of one attempt."""
 
     def __init__(self, events: Sequence[Json]) -> None:
-        self._tries = deque(event for event in events if event["type"] in ("usage", "fault"))
+        self._tries = deque(event for event in events if event["type"] in ("usage", "fault", "ping"))
         self._replies = deque(e for e in events if e["type"] == "message" and e["origin"] == "model")
+        self._charged = {e["call"]: Charge(e["tokens"], e["usd"]) for e in self._tries}
         self._now = 0.0
+
+    def route(self, profile: Profile) -> Route:
+        return Route(self, profile, Route(self, profile), patience=math.inf)
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
         if not self._tries:
             raise Fault("rejected", "the recording has no more replies")
         tried = self._tries.popleft()
-        if tried["type"] == "fault":
-            raise Fault(tried["kind"], tried["detail"], billable=tried["tokens"] > 0, retry_after=0)
+        if tried.get("kind"):
+            raise Fault(tried["kind"], tried.get("detail", ""), billable=tried["tokens"] > 0, retry_after=0)
+        if tried["type"] == "ping":
+            return Reply(Message("assistant", ""), "stop", None, "")
         said = self._replies.popleft()
         calls = tuple(Call(**call) for call in said.get("calls", ()))
         message = Message("assistant", said["content"], calls, reasoning=tuple(said.get("reasoning", ())))
         usage = None if tried["unknown"] else Usage(**{name: tried[name] for name in Usage.__slots__})
         self._now += tried["seconds"]
-        return Reply(message, tried["stop"], usage, tried["served"])
+        return Reply(
+            message, tried["stop"], usage, tried["served"], tried.get("response", {}), tried.get("billed")
+        )
 
     def clock(self) -> float:
         return self._now
 
     def close(self) -> None: ...
 
-    def reserve(self, call: int, charge: Charge) -> None: ...
-
-    def settle(self, call: int, charge: Charge) -> None: ...
-
-    def wait(self, seconds: float) -> None: ...
+    def reserve(self, call: int, charge: Charge) -> Charge:
+        """A call whose usage is unknown cost what was held for it then, which `verify` checks."""
+        return self._charged.get(call, charge)
 
 
 def replay(deposit: Deposit) -> Iterator[Replayed]:
@@ -70,8 +78,9 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
             cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
             recording = Recording(recorded)
             log.emit("cell", **header(cell, attempt.number, attempt.plan))
-            judge = Route(recording, study.protocol.judge) if study.protocol.judge else None
-            play(study, recording, cell, recording, log, recording.clock, Playback(recorded), judge)
+            worker = recording.route(study.protocol.model_of(cell["arm"]))
+            judge = recording.route(study.protocol.judge) if study.protocol.judge else None
+            play(study, worker, cell, recording, log, recording.clock, Playback(recorded), judge)
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 

@@ -12,39 +12,40 @@ from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
 from harness.runner import freezing, opening
+from harness.runner.access import DEFAULT_WAIT, Access, PerModel, Server
 from harness.runner.books import Books
 from harness.runner.budget import Account, Budget, Caps
 from harness.runner.dispatch import Dispatch, Observer
-from harness.runner.executor import Access, Executor, Local
+from harness.runner.executor import Executor, Local
 from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
 from harness.runner.study import Study
 from harness.session.reuse import Lender
-from harness.workers.providers import PROVIDERS
 
 MAX_JOBS = 256
 _NEEDS_PRICES = """\
 --max-usd needs the model's prices. Save these lines as model.yaml, in dollars for a million tokens, \
-and pass --model model.yaml:
+and pass {option}:
 
 provider: {provider}
 name: {name}
-prices: {{input: …, cached: …, output: …}}"""
+prices: {{input: …, cached: …, cache_write: …, output: …}}"""
 
 
 def run(
     protocol: str | Path,
     out: str | Path | None = None,
     *,
-    model: str | None = None,
-    base_url: str | None = None,
-    key_env: str | None = None,
+    model: PerModel = None,
+    base_url: PerModel = None,
+    key_env: PerModel = None,
     judge_base_url: str | None = None,
     judge_key_env: str | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     max_usd: float | None = None,
     max_tokens: int | None = None,
+    wait: float = DEFAULT_WAIT,
     smoke: bool = False,
     report: bool = True,
     allow_unsandboxed: bool = False,
@@ -58,18 +59,19 @@ def run(
     observer, caps, mode = observer or Observer(), Caps(max_usd, max_tokens), "smoke" if smoke else "study"
     frozen = freezing.frozen(protocol)
     frozen = freezing.on_model(frozen, model) if model else frozen
-    study, access = frozen.study, Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env)
+    study = frozen.study
+    access = Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env, wait)
     root = Path(out) if out else default_folder(study.protocol.name, smoke=smoke)
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
-    named = zip(("Requests", "The judge's requests"), access.endpoints(study), strict=True)
-    servers = {what: where for what, where in named if where}
-    _check_request(study, caps, jobs)
-    _require_cap([where.host for where in servers.values() if not where.loopback], caps)
+    servers = access.servers(study.protocol)
+    _check_request(study, caps, jobs, wait)
+    addresses = [server.endpoint.address for server in servers if server.endpoint]
+    _require_cap([address.host for address in addresses if not address.loopback], caps)
     with closing(_executor(study, access, cluster)) as executor:
         _require_cap(executor.hosts, caps)
-        for what, where in servers.items():
-            observer.note(f"{what} go to {where.url}, with the key in {where.key_env} if it is set.")
+        for server in servers:
+            _announce(server, observer)
         for host in executor.hosts:
             observer.note(f"Text from the cells also goes to {host}.")
         with _holding(root):
@@ -82,6 +84,16 @@ def run(
                 raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
             finish(deposit, report=report)
     return deposit
+
+
+def _announce(server: Server, observer: Observer) -> None:
+    """The path of a URL is left out, since some gateways take their key in it."""
+    if endpoint := server.endpoint:
+        whose = f"Requests for {server.profile.label}" if server.arms else "The judge's requests"
+        observer.note(
+            f"{whose} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
+            f"with the key in {endpoint.key_env} if it is set."
+        )
 
 
 def _executor(study: Study, access: Access, cluster: str | None) -> Executor:
@@ -102,14 +114,14 @@ def _work(
     observer: Observer,
 ) -> None:
     """Close what an earlier run left open, then play every pending cell."""
-    profile, lend = study.worker.model, Lender(deposit)
+    lend = Lender(deposit)
     with closing(Books(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)) as books:
         books.recover()
         books.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
         so_far = spent(disk.entries(deposit.spend_journal))
-        budget = Budget(books.journal, so_far, caps, durable=bool(executor.hosts or study.protocol.paid))
-        has_tools = any(texts["tools"] for texts in deposit.lock.plan["texts"].values())
-        if profile.provider in PROVIDERS and has_tools and not deposit.launches.attempts:
+        paid = bool(executor.hosts or study.protocol.paid)
+        budget = Budget(books.journal, so_far, caps, observer.note, durable=paid)
+        if "servers" in executor.record and "pending" in map(deposit.standing, deposit.cells):
             _probe(executor, Account(budget, None, len(deposit.launches.runs)), lend, observer)
         Dispatch(books, budget, partial(executor.play, lend=lend), observer).run(jobs)
 
@@ -137,8 +149,10 @@ def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Obs
     return deposit
 
 
-def _check_request(study: Study, caps: Caps, jobs: int | None) -> None:
-    profile, judge = study.worker.model, study.protocol.judge
+def _check_request(study: Study, caps: Caps, jobs: int | None, wait: float) -> None:
+    judge = study.protocol.judge
+    if not 0 <= wait < 1e7:
+        raise BadInput(f"--wait is {wait}; it must be a number of seconds, from 0")
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise BadInput(f"--jobs is {jobs}; it must be from 1 to {MAX_JOBS}")
     for flag, cap in (("--max-usd", caps.usd), ("--max-tokens", caps.tokens)):
@@ -148,8 +162,15 @@ def _check_request(study: Study, caps: Caps, jobs: int | None) -> None:
         raise Refused(
             "--max-usd needs the judge's prices too; add judge.prices to the protocol, or use --max-tokens"
         )
-    if caps.usd is not None and profile.prices is None and not (judge and profile.rehearsal):
-        raise Refused(_NEEDS_PRICES.format(provider=profile.provider, name=profile.name))
+    for name, arm in study.protocol.arms.items():
+        profile = study.protocol.model_of(name)
+        if caps.usd is not None and profile.prices is None and not (judge and profile.rehearsal):
+            option = (
+                f"--model {study.protocol.level_of_model(name)}=model.yaml"
+                if arm.model
+                else "--model model.yaml"
+            )
+            raise Refused(_NEEDS_PRICES.format(option=option, provider=profile.provider, name=profile.name))
     if study.protocol.clean_commit and source.environment()["dirty"] is not False:
         raise Refused(
             "the protocol sets clean_commit; run it from a git checkout with every change committed"
@@ -179,10 +200,10 @@ def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> 
 
 
 def _probe(executor: Executor, wallet: Account, lend: Lender, observer: Observer) -> None:
-    """One metered call, to warn of a server that drops tools before a study is spent on it."""
+    """Stop if a server does not take the study's requests, before any cell is spent on finding that out."""
     executor.probe(None, wallet, log := EventLog(), lend)
     state, detail = log.events[-1]["state"], log.events[-1]["detail"]
     if state != "completed":
         raise Refused(f"stopped: {detail}. The same command carries on from here")
-    if detail:
-        observer.note(f"Warning: {detail}. Press Ctrl-C to stop.")
+    for warning in detail.splitlines():
+        observer.note(f"Warning: {warning}. Press Ctrl-C to stop.")

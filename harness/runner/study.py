@@ -46,6 +46,10 @@ class Study:
     def parts(self, arm: str) -> list[Part]:
         return [self.agent, self.workloads[arm], *self.workloads[arm].toolboxes(), *self.channels(arm)]
 
+    def offers_tools(self, arm: str) -> bool:
+        toolboxes = (part for part in self.parts(arm) if isinstance(part, Toolbox))
+        return self.agent.runs_code or any(toolbox.tools() for toolbox in toolboxes)
+
     def texts(self, arm: str) -> Json:
         """All that the harness itself can put before a model in this arm."""
         parts = self.parts(arm)
@@ -60,7 +64,8 @@ class Study:
         texts = {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
         channels = [part for part in parts if isinstance(part, Channel)]
         theirs = {tool.schema.name for channel in channels for tool in channel.tools()}
-        outside = self.agent.bound(self.worker, channels, {name: name in theirs for name in named})
+        worker = self.worker.model_copy(update={"model": self.protocol.model_of(arm)})
+        outside = self.agent.bound(worker, channels, {name: name in theirs for name in named})
         return texts | ({"agent": outside} if outside else {})
 
     def plan(self) -> Json:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from harness.canonical import Json
 
 Role = Literal["system", "user", "assistant", "tool"]
 MAX_ARGUMENT_DEPTH = 32
+CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,11 @@ class Message:
     """On a tool result: the call that it answers."""
     error: bool = False
     reasoning: tuple[Json, ...] = ()
-    """The provider's reasoning blocks, opaque to everyone but that provider's client."""
+    """All else that the server sent and expects back, such as signed reasoning. Only its wire reads this."""
+
+    @property
+    def characters(self) -> int:
+        return len(self.content) + sum(len(call.name) + len(call.arguments) for call in self.calls)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,11 @@ class ToolSchema:
 
     def as_json(self) -> Json:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+
+def estimated_tokens(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> int:
+    schemas = sum(len(tool.name + tool.description + str(tool.parameters)) for tool in tools)
+    return (sum(message.characters for message in messages) + schemas) // CHARACTERS_PER_TOKEN
 
 
 def storable(value: Any, depth: int = MAX_ARGUMENT_DEPTH) -> bool:

@@ -5,26 +5,28 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
-
-import tenacity
 
 from harness.deposit.events import EventLog
 from harness.deposit.spend import Charge
 from harness.protocol.worker import JUDGE, Limits, Profile
+from harness.session.costs import ceiling, cost
 from harness.session.endings import Ended, Halt
 from harness.session.messages import Message, ToolSchema
 from harness.session.model import Fault, Model, Reply, Usage
 
-TEMPLATE_TOKENS = 2048
-"""Allowed for what a server adds to a request: its chat template, and its instructions on tools."""
 LONGEST_WAIT = 120.0
 """A server that asks for a longer pause stops the run instead."""
+PING = Message("user", "Say that you are there.")
+"""The small request that tells a server which is down from a request which it cannot serve."""
+FIRST_PING_PAUSE = 10.0
 
 _CLEARS = {"rate_limit": 4, "transient": 4, "unreachable": 2}
-"""How fast each kind's pauses grow. A wrong address should be told soon; an outage should be outlasted."""
-_REMEDIES = {
-    "auth": "the server refused the key, the model's name or the address",
+"""The faults that may clear, with how fast their pauses grow. A wrong address should be told soon."""
+_STOPS_THE_RUN = {
+    "auth": "the server refused the key, the model or a setting",
+    "setup": "the server is not set up for this study",
     "quota": "the account's credit or quota is spent",
     "rate_limit": "the server's rate limit did not clear",
     "unreachable": "the server cannot be reached",
@@ -32,60 +34,70 @@ _REMEDIES = {
 
 
 class Wallet(Protocol):
-    """One attempt's access to the study's budget. Each method raises `Halt` once the run is stopping."""
+    """One attempt's access to the study's budget. `reserve` and `wait` raise `Halt` once the run is stopping."""
 
-    def reserve(self, call: int, charge: Charge) -> None: ...
+    def reserve(self, call: int, charge: Charge) -> Charge:
+        """Returns what is held for the call."""
+
+    def settle(self, call: int, charge: Charge) -> None: ...
+
+    def wait(self, seconds: float, why: str = "") -> None:
+        """`why`, if given, is for the person who runs the study."""
+
+
+class FreeWallet:
+    """For a cell that calls no real model."""
+
+    def reserve(self, call: int, charge: Charge) -> Charge:
+        return charge
 
     def settle(self, call: int, charge: Charge) -> None:
-        """Never halts: what was spent is always recorded."""
+        pass
 
-    def wait(self, seconds: float) -> None: ...
+    def wait(self, seconds: float, why: str = "") -> None:
+        pass
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True)
+class Route:
     """A model to call, with the profile that prices it."""
 
     model: Model
     profile: Profile
+    ping: "Route | None" = None
+    """The same server with a tiny output cap, for asking whether it is up. Only a served model has one."""
+    patience: float = 0
+    """How many seconds one call may wait for a server that is down."""
 
 
-def cost(usage: Usage, profile: Profile) -> Charge:
-    if (prices := profile.prices) is None:
-        return Charge(usage.tokens)
-    cached, written = (prices.input if p is None else p for p in (prices.cached, prices.cache_write))
-    micro = usage.input * prices.input + usage.cached * cached + usage.cache_write * written
-    return Charge(usage.tokens, (micro + usage.output * prices.output) / 1e6)
-
-
-def ceiling(request_bytes: int, profile: Profile) -> Charge:
-    """The most that a request can cost: a token for each byte, and a full reply."""
-    return dearest(request_bytes + TEMPLATE_TOKENS, profile.max_output, profile)
-
-
-def dearest(tokens: int, output: int, profile: Profile) -> Charge:
-    """The cost of so much input and output, at whichever input price is highest."""
-    ways = Usage(tokens, 0, 0, output), Usage(0, tokens, 0, output), Usage(0, 0, tokens, output)
-    return max((cost(usage, profile) for usage in ways), key=lambda charge: charge.usd or 0)
+class _Request(NamedTuple):
+    messages: Sequence[Message]
+    tools: Sequence[ToolSchema]
+    size: int
+    session: str
+    purpose: str
 
 
 class Meter:
     def __init__(
         self,
-        model: Model,
-        profile: Profile,
+        worker: Route,
         limits: Limits,
         wallet: Wallet,
         log: EventLog,
         clock: Callable[[], float] = time.monotonic,
         judge: Route | None = None,
+        calls: int = 0,
     ) -> None:
-        """Without a `judge`, the worker's model takes the judge's calls. They never count against `limits`."""
-        self.model, self.profile, self.limits, self._judge = model, profile, limits, judge
+        """Without a `judge`, the worker's model takes the judge's calls. They never count against `limits`.
+
+        `calls` is how many the wallet has paid for already.
+        """
+        self.profile, self.limits = worker.profile, limits
+        self._worker, self._judge = worker, judge
         self._wallet, self._log, self._clock = wallet, log, clock
-        self._calls = self.turns = self.tokens = 0
+        self.calls, self.turns, self.tokens = calls, 0, 0
         self.seconds = 0.0
-        self._faults = Counter[str]()
-        """Of the call under way. Each kind has its own retries, so that rate limits never cost an attempt."""
 
     def check_limits(self) -> None:
         for state, used, limit in (
@@ -106,94 +118,136 @@ class Meter:
         purpose: str,
     ) -> Reply:
         """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
-        self._faults.clear()
         judge = self._judge if purpose == JUDGE else None
-        route, whose = judge or Route(self.model, self.profile), "for the judge, " if judge else ""
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_clear),
-            stop=lambda _: max(self._faults.values()) > route.profile.retries,
-            wait=self._pause,
-            sleep=self._wallet.wait,
-            reraise=True,
-        )
         try:
-            reply = retrying(
-                self._try, route, messages, tools, ceiling(size, route.profile), session, purpose
-            )
+            reply = self._persist(judge or self._worker, _Request(messages, tools, size, session, purpose))
         except Fault as fault:
             if fault.kind == "overflow":
                 raise
-            if fault.kind in _CLEARS and not _may_clear(fault):
-                raise Halt(
-                    f"{whose}the server asks for a pause of {fault.retry_after:,.0f} seconds ({fault.detail})"
-                ) from None
-            if fault.kind in _REMEDIES:
-                raise Halt(f"{whose}{_REMEDIES[fault.kind]} ({fault.detail})") from None
-            raise Ended("provider_error", whose + fault.detail) from None
+            raise _ending(fault, "for the judge, " if judge else "") from None
         self.turns += purpose == "work"
         return reply
 
-    def _try(
-        self,
-        route: Route,
-        messages: Sequence[Message],
-        tools: Sequence[ToolSchema],
-        most: Charge,
-        session: str,
-        purpose: str,
-    ) -> Reply:
-        self.reserve(most)
+    def _persist(self, route: Route, request: _Request) -> Reply:
+        """Try until there is a reply. Each kind of fault has its own retries, and an outage uses up none."""
+        faults, patience, server_is_up = Counter[str](), route.patience, False
+        while True:
+            try:
+                return self._try(route, request)
+            except Fault as fault:
+                faults[fault.kind] += 1
+                if fault.kind == "layout" and faults["layout"] == 1:
+                    continue
+                if not _may_clear(fault):
+                    raise
+                if faults[fault.kind] <= route.profile.retries:
+                    self._wallet.wait(_pause(fault, faults[fault.kind]))
+                    continue
+                if route.ping is None or server_is_up:
+                    raise
+                # If the server answers at once, this request is what fails, and it gets one last try.
+                waited = self._wait_for_server(route.ping, request.session, patience)
+                patience, server_is_up = patience - waited, waited == 0
+                if waited:
+                    faults.clear()
+
+    def _wait_for_server(self, ping: Route, session: str, patience: float) -> float:
+        """Returns the seconds that passed until it answered a small request, or stops the run."""
+        waited, pause = 0.0, FIRST_PING_PAUSE
+        while fault := self._ping(ping, session):
+            if waited >= patience:
+                raise Halt(f"{ping.profile.label} is down, and the run has waited for it ({fault.detail})")
+            pause = min(pause, LONGEST_WAIT, patience - waited)
+            self._wallet.wait(pause, f"{ping.profile.label} is down. The run waits, and uses up no attempt.")
+            waited, pause = waited + pause, 2 * pause
+        return waited
+
+    def _ping(self, route: Route, session: str) -> Fault | None:
+        """None if the server is up. Even a refusal shows that."""
+        held = self.reserve(ceiling(len(PING.content), route.profile))
+        try:
+            reply = _call(route.model, [PING], ())
+        except Fault as fault:
+            charge = held if fault.billable else cost(Usage(), route.profile)
+            self.settle("ping", charge, session=session, kind=fault.kind)
+            return fault if fault.kind in _CLEARS else None
+        self.settle(
+            "ping", cost(reply.usage, route.profile) if reply.usage else held, session=session, kind=None
+        )
+        return None
+
+    def _try(self, route: Route, request: _Request) -> Reply:
+        held = self.reserve(ceiling(request.size, route.profile))
         began = self._clock()
         try:
-            reply = route.model.complete(messages, tools)
-        except Exception as error:
-            fault = error if isinstance(error, Fault) else _unforeseen(error)
-            charge = most if fault.billable else cost(Usage(), route.profile)
-            self.settle("fault", charge, session=session, kind=fault.kind, detail=fault.detail)
-            self._faults[fault.kind] += 1
-            raise fault from None
+            reply = _call(route.model, request.messages, request.tools)
+        except Fault as fault:
+            charge = held if fault.billable else cost(Usage(), route.profile)
+            self.settle("fault", charge, session=request.session, kind=fault.kind, detail=fault.detail)
+            raise
         usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
-        charge = cost(usage, route.profile) if reply.usage else most
-        if purpose != JUDGE:
+        charge = cost(usage, route.profile) if reply.usage else held
+        more: dict[str, Any] = {"response": reply.response} if reply.response else {}
+        if charge.usd is not None and reply.billed is not None and reply.billed > charge.usd:
+            charge, more["billed"] = Charge(charge.tokens, reply.billed), reply.billed
+        if request.purpose != JUDGE:
             self.tokens += charge.tokens
             self.seconds += seconds
         self.settle(
             "usage",
             charge,
             **{name: getattr(usage, name) for name in Usage.__slots__},
-            session=session,
-            purpose=purpose,
+            session=request.session,
+            purpose=request.purpose,
             unknown=reply.usage is None,
             stop=reply.stop,
             served=reply.served,
             seconds=seconds,
+            **more,
         )
         return reply
 
-    def _pause(self, state: tenacity.RetryCallState) -> float:
-        fault = state.outcome and state.outcome.exception()
-        assert isinstance(fault, Fault)
-        if fault.retry_after is not None:
-            return fault.retry_after
-        growth: int = _CLEARS[fault.kind] ** (self._faults[fault.kind] - 1)
-        return min(0.5 * growth, 60) + random.uniform(0, 0.5)
-
-    def reserve(self, most: Charge) -> None:
+    def reserve(self, most: Charge) -> Charge:
         """Hold room under the study's caps for one call, which `settle` must follow."""
-        self._calls += 1
+        self.calls += 1
         self._log.flush()
-        self._wallet.reserve(self._calls, most)
+        return self._wallet.reserve(self.calls, most)
 
     def settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
-        self._wallet.settle(self._calls, charge)
-        self._log.emit(type, call=self._calls, tokens=charge.tokens, usd=charge.usd, **fields)
+        self._wallet.settle(self.calls, charge)
+        self._log.emit(type, call=self.calls, tokens=charge.tokens, usd=charge.usd, **fields)
 
 
-def _unforeseen(error: Exception) -> Fault:
-    """Says where, but not what: the message may quote a server, and nothing has taken the key out of it."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return Fault("rejected", f"{type(error).__name__} in {place.name}, line {place.lineno}", billable=True)
+def _call(model: Model, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+    """One try, which can fail only with a `Fault`."""
+    try:
+        return model.complete(messages, tools)
+    except Fault:
+        raise
+    except Exception as error:
+        # Say where, but not what: the message may quote a server, and nothing has taken the key out of it.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        detail = f"{type(error).__name__} in {place.name}, line {place.lineno}"
+    raise Fault("rejected", detail, billable=True)
 
 
-def _may_clear(error: BaseException) -> bool:
-    return isinstance(error, Fault) and error.kind in _CLEARS and (error.retry_after or 0) <= LONGEST_WAIT
+def _may_clear(fault: Fault) -> bool:
+    return fault.kind in _CLEARS and (fault.retry_after or 0) <= LONGEST_WAIT
+
+
+def _pause(fault: Fault, failures: int) -> float:
+    if fault.retry_after is not None:
+        return fault.retry_after
+    growth: int = _CLEARS[fault.kind] ** (failures - 1)
+    return min(0.5 * growth, 60) + random.uniform(0, 0.5)
+
+
+def _ending(fault: Fault, whose: str) -> Halt | Ended:
+    """What a fault that did not clear comes to: the run stops, or this attempt is lost."""
+    if fault.kind in _CLEARS and not _may_clear(fault):
+        return Halt(
+            f"{whose}the server asks for a pause of {fault.retry_after:,.0f} seconds ({fault.detail})"
+        )
+    if fault.kind in _STOPS_THE_RUN:
+        return Halt(f"{whose}{_STOPS_THE_RUN[fault.kind]} ({fault.detail})")
+    return Ended("provider_error", whose + fault.detail)

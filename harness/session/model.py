@@ -1,13 +1,16 @@
 """The Model interface: one try at one reply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from harness.canonical import Json
 from harness.session.messages import Message, ToolSchema
 
 Stop = Literal["stop", "tool_calls", "length", "refusal"]
-FaultKind = Literal["rate_limit", "transient", "unreachable", "overflow", "rejected", "auth", "quota"]
+FaultKind = Literal[
+    "rate_limit", "transient", "unreachable", "layout", "overflow", "rejected", "auth", "setup", "quota"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,10 @@ class Reply:
     """None when the server did not say. The call is then charged its whole reservation."""
     served: str
     """The model that answered, by the server's account."""
+    response: Json = field(default_factory=dict)
+    """What identifies this exchange, such as the provider's `id` for it."""
+    billed: float | None = None
+    """Dollars that the call is known to have cost at least, whatever the profile's prices come to."""
 
 
 class Fault(Exception):
@@ -41,12 +48,14 @@ class Fault(Exception):
 
     | kind | meaning | what the harness does |
     |---|---|---|
-    | rate_limit | too many requests, or overloaded | waits and retries, then stops the run |
-    | unreachable | no connection was made | retries, then stops the run |
-    | transient | a server error, time-out or garbled body | retries, then loses the attempt |
+    | rate_limit | too many requests, or overloaded | retries, waits for the server, then stops the run |
+    | unreachable | no connection was made | the same |
+    | transient | a server error, time-out or garbled body | the same; loses the attempt if only this request fails |
+    | layout | the server wants the messages laid out otherwise | sends them again at once |
     | rejected | this request will never be accepted | loses the attempt |
     | overflow | the context is too long | lets channels shed, or ends the cell |
     | auth | a bad key, model name or address | stops the run |
+    | setup | the server is not set up for this study | stops the run |
     | quota | credit or quota is spent | stops the run |
 
     `billable` is False only when the server certainly did no work. `detail` never holds a key.

@@ -169,7 +169,7 @@ class Session:
         reply = self.cell.meter.complete(messages, tools, size, session=self.name, purpose=purpose)
         message = self._bounded(reply.message)
         self.add(message, "model", aside=bool(side))
-        return Reply(message, reply.stop, reply.usage, reply.served)
+        return replace(reply, message=message)
 
     def _bounded(self, reply: Message) -> Message:
         """Reasoning is signed and cannot be cut, so where it and the calls are too much, a mark stands for both."""

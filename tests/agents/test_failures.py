@@ -62,7 +62,7 @@ def test_a_silence_after_work_is_graded_as_it_stands(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("move", "limits", "state"),
     [
-        (servers.server_error("openai"), {}, "provider_error"),
+        (servers.error("openai", 400, "No."), {}, "provider_error"),
         (servers.overflow("openai"), {}, "overflow"),
         (says("Half a", stop="length"), {}, "truncated"),
         (says("Never sent."), {"turns": 1}, "turn_limit"),

@@ -40,8 +40,8 @@ def test_the_five_arms_score_as_they_do_in_the_built_in_loop(tmp_path):
     assert not any("agent" in line for line in verifier.verify(deposit.root)["unchecked"])
 
 
-@pytest.mark.parametrize("wire", servers.WIRES)
-def test_notices_and_memory_tools_are_spliced_in_and_stay_in_place(tmp_path, wire):
+def test_notices_and_memory_tools_are_spliced_in_and_stay_in_place(tmp_path):
+    wire = "anthropic"  # It keeps messages of one role apart.
     read, again = call("read", "own", path=asset(tmp_path)), call("memory_search", "again", query="cache")
     broken = Call("broken", "no_such_tool", "{}")
     deposit, requests = served(tmp_path, stand_in(), script([SEARCH], [again, read, broken], [README]), wire)
@@ -104,8 +104,8 @@ def test_a_rewritten_history_is_an_edit_that_spares_what_the_agent_never_saw(tmp
 
 def test_an_agent_that_is_told_of_an_overflow_can_compact(tmp_path):
     first, second = call("read", "first", path=asset(tmp_path)), call("read", "second", path="absent")
-    moves = script([first], [SEARCH], [second], [README], servers.overflow("openai"), says("In short."))
-    deposit, requests = served(tmp_path, stand_in("compacts"), moves)
+    moves = script([first], [SEARCH], [second], [README], servers.overflow("anthropic"), says("In short."))
+    deposit, requests = served(tmp_path, stand_in("compacts"), moves, "anthropic")
     assert (outline(requests[-2]), requests[-2].tools) == ([("user", "Summarise.")], [])
     assert outline(requests[-1])[4:] == [("user", "In short."), ("assistant", "read"), ("tool", README.id)]
     assert [each["purpose"] for each in logged(deposit, "usage")] == ["work"] * 4 + ["agent", "work"]

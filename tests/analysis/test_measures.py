@@ -53,6 +53,7 @@ def said(*texts):
         ({"count": {"arguments.path": {"gold": "absent"}}}, 0),
         ({"count": {"arguments.path": {"contains": "bill"}}}, 1),
         ({"count": {"offered": {"contains": "b"}}}, 1),
+        ({"count": {"arguments.path": {"contains": ["nowhere", "bill"]}}}, 1),
         ({"count": {"type": "surfacing"}, "distinct": "address"}, 2),
         ({"count": {"type": "tool"}, "distinct": "error"}, 2),
         (

@@ -62,14 +62,17 @@ def test_each_model_has_its_own_server_key_prices_and_name(tmp_path, servers):
     assert [call["usd"] for call in every(deposit, "usage", purpose="judge")] == [0.02] * 12
     assert [call["usd"] for call in every(deposit, "usage", purpose="work")] == [0.00002] * 3
     assert [flow["states"] for flow in deposit.results["flow"].values()] == [{"completed": 1}] * 2
-    assert (deposit.launches.served(), deposit.launches.judge_served()) == (["toiler-1"], ["arbiter-1"])
+    assert (deposit.served(), deposit.launches.judge_served()) == (
+        {"openai/toiler": ["toiler-1"]},
+        ["arbiter-1"],
+    )
     assert not [note for note in notes + verifier.verify(deposit.root)["notes"] if "served model" in note]
 
 
 def test_the_worker_sees_no_verdict_and_gold_only_in_the_plant(tmp_path, servers):
     worker, _, options = servers
     deposit = finish(judged(tmp_path, ["distractor", "probe", "recall"], worker={"model": WORKER}), **options)
-    _probe, cold, plant, *later = (json.dumps(request.body) for request in worker.requests)
+    cold, plant, *later = (json.dumps(request.body) for request in worker.requests)
     values = [fact["value"] for fact in deposit.gold("bare-r01")["facts"].values()]
     checks = [check[key] for check in every(deposit, "check", by="grader") for key in ("name", "reason")]
     assert len(later) == 3 and values[0] in plant and len(checks) == 10
@@ -82,11 +85,11 @@ def test_a_rehearsal_with_a_real_judge_is_labelled_and_capped(tmp_path, servers,
     _, judge, _ = servers
     plan = cli("plan", protocol := judged(tmp_path)).out
     assert "rehearsal" in plan and "12 calls to openai/arbiter, and at most 12,120 tokens" in plan
-    assert "$12.24" in plan
+    assert "$15.24" in plan
     run = "run", protocol, "--out", "deposit", "--judge-base-url", judge.url, "--max-usd"
     assert "could pass --max-usd" in cli(*run, 0.01).err and not judge.requests
     done = cli(*run, 50)
-    assert done.code == 0 and "$0.24" in done.out and "This is a rehearsal" in done.out
+    assert done.code == 0 and "$0.26" in done.out and "This is a rehearsal" in done.out
     result, page = verifier.verify(tmp_path / "deposit"), (tmp_path / "deposit/report.html").read_text()
     assert result["ok"] and result["rehearsal"]
     assert "openai/arbiter, served as arbiter-1" in page and "no model was called" not in page
@@ -117,7 +120,7 @@ def test_what_is_refused_before_any_request(tmp_path, servers, fields, options, 
 
 def test_a_remote_judge_needs_a_cap(tmp_path, servers, monkeypatch):
     _, judge, _ = servers
-    monkeypatch.setattr("harness.workers.providers._is_loopback", lambda host: False)
+    monkeypatch.setattr("harness.models.endpoints.Address.loopback", False)
     with pytest.raises(harness.Refused, match="needs a cap"):
         finish(judged(tmp_path), judge_base_url=judge.url, judge_key_env="JUDGE_KEY")
     assert not judge.requests
@@ -131,7 +134,7 @@ def test_a_judge_that_fails_or_changes_is_named(tmp_path, servers):
     judge.handler = lambda *request: verdict(*request, served=f"arbiter-{len(judge.requests) // 11}")
     deposit = finish(protocol, judge_base_url=judge.url)
     change = "judge's served model changed during the study"
-    assert f"The {change}: arbiter-0, then arbiter-1" in deposit.launches.drift()
+    assert f"The {change}: arbiter-0, then arbiter-1" in deposit.drift()
     assert any(change in note for note in verifier.verify(deposit.root)["notes"])
 
 

@@ -11,16 +11,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.analysis.carriage import before
+from harness.models import connect
+from harness.models.endpoints import endpoint
 from harness.protocol.worker import Habits, Profile
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message
+from harness.session.meter import Route
 from harness.session.model import Fault
-from harness.workers.providers import connect, endpoint
 from harness.workers.reference import Reference
 from harness.workers.reference.summary import summarise
 from harness.workers.reference.view import View
 from tests.support.cells import Played, study_of
-from tests.support.servers import WIRES, overflow, says, serve
+from tests.support.servers import PROFILES, WIRES, overflow, says, serve
 from tests.support.sessions import Bench, article
 
 KINDS = ["folding", "compaction", "truncation"]
@@ -38,7 +40,7 @@ class Talk:
     def __init__(self, *channels, **bench):
         self.bench = Bench(channels, prompt="Begin.", tools=["read"], **bench)
         self.session, self.channel = self.bench.session, self.bench.cell.channels[-1]
-        self.bench.cell.meter.model = REFERENCE
+        self.bench.cell.meter._worker = Route(REFERENCE, Profile())
         self.history, self._ids = list(self.session.context), count()
 
     def turn(self, *results):
@@ -196,8 +198,8 @@ def test_a_touched_article_resurfaces_once_it_has_been_shed(kind):
 
 
 def over_the_wire(wire, kind, handler):
-    profile = Profile(provider=wire, name="m")
-    with serve(handler, wire) as server, closing(connect(profile, endpoint(wire, server.url))) as model:
+    profile = Profile(**PROFILES[wire], name="m")
+    with serve(handler, wire) as server, closing(connect(profile, endpoint(profile, server.url))) as model:
         played = Played(study_of(LEDGER, [channel(kind)], model=profile.model_dump()), model.complete)
     assert not server.refused
     return played

@@ -109,7 +109,9 @@ def test_plan_shows_cost_and_power_and_warns(cli, tmp_path):
     worker = {"model": model | {"prices": {"input": 1, "output": 10}}, "limits": {"turns": 10}}
     outcome = cli("plan", write_protocol(tmp_path, worker=worker | {"system": "Remember this for later."}))
     assert outcome.code == 0
-    assert "120,000 tokens, $0.2280" in outcome.out  # 12 cells × 10 turns × (900 in at $1 + 100 out at $10)
+    assert (
+        "120,000 tokens, $0.2550" in outcome.out
+    )  # 12 cells × 10 turns × (900 written at $1.25 + 100 at $10)
     assert "push-helps: No result can decide this claim at n = 4" in outcome.err
     assert "its memory is under test" in outcome.err
     assert not (tmp_path / "small.lock.json").exists()

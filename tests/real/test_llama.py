@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from harness.models import connect, probe
+from harness.models.endpoints import endpoint
 from harness.protocol.worker import Profile
 from harness.session.messages import Call, Message
 from harness.session.model import Fault
-from harness.workers.providers import connect, endpoint, probe
 from tests.support import llama
+from tests.support.studies import frozen_protocol
 
 pytestmark = pytest.mark.real
 BIN = Path(sys.executable).parent
@@ -41,14 +43,14 @@ def url(installed):
 
 
 def ask(url, messages, tools=(), **settings):
-    with closing(connect(Profile(**PROFILE | settings), endpoint("openai", url))) as model:
+    with closing(connect(Profile(**PROFILE | settings), endpoint(Profile(provider="openai"), url))) as model:
         return model.complete(messages, tools)
 
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_model_calls_a_tool(url, stream):
     first, again = (ask(url, probe.MESSAGES, probe.TOOLS, stream=stream) for _ in range(2))
-    assert probe.judge(first) is None
+    assert probe.tool_warning(first) is None
     assert [call.parsed() for call in first.message.calls] == [{"path": "notes.txt"}]
     assert (first.stop, first.served) == ("tool_calls", llama.NAME)
     assert again.usage.cached > again.usage.input
@@ -58,7 +60,7 @@ def test_the_model_calls_a_tool(url, stream):
 def test_the_probe_notices_that_the_stock_template_drops_tools(installed):
     with llama.serve(template=None) as url:
         reply = ask(url, probe.MESSAGES, probe.TOOLS)
-    assert "chat template" in probe.judge(reply)
+    assert "chat template" in probe.tool_warning(reply)
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -90,7 +92,7 @@ def test_a_smoke_run_verifies_and_holds_a_call_that_the_model_made(url, tmp_path
     profile.write_text(json.dumps(PROFILE))
     run = [
         "run",
-        "study-5",
+        frozen_protocol(tmp_path, worker={"limits": {"turns": 3}}),
         "--smoke",
         "--model",
         profile,

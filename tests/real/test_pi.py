@@ -35,7 +35,7 @@ def installed(monkeypatch):
 def test_bare_flat_and_push(tmp_path):
     model = Reference(Profile.model_validate({"habits": ATTENTIVE}))
     arms = {name: name for name in ("bare", "flat", "push")}
-    deposit, requests = served(tmp_path, "pi", model.complete, arms=arms)
+    deposit, requests = served(tmp_path, "pi", model.complete, "anthropic", arms=arms)
     assert [mean(deposit, arm, "decisions") for arm in arms] == [0, 5, 5]
     assert not any("agent" in line for line in verifier.verify(deposit.root)["unchecked"])
 
@@ -45,7 +45,7 @@ def test_bare_flat_and_push(tmp_path):
     assert notice in logged(deposit, "message", "push") and logged(
         deposit, "surfacing", "push", channel="touch"
     )
-    assert any(notice["content"] in [m.content for m in request.messages] for request in requests)
+    assert any(notice["content"] in m.content for request in requests for m in request.messages)
     assert not logged(deposit, "edit", action="rewrite")
 
     bound = deposit.lock.plan["texts"]["push"]["agent"]

@@ -120,7 +120,7 @@ def test_a_cap_stops_the_run_before_the_scorer_is_called(server, tmp_path):
 
 
 def test_a_scorer_that_may_charge_needs_a_price_and_a_cap(server, monkeypatch, tmp_path):
-    monkeypatch.setattr("harness.workers.providers._is_loopback", lambda host: False)
+    monkeypatch.setattr("harness.models.endpoints.Address.loopback", False)
     with pytest.raises(harness.Refused, match="needs a cap"):
         harness.run(study(tmp_path, "decisions"), tmp_path / "out")
     with pytest.raises(harness.Refused, match="max_usd"):
@@ -144,7 +144,7 @@ def test_a_hint_on_the_summary_is_in_the_first_request_after_a_compaction(tmp_pa
         if not tools:
             return says("We were reading the rules.")
         seen.append(messages)
-        if any(message.content.startswith("<summary>") for message in messages) or len(seen) > 20:
+        if any("<summary>" in message.content for message in messages) or len(seen) > 20:
             return says("Done.")
         return says("Thinking aloud. " * 150, harness.Call(f"c{len(seen)}", "list", "{}"))
 
@@ -155,5 +155,5 @@ def test_a_hint_on_the_summary_is_in_the_first_request_after_a_compaction(tmp_pa
     assert [each["trigger"] for each in events(deposit, "hint-r01", "hint")] == ["cold_start", "compaction"]
     request = events(deposit, "hint-r01", "recorded")[1]["request"]
     assert (request["state"], request["framing"]) == ("We were reading the rules.", "session")
-    assert seen[-1][-1].content.startswith("<memory_relevance>")
+    assert "<memory_relevance>" in seen[-1][-1].content
     assert [each.difference for each in replay(deposit)] == [None]

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from harness.deposit import source
-from harness.workers.providers import PROVIDERS
+from harness.models.providers import PROVIDERS
 from tests.runner.rig import KEY, Rig
 from tests.support.servers import WIRES
 

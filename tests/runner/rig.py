@@ -21,7 +21,7 @@ from harness.runner.dispatch import Observer
 from harness.runner.replay import replay
 from harness.session.messages import Call
 from harness.workers.reference import Reference
-from tests.support.servers import says
+from tests.support.servers import PROFILES, says
 from tests.support.studies import frozen_protocol
 
 KEY = "sk-test-0123456789abcdef"
@@ -39,12 +39,10 @@ def calling(name, arguments="{}", **reply):
 
 
 def script(*outcomes, then=reference):
-    """A handler that passes the probe, gives these outcomes in turn, and then leaves it to another."""
+    """A handler that gives these outcomes in turn, and then leaves it to another."""
     waiting = list(outcomes)
 
     def handler(messages, tools):
-        if is_probe(tools):
-            return calling("read_file")
         return waiting.pop(0) if waiting else then(messages, tools)
 
     return handler
@@ -52,10 +50,6 @@ def script(*outcomes, then=reference):
 
 def always(outcome):
     return script(then=lambda *_: outcome)
-
-
-def is_probe(tools):
-    return [tool.name for tool in tools] == ["read_file"]
 
 
 class Rig(Observer):
@@ -66,7 +60,9 @@ class Rig(Observer):
         self.notes.append(text)
 
     def freeze(self, model=None, limits=None, **fields):
-        profile = {"provider": self.wire, "name": "paid", "prices": PRICES, "retries": 0} | (model or {})
+        profile = (
+            PROFILES.get(self.wire, {}) | {"name": "paid", "prices": PRICES, "retries": 0} | (model or {})
+        )
         worker = {"model": profile if self.wire else {}, "limits": limits or {}}
         fields = {"worker": worker, "workload": {"kind": "decisions", "corpus": CORPUS}} | fields
         self.protocol = frozen_protocol(self.folder, **fields)

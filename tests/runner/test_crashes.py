@@ -15,7 +15,7 @@ import harness
 import verifier
 from harness.cli import main
 from harness.deposit.events import GRADED
-from harness.workers.providers.transport import Transport
+from harness.models.transport import Transport
 from tests.runner.rig import (
     LOOKUP,
     ONE_ARM,
@@ -26,7 +26,6 @@ from tests.runner.rig import (
     fills_up,
     findings,
     fork,
-    is_probe,
     reference,
     script,
 )
@@ -116,8 +115,10 @@ def test_a_signal_ends_a_run_whose_call_hangs(rig, number, cli, monkeypatch):
         unsettled = rig.journal[-1]
         rig.finish(server)
     assert rig.states == ["completed", "completed", "interrupted", "completed", "completed"]
-    assert rig.spent.tokens == unsettled["tokens"] + sum(e["tokens"] for e in rig.events("usage")) + 15
-    assert sum(not is_probe(request.tools) for request in server.requests) == 5
+    assert rig.spent.tokens == unsettled["tokens"] + sum(e["tokens"] for e in rig.events("usage")) + 15 * len(
+        server.probes
+    )
+    assert len(server.requests) == 5
 
 
 def test_ctrl_c_cuts_a_wait_short_and_seals_the_attempt(chat):
@@ -134,7 +135,7 @@ def test_ctrl_c_cuts_a_wait_short_and_seals_the_attempt(chat):
     with serve(script(then=interrupts)) as server:
         runner = fork(run)
         assert exit_code(runner) == 0
-    assert chat.states == ["interrupted"] and chat.spent.tokens == 15
+    assert chat.states == ["interrupted"] and chat.spent.tokens == 15 * len(server.probes)
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def clock(monkeypatch):
     """Time passes only in waits, which take none, and where a test adds to `clock`."""
     passed = []
     monkeypatch.setattr("harness.runner.executor.play", partial(attempt.play, clock=lambda: sum(passed)))
-    monkeypatch.setattr(budget.Account, "wait", lambda _, seconds: passed.append(seconds))
+    monkeypatch.setattr(budget.Account, "wait", lambda _, seconds, why="": passed.append(seconds))
     return passed
 
 
@@ -104,7 +104,7 @@ STOPS = {
 def test_what_will_not_clear_stops_the_run_and_uses_no_attempt(rig, reason):
     with serve(script(*[STOPS[reason](rig.wire)] * 2), rig.wire) as server:
         rig.freeze({"retries": 4}, **ONE_ARM | LOOKUP | {"repetitions": 2}, attempts=1)
-        for asked in (2, 3):
+        for asked in (1, 2):
             rig.stopped(server, reason)
             assert len(server.requests) == asked
         rig.finish(server)
@@ -112,14 +112,14 @@ def test_what_will_not_clear_stops_the_run_and_uses_no_attempt(rig, reason):
 
 
 def test_a_rate_limit_that_lasts_stops_the_run(rig):
-    with serve(script(*[rate_limit(rig.wire)] * 3), rig.wire) as server:
+    with serve(script(*[rate_limit(rig.wire)] * 4), rig.wire) as server:
         rig.freeze({"retries": 2}, **ONE_ARM | LOOKUP, attempts=1).stopped(server, "did not clear")
         rig.finish(server)
     assert rig.states == ["stopped", "completed"]
 
 
 def test_a_cell_that_fails_once_keeps_both_attempts(rig):
-    with serve(script(server_error(rig.wire)), rig.wire) as server:
+    with serve(script(*[server_error(rig.wire)] * 2), rig.wire) as server:
         deposit = rig.freeze(**ONE_ARM | LOOKUP).finish(server)
     assert deposit.results["flow"]["push"]["states"] == {"provider_error": 1, "completed": 1}
     assert (deposit.data / "attempts/push-r01.1/events.jsonl").exists()
@@ -130,7 +130,7 @@ def test_lost_cells_stay_in_the_denominator(rig, cli):
 
     def fails_for_bare(messages, tools):
         bare = not any(tool.name.startswith("memory") for tool in tools)
-        return server_error(rig.wire) if bare and next(failures) < 4 else reference(messages, tools)
+        return server_error(rig.wire) if bare and next(failures) < 8 else reference(messages, tools)
 
     with serve(script(then=fails_for_bare), rig.wire) as server:
         outcome = cli(*rig.freeze(repetitions=3).command(server))
@@ -152,7 +152,7 @@ def test_a_dead_tool_stops_paid_calls(chat, monkeypatch, cause, state):
         chat.freeze(**ONE_ARM | {"repetitions": 7}, attempts=1)
         monkeypatch.setattr(Files, "_existing", dead)
         chat.stopped(server, "5 cells in a row were lost")
-        assert len(server.requests) == 1 + 5
+        assert len(server.requests) == 5
         chat.finish(server)
     assert chat.states == [state] * 5 + ["gave_up"] * 2
 

@@ -139,6 +139,6 @@ def test_a_log_that_outgrows_its_limit_pays_for_no_reply_that_it_lacks(chat, mon
 
 @pytest.mark.parametrize("body", [b"", b"\xff\xfe\0", b"[" * 100_000, b" " * 2_000_000], ids=len)
 def test_a_body_that_is_no_reply_loses_only_the_attempt(rig, body):
-    with serve(script(Raw(200, {}, body), DONE), rig.wire) as server:
+    with serve(script(*[Raw(200, {}, body)] * 2, DONE), rig.wire) as server:
         rig.freeze({"max_output": 16}, **ONE_ARM).finish(server)
     assert rig.states == ["provider_error", "gave_up"]

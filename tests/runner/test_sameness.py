@@ -4,7 +4,7 @@ import shutil
 
 from harness.deposit.folder import Deposit
 from harness.workloads.files import Files
-from tests.runner.rig import contents, findings, script
+from tests.runner.rig import Rig, contents, findings, script
 from tests.support.servers import serve
 from tests.support.studies import frozen_protocol
 
@@ -20,10 +20,13 @@ def test_jobs_write_the_cells_of_a_sequential_run(rehearsal, small_deposit):
     assert deposit.results == sequential.results
 
 
-def test_the_reference_worker_scores_the_same_over_http(rig, small_deposit):
+def test_the_reference_worker_scores_the_same_over_http(tmp_path, small_deposit):
+    """On the wire that keeps messages apart. Its luck is seeded by the text of its prompt."""
     in_process = Deposit(small_deposit)
-    with serve(script(), rig.wire) as server:
-        deposit = rig.freeze(workload=in_process.protocol.workload).finish(server, jobs=4)
+    with serve(script(), "anthropic") as server:
+        deposit = (
+            Rig(tmp_path, "anthropic").freeze(workload=in_process.protocol.workload).finish(server, jobs=4)
+        )
     assert grades(deposit) == grades(in_process)
     assert findings(deposit) == findings(in_process)
 

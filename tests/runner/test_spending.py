@@ -22,10 +22,9 @@ from tests.runner.rig import (
     contents,
     exit_code,
     fork,
-    is_probe,
     script,
 )
-from tests.support.servers import Raw, bad_key, error, says, serve, server_error
+from tests.support.servers import PROFILES, Raw, bad_key, error, raw, says, serve
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -56,7 +55,7 @@ def test_sixteen_jobs_and_a_kill_never_pass_the_cap(rig):
         deposit = rig.finish(server, jobs=16, max_usd=2 * cap)
     assert rig.states.count("interrupted") == 16
     assert deposit.results["flow"]["push"]["graded"] == 36
-    assert len(billed) == 1 + 36 + 16
+    assert len(billed) == 36 + 16
 
 
 def test_a_cap_with_room_for_one_call_at_a_time_still_finishes(chat):
@@ -72,15 +71,17 @@ def test_a_reservation_covers_every_byte_sent(rig):
     with serve(script(says(text, Call("", "list", "{}")), says("done")), rig.wire) as server:
         rig.freeze(**ONE_ARM).finish(server)
     reserved = [entry["tokens"] for entry in rig.journal if entry["type"] == "reserve"]
-    for tokens, request in zip(reserved, server.requests, strict=True):
+    for tokens, request in zip(reserved, server.probes + server.requests, strict=True):
         assert tokens >= int(request.headers["content-length"]) + 4096
 
 
 def test_a_run_that_could_spend_without_limit_is_refused_before_it_connects(rig, monkeypatch):
     with serve(script(), rig.wire) as server:
         rig.freeze({"prices": None}, **ONE_ARM)
-        assert f"provider: {rig.wire}\nname: paid\nprices:" in rig.stopped(server, "prices", max_usd=5)
-        monkeypatch.setattr("harness.workers.providers._is_loopback", lambda host: False)
+        assert f"provider: {PROFILES[rig.wire]['provider']}\nname: paid\nprices:" in rig.stopped(
+            server, "prices", max_usd=5
+        )
+        monkeypatch.setattr("harness.models.endpoints.Address.loopback", False)
         rig.stopped(server, "needs a cap")
         for wrong in ({"max_usd": float("nan")}, {"max_usd": float("inf")}, {"max_tokens": 0}, {"jobs": 0}):
             with pytest.raises(harness.BadInput):
@@ -97,6 +98,37 @@ def test_cached_tokens_are_charged_once_and_unknown_usage_in_full(rig):
     assert known["usd"] == pytest.approx(0.0012 + 0.0002 + 0.0005)
     reserved = rig.journal[-2]
     assert unknown["unknown"] and (unknown["tokens"], unknown["usd"]) == (reserved["tokens"], reserved["usd"])
+
+
+TIERED = {"input": 2, "output": 10, "tiers": [{"above": 1000, "input": 4, "cached": 1, "output": 15}]}
+
+
+@pytest.mark.parametrize(
+    ("prices", "usage", "millionths"),
+    [
+        (TIERED, Usage(600, 400, 0, 10), 2000 + 100),
+        (TIERED, Usage(601, 400, 0, 10), 2404 + 400 + 150),
+        (TIERED, Usage(0, 0, 2000, 10), 10_000 + 150),
+        ({"input": 2, "output": 10}, Usage(0, 0, 1000, 10), 2500 + 100),
+        ({"input": 2, "output": 10, "cache_write": 2}, Usage(0, 0, 1000, 10), 2000 + 100),
+    ],
+    ids=["at a tier", "past it", "a write past it", "a write with no price", "a write with a price"],
+)
+def test_tiers_and_cache_writes_are_priced(rig, prices, usage, millionths):
+    with serve(always(says("done", usage=usage)), rig.wire) as server:
+        rig.freeze({"prices": prices}, **ONE_ARM | LOOKUP).finish(server)
+    assert rig.events("usage")[0]["usd"] == pytest.approx(millionths / 1e6)
+    assert rig.journal[-2]["usd"] >= rig.journal[-1]["usd"]
+
+
+def test_reasoning_that_shows_only_in_the_total_cannot_pass_the_cap(chat):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 3110}
+    answer = raw(
+        200, {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}], "usage": usage}
+    )
+    with serve(always(answer)) as server:
+        chat.freeze(**ONE_ARM | LOOKUP | {"repetitions": 30}).stopped(server, "--max-usd", max_usd=0.2)
+    assert 0.1 < len(server.requests) * (100 * 2 + 3010 * 10) / 1e6 <= chat.spent.usd <= 0.2
 
 
 def test_a_reservation_is_on_the_disk_before_its_call_is_sent(chat, monkeypatch):
@@ -122,7 +154,7 @@ def test_a_side_call_is_metered(chat, monkeypatch):
     monkeypatch.setattr(Lookup, "play", play)
     with serve(always(says("done"))) as server:
         chat.freeze(**ONE_ARM | LOOKUP).finish(server)
-    assert chat.events("usage", purpose="summary", tokens=15) and chat.spent.tokens == 2 * 15
+    assert chat.events("usage", purpose="summary", tokens=15) and chat.spent.tokens == 3 * 15
 
 
 def test_five_repetitions_are_five_calls(rig):
@@ -135,22 +167,13 @@ def test_five_repetitions_are_five_calls(rig):
 
 
 def test_the_probe_warns_before_any_cell_and_is_charged(rig, cli):
-    with serve(lambda *_: says("I have no tools."), rig.wire) as server:
+    with serve(lambda *_: says("I have no tools."), rig.wire, probes=False) as server:
         outcome = cli(*rig.freeze(**ONE_ARM).command(server))
         rig.finish(server)
     assert outcome.code == 0
     assert outcome.err.index("may be dropping tools") < outcome.err.index("0/1 cells, 15 tokens, $0.0001")
     assert "1/1 cells, 30 tokens" in outcome.err
     assert [(entry["cell"], entry["tokens"]) for entry in rig.journal[1::2]] == [(None, 15), ("push-r01", 15)]
-
-
-def test_a_probe_that_fails_is_a_warning(chat):
-    def fails(messages, tools):
-        return server_error("openai") if is_probe(tools) else says("done")
-
-    with serve(fails) as server:
-        chat.freeze(**ONE_ARM).finish(server)
-    assert any("a test request failed" in note and "HTTP 500" in note for note in chat.notes)
 
 
 def test_an_echoed_key_is_kept_nowhere(rig, cli):
@@ -175,10 +198,12 @@ def test_an_echoed_key_is_kept_nowhere(rig, cli):
 
 
 def test_an_unforeseen_error_does_not_quote_the_server(chat, monkeypatch):
-    def breaks(body):
-        raise ValueError(body)
+    def breaks(message):
+        if message.content == "[key]":
+            raise ValueError(KEY)
+        return message
 
-    monkeypatch.setattr("harness.workers.providers.chat.decode_reply", breaks)
+    monkeypatch.setattr("harness.models.client.without_inline_reasoning", breaks)
     with serve(always(says(KEY))) as server:
         chat.freeze(**ONE_ARM).finish(server)
     assert "ValueError in breaks" in chat.events("fault")[0]["detail"]

@@ -138,7 +138,9 @@ def test_an_irregular_run_is_named(tmp_path):
         deposit = Deposit.at(small.run(tmp_path, data, base_url=server.url, smoke=True).root)
     found = [*conduct.irregularities(deposit, source.files() | {"harness/new.py": b""})]
     costs, unpaid = conduct.reconcile(deposit, collect(deposit))
-    assert costs["calls"] == len(server.requests) == 1 + 6 + 12  # The probe, formations and answers.
+    assert (
+        costs["calls"] == len(server.probes + server.requests) == 2 + 6 + 12
+    )  # The probe, formations and answers.
     found += unpaid
     words = (
         "smoke run",

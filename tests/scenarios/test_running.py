@@ -103,7 +103,7 @@ def test_formation_is_charged_once_across_a_resume_with_jobs(tmp_path):
 
 
 def test_a_lost_control_costs_no_other_cell(tmp_path):
-    faults = [server_error("openai")] * 2
+    faults = [server_error("openai")] * 4
     made = paid_run(
         tmp_path, lambda *asked: faults.pop() if faults else reference(*asked), small.of(small.authored())
     )

@@ -26,11 +26,11 @@ def call(name, id=None, **arguments):
 
 
 def script(*moves):
-    """A model that makes these moves in order, and then says that it is done. It passes the tool probe by."""
+    """A model that makes these moves in order, and then says that it is done."""
     left = list(moves)
 
     def handler(messages, tools):
-        move = left.pop(0) if left and (len(messages) > 1 or not tools) else says("Done.")
+        move = left.pop(0) if left else says("Done.")
         return says("", *move) if isinstance(move, list) else move
 
     return handler
@@ -52,12 +52,12 @@ def finish(protocol, **options):
 
 
 def served(folder, agent, handler, wire="openai", **fields):
-    """The deposit, and the requests that reached the model, less the tool probe."""
+    """The deposit, and the requests that reached the model."""
     with serve(handler, wire) as server:
         protocol = freeze(folder, agent, MODEL | {"provider": wire}, **fields)
         deposit = finish(protocol, base_url=server.url)
     assert server.refused == []
-    return deposit, server.requests[1:]
+    return deposit, server.requests
 
 
 def logged(deposit, type, arm=None, **fields):

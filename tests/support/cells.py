@@ -6,8 +6,8 @@ from harness.analysis.measures import grade
 from harness.deposit.events import EventLog
 from harness.protocol.model import Protocol
 from harness.runner.attempt import play
-from harness.runner.replay import Recording
 from harness.runner.study import Study
+from harness.session.meter import FreeWallet, Route
 from harness.workers.reference import Reference
 
 
@@ -21,7 +21,13 @@ class Played:
     def __init__(self, study, complete=None, repetition=1):
         model = SimpleNamespace(complete=complete or Reference(study.worker.model).complete)
         log, self.instance = EventLog(), study.instance("only", repetition)
-        play(study, model, {"arm": "only", "repetition": repetition}, Recording([]), log)
+        play(
+            study,
+            Route(model, study.worker.model),
+            {"arm": "only", "repetition": repetition},
+            FreeWallet(),
+            log,
+        )
         self.events, self.end = log.events, log.events[-1]
         self.grades = grade(study.protocol.measures, self.events, self.instance.gold)
 

@@ -1,40 +1,41 @@
-"""A loopback stand-in for a model server, in either wire format.
+"""A loopback stand-in for a model server, on any wire.
 
     with serve(model.complete, wire="anthropic") as server:
         ...  # use server.url as the base URL, then look at server.requests
 
 A handler takes `(messages, tools)` and returns a `Reply` or a `Raw` response. A request that the real
-API would refuse gets a 400, and never reaches the handler.
+API would refuse gets a 400, and never reaches the handler. Nor do the harness's probes and pings, which the
+server answers itself, unless `probes` is false.
 
 What a wire has no place for is lost: `Usage.estimated` on both, a tool result's `error` flag on chat
 completions, and on Anthropic's, blank messages and the white space within call arguments.
 """
 
 import json
-import re
 import socket
 import threading
-from collections.abc import Iterable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import NamedTuple
 
-from harness.session.messages import Call, Message, ToolSchema
+from harness.models import probe
+from harness.session.messages import Call, Message
+from harness.session.meter import PING
 from harness.session.model import Reply, Usage
-from harness.workers.providers import chat
-from harness.workers.providers.anthropic import THINKING, decode_assistant
+from tests.support.wires import FORMATS, Invalid, Raw, check_calls, raw, require, stream
 
-WIRES = ("openai", "anthropic")
+__all__ = ["Raw", "raw", "stream"]
+
+WIRES = ("openai", "responses", "anthropic")
+PROFILES = {
+    "openai": {"provider": "openai"},
+    "responses": {"provider": "openai", "wire": "responses"},
+    "anthropic": {"provider": "anthropic"},
+    "binding": {"provider": "anthropic"},
+    "ollama": {"provider": "ollama"},
+}
+"""What a profile needs, to speak to each stand-in."""
 USAGE = Usage(input=10, output=5)
-
-
-class Raw(NamedTuple):
-    status: int | None
-    """None sends the body alone, with no status line or headers, and hangs up."""
-    headers: dict
-    body: bytes | Iterable[bytes]
-    """An iterable is sent piece by piece, and then the connection is closed."""
 
 
 @dataclass
@@ -50,19 +51,6 @@ def says(content="", *calls, stop=None, usage=USAGE, served="stand-in", reasonin
     """A Reply, briefly."""
     message = Message("assistant", content, calls, reasoning=reasoning)
     return Reply(message, stop or ("tool_calls" if calls else "stop"), usage, served)
-
-
-def raw(status, value, headers=None):
-    return Raw(status, {"content-type": "application/json", **(headers or {})}, json.dumps(value).encode())
-
-
-def stream(*events):
-    lines = (
-        (f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else "")
-        + f"data: {event if event == '[DONE]' else json.dumps(event)}\n\n"
-        for event in events
-    )
-    return Raw(200, {"content-type": "text/event-stream"}, "".join(lines).encode(errors="replace"))
 
 
 def error(wire, status, message, kind="invalid_request_error", code=None, headers=None):
@@ -96,151 +84,13 @@ def server_error(wire):
     return error(wire, 500, "Internal server error.", "api_error")
 
 
-class Invalid(Exception):
-    """The real API would answer 400."""
+_PROBES = probe.MESSAGES[0].content, PING.content
 
 
-def _require(condition, message):
-    if not condition:
-        raise Invalid(message)
-
-
-def _check_calls(messages):
-    """Each call is answered once, before anything else is said."""
-    waiting, seen = set(), set()
-    for message in messages:
-        if message.role == "tool":
-            _require(message.call_id in waiting, f"tool result {message.call_id} follows no call to it")
-            waiting.remove(message.call_id)
-            continue
-        _require(not waiting, f"tool calls {sorted(waiting)} have no result immediately after")
-        for call in message.calls:
-            _require(call.id and call.id not in seen, "tool call ids must be unique")
-            _require(
-                re.fullmatch(r"[A-Za-z0-9_-]{1,64}", call.name), "a tool name does not match the pattern"
-            )
-            _require(call.arguments and call.parsed() is not None, "failed to parse tool call arguments")
-            waiting.add(call.id)
-            seen.add(call.id)
-    _require(not waiting, f"tool calls {sorted(waiting)} have no result")
-
-
-def _halves(text):
-    return text[: len(text) // 2], text[len(text) // 2 :]
-
-
-class _Chat:
-    path = "/v1/chat/completions"
-
-    def read(self, body):
-        _require(body.get("tools") != [], "tools must not be empty")
-        for message in body["messages"]:
-            _require(message.get("content") is not None or message.get("tool_calls"), "content is null")
-        messages = [chat.decode_message(message) for message in body["messages"]]
-        return messages, [chat.decode_tool(tool) for tool in body.get("tools", [])]
-
-    def write(self, reply, request):
-        body = chat.encode_reply(reply)
-        if not request.get("stream"):
-            return raw(200, body)
-        (choice,), usage = body.pop("choices"), body.pop("usage")
-        message = choice["message"]
-        calls, (first, rest) = message.pop("tool_calls", []), _halves(message["content"] or "")
-        deltas = [message | {"content": first}, {"content": rest}]
-        for index, call in enumerate(calls):
-            first, rest = _halves(call["function"]["arguments"])
-            call["function"]["arguments"] = first
-            deltas.append({"tool_calls": [call | {"index": index}]})
-            deltas.append({"tool_calls": [{"index": index, "function": {"arguments": rest}}]})
-        choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
-        choices.append({"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]})
-        body["object"] = "chat.completion.chunk"
-        chunks = [body | {"choices": [choice]} for choice in choices]
-        if request.get("stream_options", {}).get("include_usage"):
-            chunks.append(body | {"choices": [], "usage": usage})
-        return stream(*chunks, "[DONE]")
-
-
-class _Anthropic:
-    path = "/v1/messages"
-    stops = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "refusal": "refusal"}
-
-    def read(self, body):
-        _require("max_tokens" in body, "max_tokens: field required")
-        _require(body["messages"][0]["role"] == "user", "the first message must be the user's")
-        _require(body["messages"][-1]["role"] == "user", "the last message must be the user's")
-        messages = [Message("system", block["text"]) for block in self._blocks(body.get("system", []))]
-        for turn in body["messages"]:
-            blocks = self._blocks(turn["content"])
-            _require(blocks and turn["role"] in ("user", "assistant"), "a message is empty or has no role")
-            if turn["role"] == "assistant":
-                _require(blocks[-1]["type"] not in THINKING, "the final block cannot be thinking")
-                messages.append(decode_assistant(blocks))
-            else:
-                messages += map(self._user, blocks)
-        tools = body.get("tools", [])
-        return messages, [ToolSchema(t["name"], t["description"], t["input_schema"]) for t in tools]
-
-    def _blocks(self, content):
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        for block in blocks:
-            _require(block["type"] != "text" or block["text"].strip(), "text blocks must not be blank")
-            if block["type"] == "tool_use":
-                _require(isinstance(block["input"], dict), "tool_use.input must be an object")
-                _require(
-                    re.fullmatch(r"[A-Za-z0-9_-]+", block["id"]), "tool_use.id does not match the pattern"
-                )
-        return blocks
-
-    def _user(self, block):
-        if block["type"] == "text":
-            return Message("user", block["text"])
-        failed = block.get("is_error", False)
-        _require(block["content"] or not failed, "content cannot be empty if is_error is true")
-        return Message("tool", block["content"], call_id=block["tool_use_id"], error=failed)
-
-    def write(self, reply, request):
-        message, usage = reply.message, reply.usage
-        blocks = [
-            *message.reasoning,
-            *([{"type": "text", "text": message.content}] if message.content else []),
-        ]
-        counts = usage and {
-            "input_tokens": usage.input,
-            "cache_read_input_tokens": usage.cached,
-            "cache_creation_input_tokens": usage.cache_write,
-            "output_tokens": usage.output,
-            "output_tokens_details": {"thinking_tokens": usage.reasoning},
-        }
-        body = {"id": "msg_0", "type": "message", "role": "assistant", "model": reply.served, "usage": counts}
-        end = {"stop_reason": self.stops[reply.stop]}
-        if not request.get("stream"):
-            blocks += [self._use(call, call.parsed() or call.arguments) for call in message.calls]
-            return raw(200, body | end | {"content": blocks})
-        start = body | {"content": [], "usage": counts and counts | {"output_tokens": 1}}
-        events = [{"type": "message_start", "message": start}, {"type": "ping"}]
-        for index, block in enumerate([*blocks, *message.calls]):
-            events += [event | {"index": index} for event in self._pieces(block)]
-        final = usage and {"output_tokens": usage.output}
-        return stream(
-            *events, {"type": "message_delta", "delta": end, "usage": final}, {"type": "message_stop"}
-        )
-
-    def _use(self, call, arguments):
-        return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
-
-    def _pieces(self, block):
-        if isinstance(block, Call):
-            texts, block = {"partial_json": block.arguments}, self._use(block, {})
-        else:
-            texts = {name: block[name] for name in ("text", "thinking", "signature") if name in block}
-            block = block | dict.fromkeys(texts, "")
-        yield {"type": "content_block_start", "content_block": block}
-        for name, whole in texts.items():
-            kind = f"{name.replace('partial', 'input')}_delta"
-            for half in _halves(whole):
-                yield {"type": "content_block_delta", "delta": {"type": kind, name: half}}
-        yield {"type": "content_block_stop"}
+def answer_probe(messages, tools):
+    if tools and not any(message.calls for message in messages):
+        return says("", Call("", "read_file", '{"path": "notes.txt"}'))
+    return says("Done.")
 
 
 class _Connection(BaseHTTPRequestHandler):
@@ -251,8 +101,11 @@ class _Connection(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             super().handle()
 
+    def do_GET(self):
+        self.do_POST()
+
     def do_POST(self):
-        length = int(self.headers["content-length"])
+        length = int(self.headers["content-length"] or 0)
         content = self.rfile.read(length)
         if len(content) < length:  # the client was killed
             self.close_connection = True
@@ -272,12 +125,15 @@ class _Connection(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, handler, wire):
+    def __init__(self, handler, wire, probes):
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.handler, self.wire = handler, wire
-        self.format = {"openai": _Chat, "anthropic": _Anthropic}[wire]()
+        self.handler, self.wire, self.answers_probes = handler, wire, probes
+        self.format = FORMATS[wire]()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.connections, self.crashes = [], [], []
+        self.probes = []
+        self.outage = None
+        """While this is set, it is the response to everything."""
         self.refused = []
         """Why each request that got the stand-in's own 400 got it."""
 
@@ -286,20 +142,25 @@ class Server(ThreadingHTTPServer):
         super().process_request(request, client_address)
 
     def answer(self, path, headers, content):
+        if known := self.format.aside(path, content):
+            return known
         if path != self.format.path:
             return error(self.wire, 404, "Not found.", "not_found_error")
+        if self.outage:
+            return self.outage
         try:
             request = Request(path, headers, json.loads(content.decode()))
-            self.requests.append(request)
+            own = self.answers_probes and any(text.encode() in content for text in _PROBES)
+            (self.probes if own else self.requests).append(request)
             json.dumps(request.body, ensure_ascii=False, allow_nan=False).encode()  # no NaN or lone surrogate
-            _require(request.body["messages"], "messages must not be empty")
             request.messages, request.tools = self.format.read(request.body)
-            _check_calls(request.messages)
+            require(request.messages, "messages must not be empty")
+            check_calls(request.messages)
         except (Invalid, ValueError, KeyError) as problem:
             self.refused.append(str(problem))
             return error(self.wire, 400, str(problem))
         try:
-            outcome = self.handler(request.messages, request.tools)
+            outcome = (answer_probe if own else self.handler)(request.messages, request.tools)
             return self.format.write(outcome, request.body) if isinstance(outcome, Reply) else outcome
         except Exception as crash:
             self.crashes.append(crash)
@@ -307,9 +168,9 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(handler, wire="openai"):
+def serve(handler, wire="openai", *, probes=True):
     """Serve until the block ends. An exception in the handler is raised then, not lost in a thread."""
-    with Server(handler, wire) as server:
+    with Server(handler, wire, probes) as server:
         thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
         thread.start()
         try:

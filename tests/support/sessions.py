@@ -29,7 +29,7 @@ class Bench:
         workspace = Workspace({path: text.encode() for path, text in (files or {}).items()})
         built = [build("channel", spec) for spec in Arm(channels=list(channels)).channels]
         self.log, idle, self._ids = EventLog(), Recording([]), count(1)
-        meter = Meter(idle, Profile(), Limits(), idle, self.log)
+        meter = Meter(idle.route(Profile()), Limits(), idle, self.log)
         self.cell = Cell(Instance({}, {}, knowledge=knowledge), built, Loop(None), "", meter, self.log)
         self.session = Session(
             self.cell, "task", workspace, Files(FileOptions(**file_options), workspace).tools()

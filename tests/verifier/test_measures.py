@@ -40,6 +40,7 @@ def grade(measure, events=EVENTS):
         ({"count": {"score": {"not": 1}}}, 5),
         ({"count": {"arguments.path": {"contains": ".md"}}}, 1),
         ({"count": {"hits": {"contains": "x"}}}, 1),
+        ({"count": {"arguments.path": {"contains": ["nowhere", ".md"]}}}, 1),
         ({"count": {"address": {"gold": "target"}}}, 3),
         ({"count": {"address": {"gold": "nothing"}}}, 0),
         ({"count": OFFERS, "distinct": "score"}, 3),

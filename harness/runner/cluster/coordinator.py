@@ -14,9 +14,9 @@ from harness.deposit.events import EventLog
 from harness.deposit.source import Source
 from harness.deposit.spend import Charge
 from harness.errors import Refused
+from harness.runner.access import Access
 from harness.runner.cluster import node
 from harness.runner.cluster.node import Answer
-from harness.runner.executor import Access
 from harness.runner.study import Study
 from harness.session.endings import Halt
 from harness.session.meter import Wallet
@@ -45,7 +45,7 @@ class Cluster:
         nodes = list({canonical(each): each for each in self._admitted.values()}.values())
         self.hosts: list[str] = nodes[0]["hosts"]
         self.record: Json = {"nodes": [each["environment"] for each in nodes]}
-        self.record |= {"sandbox": nodes[0]["sandbox"]} if "sandbox" in nodes[0] else {}
+        self.record |= {name: nodes[0][name] for name in ("sandbox", "servers") if name in nodes[0]}
 
     def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None:
         self._job("play", cell, wallet, log, lend)

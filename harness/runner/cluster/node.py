@@ -11,7 +11,8 @@ from harness.deposit.source import Source, environment
 from harness.deposit.spend import Charge
 from harness.errors import HarnessError
 from harness.protocol.model import Protocol
-from harness.runner.executor import Access, Local
+from harness.runner.access import Access
+from harness.runner.executor import Local
 from harness.runner.study import Study
 from harness.session.endings import Halt
 
@@ -50,14 +51,15 @@ class Job:
         finally:
             self._send(None)
 
-    def reserve(self, call: int, charge: Charge) -> None:
+    def reserve(self, call: int, charge: Charge) -> Charge:
         self._ask("reserve", call, charge)
+        return charge
 
     def settle(self, call: int, charge: Charge) -> None:
         self._ask("settle", call, charge)
 
-    def wait(self, seconds: float) -> None:
-        self._ask("wait", seconds)
+    def wait(self, seconds: float, why: str = "") -> None:
+        self._ask("wait", seconds, why)
 
     def abandon(self) -> None:
         self._alone = True
@@ -100,7 +102,7 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
             return {
                 "refusal": "its tools or data give another plan; `harness run` there would name the difference"
             }
-        longest = max(model.timeout_seconds for model in (study.worker.model, study.protocol.judge) if model)
+        longest = max(model.timeout_seconds for model in (study.worker.model, *study.protocol.paid))
         _runs[run] = Hosted(Local(study, access), longest + SPARE_SECONDS, {})
         return {
             **_runs[run].executor.record,

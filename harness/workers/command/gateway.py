@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler
 from queue import SimpleQueue
 
 from harness.canonical import Json
+from harness.models.untrusted import Scrubber, load, obj, objects
+from harness.models.wires import chat
 from harness.session.messages import Message, ToolSchema, storable
 from harness.session.model import Reply
-from harness.workers.providers import chat
-from harness.workers.providers.outside import Scrubber, load, obj, objects
 
 MODEL = "worker"
 """The only model name that an agent is told, so that its prompt is the same whichever model answers."""

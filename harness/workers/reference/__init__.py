@@ -7,12 +7,10 @@ habits are the same in every arm. What it scores is not evidence about any langu
 from collections.abc import Callable, Sequence
 
 from harness.protocol.worker import Profile
-from harness.session.messages import Message, ToolSchema
+from harness.session.messages import CHARACTERS_PER_TOKEN, Message, ToolSchema, estimated_tokens
 from harness.session.model import Fault, Reply, Usage
 from harness.workers.reference import coding, memories, questions, settings, stages, summary
 from harness.workers.reference.view import View
-
-CHARACTERS_PER_TOKEN = 4
 
 SKILLS: list[Callable[[View], Message | None]] = [
     coding.judge,
@@ -33,15 +31,14 @@ class Reference:
         self._profile = profile
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
-        schemas = sum(len(tool.name + tool.description + str(tool.parameters)) for tool in tools)
-        read = (sum(map(_size, messages)) + schemas) // CHARACTERS_PER_TOKEN
+        read = estimated_tokens(messages, tools)
         if read > self._profile.context_window:
             raise Fault("overflow", f"about {read} tokens, in a window of {self._profile.context_window}")
         view = View(messages, tools, self._profile.habits)
         move = next(
             filter(None, (skill(view) for skill in SKILLS)), view.say("I cannot do this kind of work.")
         )
-        cap, written = self._profile.max_output, _size(move) // CHARACTERS_PER_TOKEN + 1
+        cap, written = self._profile.max_output, move.characters // CHARACTERS_PER_TOKEN + 1
         usage = Usage(input=read, output=min(written, cap), estimated=True)
         if written > cap:
             return Reply(view.say(move.content[: cap * CHARACTERS_PER_TOKEN]), "length", usage, "reference")
@@ -49,7 +46,3 @@ class Reference:
 
     def close(self) -> None:
         pass
-
-
-def _size(message: Message) -> int:
-    return len(message.content) + sum(len(call.name) + len(call.arguments) for call in message.calls)

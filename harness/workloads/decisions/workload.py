@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from harness.canonical import Json, digest, readable
 from harness.draws import Draws, in_turn
-from harness.protocol.base import Spec, blanks
+from harness.protocol.base import Spec, added, blanks
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
@@ -126,6 +126,8 @@ class Lookup(Project):
         prompt: Annotated[str, blanks("key", "service", needs=("key", "service"))] = (
             "What is the $key of $service? Give only the value."
         )
+        neighbours: bool = added(False)
+        """Add the service's other settings to the gold. A reply that states them is reciting the note."""
 
     options: Options
 
@@ -139,9 +141,15 @@ class Lookup(Project):
             for name, value in other.settings.items()
             if other is not service and name == key
         }
+        neighbours = {
+            name: fact
+            for name, fact in _facts("neighbours", service).items()
+            if self.options.neighbours and name != key
+        }
+        facts = {key: _facts("decisions", service)[key], **rivals, **neighbours}
         return Instance(
             prompts={"question": Template(self.options.prompt).substitute(key=key, service=address)},
-            gold={"facts": {key: _facts("decisions", service)[key], **rivals}, "vars": {"address": address}},
+            gold={"facts": facts, "vars": {"address": address}},
             files=repository(self.options.corpus),
             knowledge=self._knowledge,
             task=address,

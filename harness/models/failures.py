@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from harness.canonical import Json
+from harness.models.untrusted import obj, text
+from harness.models.wires.chat import first_choice
 from harness.session.messages import Call, Message
 from harness.session.model import FaultKind, Reply
-from harness.workers.providers.chat import first_choice
-from harness.workers.providers.outside import obj, text
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
@@ -22,7 +22,7 @@ _QUOTA = _any_of(
     "insufficient_quota",
     "billing_(error|hard_limit|not_active)",
     "credit balance",
-    "insufficient credits",
+    "insufficient (credits|balance)",
     "spend(ing)?[ _](limit|cap)",
     "API usage limits",
     "key limit exceeded",
@@ -32,21 +32,34 @@ _OVERFLOW = _any_of(
     "context_length_exceeded",
     "exceed_context_size",
     "maximum (context|model) length",
-    r"exceed\w* .{0,40}context (size|window|length|limit)",
-    "context (size|window|length) .{0,20}(exceeded|only)",
+    r"(exceed\w*|(longer|greater|larger) than) .{0,40}context (size|window|length|limit)",
+    "context (size|window|length) .{0,20}(exceed|only)",
     "max_tokens must be at least 1",
-    "(prompt|input) is too long",
+    "(prompt|input) (is )?too long",
     "the model takes at most",
+    "(input|prompt) (token count|length) .{0,30}exceeds",
+    "maximum (allowed )?(prompt|input) length",
+    "reduce the length of the messages",
+    "exceeded model token limit",
+    "prompt exceeds max length",
+    "range of input length",
 )
+_CACHE_FULL = _any_of("context size has been exceeded")
+"""llama.cpp says this to every request in flight when the cache that they share fills up."""
 _SETUP = _any_of(
     "model_not_found",
     "invalid_api_key",
+    "api[ _]key (is )?(not valid|invalid|expired)",
+    "(pass a valid|incorrect) api key",
+    "model not exist",
+    "use /v1/responses",
     "not a valid model",
     "unsupported_(parameter|value)",
     "does not support (tools|thinking)",
     "enable-auto-tool-choice",
     "requires --jinja",
 )
+ROLES_MUST_ALTERNATE = _any_of("alternate", "unexpected role .?user.? after role .?tool")
 _MODERATED = _any_of("flagged", "moderation")
 _OUTPUT_SPENT = _any_of("max_tokens or model output limit was reached")  # OpenAI
 _UNPARSED = _any_of("failed to parse input at pos", "error parsing tool call")  # llama.cpp, Ollama
@@ -59,11 +72,37 @@ _STATUS_OF_TYPE = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
     "overloaded_error": 529,
+    "invalid_prompt": 400,
 }
-REMEDIES: dict[FaultKind, str] = {
-    "auth": "check the key, the model's name and settings, and --base-url",
+_REMEDIES: dict[FaultKind, str] = {
+    "auth": "check the key, the model's name, the profile's wire and settings, and --base-url",
     "quota": "add credit or raise the provider's limit",
 }
+_SETTING_REMEDIES = {
+    _any_of("/v1/responses"): "set `wire: responses` in the profile",
+    _any_of("only supported in v1/chat", r"(cannot|invalid url|not found).{0,40}/responses"): (
+        "set `wire: chat` in the profile"
+    ),
+    _any_of(
+        "budget_tokens", r"thinking\.type"
+    ): "take `thinking` out of extra_body, and set reasoning_effort",
+    _any_of("temperature"): "set `temperature: null` in the profile",
+    _any_of("top_p"): "set `top_p: null` in the profile",
+    _any_of("use .max_completion_tokens"): "set `output_cap_field: max_completion_tokens` in the profile",
+    _any_of(r"reasoning[._]effort", r"output_config\.effort"): "change the profile's reasoning_effort",
+    _any_of("cache_control"): "set `prompt_cache: false` in the profile",
+    _any_of("system role not supported"): "set the protocol's worker.system to an empty text",
+    _any_of(r"max_(\w+_)?tokens"): "change the profile's max_output",
+}
+
+
+def remedy(kind: FaultKind, words: str) -> str | None:
+    """What to change, as exactly as the server's words allow."""
+    if kind in ("auth", "rejected"):
+        for pattern, advice in _SETTING_REMEDIES.items():
+            if pattern.search(words):
+                return advice
+    return _REMEDIES.get(kind)
 
 
 @dataclass(frozen=True)
@@ -89,6 +128,8 @@ class Failure:
         if status == 429:
             unending = promises_retry_after and not self.billable and retry_after(headers) is None
             return "quota" if unending and "rate_limit_error" in words and advice != "true" else "rate_limit"
+        if status >= 500 and _CACHE_FULL.search(words):
+            return "rate_limit"
         if status == 413 or _OVERFLOW.search(words):
             return "overflow"
         if status == 403 and _MODERATED.search(words):

@@ -8,11 +8,11 @@ import httpx
 import pytest
 
 from harness.errors import BadInput
+from harness.models import probe
+from harness.models.wires.chat import Chat
 from harness.protocol.worker import Profile
 from harness.session.messages import Call, Message
 from harness.session.model import Fault
-from harness.workers.providers import probe
-from harness.workers.providers.chat import ChatWire
 from tests.support.servers import says
 
 ASK = Message("user", "Go")
@@ -22,10 +22,35 @@ NOTICE = Message("user", "A notice")
 
 
 def test_the_server_sees_the_history_and_tools_as_they_are(link, wire):
-    history = [Message("system", "Be brief"), ASK, NOTICE, CALLS, A, B, NOTICE, says("é\0").message, ASK]
+    history = [Message("system", "Be brief"), ASK, CALLS, A, B, NOTICE, says("é\0").message, ASK]
     client = link(wire)
     client.reply(messages=history, tools=probe.TOOLS)
     assert (client.sent.messages, client.sent.tools) == (history, list(probe.TOOLS))
+
+
+@pytest.mark.parametrize("wire", ["openai", "responses"])
+def test_user_messages_in_a_row_are_sent_as_one(link, wire):
+    client = link(wire)
+    client.reply(messages=[NOTICE, NOTICE, ASK])
+    assert client.sent.messages == [Message("user", "A notice\n\nA notice\n\nGo")]
+
+
+def test_anthropic_is_asked_to_cache_what_cells_share_and_what_turns_share(link):
+    history = [Message("system", "Be brief"), NOTICE, ASK, CALLS, A, B]
+    client, plain = link("anthropic"), link("anthropic", prompt_cache=False)
+    client.reply(messages=history), plain.reply(messages=history)
+    blocks = [
+        *client.sent.body["system"],
+        *(b for turn in client.sent.body["messages"] for b in turn["content"]),
+    ]
+    marked = [block.get("text") or block["tool_use_id"] for block in blocks if "cache_control" in block]
+    assert marked == ["Be brief", "A notice", "b"]
+    assert "cache_control" not in str(plain.sent.body)
+
+
+def test_a_long_reply_from_anthropic_is_streamed(link):
+    client = link("anthropic", max_output=32_000)
+    assert client.reply().message.content == "Hi" and client.sent.body["stream"] is True
 
 
 def test_a_notice_between_results_moves_behind_them(link, wire):
@@ -39,7 +64,7 @@ def test_a_notice_between_results_moves_behind_them(link, wire):
     [
         [ASK, Message("assistant", ""), NOTICE],
         [ASK, Message("assistant", " \n"), Message("assistant", "Hm"), Message("user", "")],
-        [ASK, Message("assistant", "", reasoning=({"type": "thinking", "thinking": "t"},)), NOTICE],
+        [ASK, Message("assistant", "", reasoning=({"type": "reasoning", "encrypted_content": "t"},)), NOTICE],
         [Message("system", ""), CALLS, A, Message("tool", "", call_id="b", error=True)],
         [Message("user", "\ud800 \udfff"), Message("system", "Late")],
     ],
@@ -88,7 +113,14 @@ def test_the_stand_in_refuses_text_before_a_result(link):
     ("provider", "own"),
     [
         ("openai", {"reasoning_effort": "low"}),
-        ("openrouter", {"reasoning": {"effort": "low"}, "transforms": []}),
+        (
+            "openrouter",
+            {
+                "reasoning": {"effort": "low"},
+                "transforms": [],
+                "provider": {"sort": "price", "allow_fallbacks": False},
+            },
+        ),
         ("anthropic", {"output_config": {"effort": "low"}}),
     ],
 )
@@ -111,9 +143,7 @@ def test_settings(link, provider, own):
     ],
 )
 def test_the_cap_goes_in_the_field_that_the_server_honours(host, chosen, field):
-    text = ChatWire(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request(
-        [ASK], ()
-    )
+    text = Chat(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request([ASK], ())
     assert {name: value for name, value in json.loads(text).items() if name.startswith("max")} == {field: 9}
 
 

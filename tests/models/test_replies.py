@@ -3,20 +3,21 @@
 import copy
 import json
 import random
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
 from harness.canonical import canonical
+from harness.models import probe
 from harness.session.messages import Call, Message, storable
 from harness.session.model import Fault, Usage
-from harness.workers.providers import probe
 from tests.support.servers import Raw, raw, says, stream
 
 ASK = Message("user", "Go")
 READ = Call("a", "read", '{"path": "é.md"}')
 THOUGHTS = {
     "openai": ({"reasoning": "Hm", "reasoning_details": [{"type": "reasoning.encrypted", "data": "AQ=="}]},),
+    "responses": ({"type": "reasoning", "id": "rs_0", "summary": [], "encrypted_content": "AQ=="},),
     "anthropic": (
         {"type": "thinking", "thinking": "Hm", "signature": "c2ln"},
         {"type": "redacted_thinking", "data": "AQ=="},
@@ -51,17 +52,17 @@ def test_replies_arrive_unchanged(link, wire, streamed):
         says("", stop="length", usage=Usage(input=9, output=16, reasoning=16)),
         says("No", stop="refusal", usage=None),
     ]:
-        assert client.reply(reply) == reply
+        arrived = client.reply(reply)
+        assert arrived.response["id"] in ("chatcmpl-0", "resp_0", "msg_0")
+        assert arrived.message.reasoning[: len(reply.message.reasoning)] == reply.message.reasoning
+        message = replace(arrived.message, reasoning=reply.message.reasoning)
+        assert replace(arrived, message=message, response={}) == reply
 
 
 def test_reasoning_goes_back_unchanged(link, wire, streamed):
     client = link(wire, stream=streamed)
-    client.reply(messages=answered(client.reply(says("", READ, reasoning=THOUGHTS[wire]))))
-    sent = client.sent.body["messages"][1]
-    if wire == "anthropic":
-        assert tuple(sent["content"][:2]) == THOUGHTS[wire]
-    else:
-        assert THOUGHTS[wire][0].items() <= sent.items()
+    client.reply(messages=answered(client.reply(says("", READ, reasoning=THOUGHTS[wire]), [ASK])))
+    assert client.sent.messages[1].reasoning == THOUGHTS[wire]
 
 
 def test_missing_and_repeated_ids_are_replaced(link, wire, streamed):
@@ -90,13 +91,14 @@ def test_the_forms_that_chat_servers_give_a_message(link):
 
 def test_anthropic_stop_reasons(link):
     client = link("anthropic")
-    stops = {"stop_sequence": "stop", "pause_turn": "stop", "model_context_window_exceeded": "length"}
+    stops = {"stop_sequence": "stop", "model_context_window_exceeded": "length"}
     for reason, stop in stops.items():
         assert client.reply(raw(200, {"content": None, "stop_reason": reason})).stop == stop
 
 
 def usage_of(client, usage):
-    body = {"choices": [{"message": {}}], "content": [], "usage": usage}
+    body = {"choices": [{"message": {}, "finish_reason": "stop"}], "usage": usage}
+    body |= {"stop_reason": "end_turn", "output": [], "status": "completed"}
     return client.reply(raw(200, body)).usage
 
 
@@ -105,6 +107,62 @@ def test_cached_tokens_are_counted_once(link):
     assert usage_of(link("openai"), usage | {"completion_tokens_details": None}) == Usage(600, 400, 0, 7)
     usage = {"input_tokens": 600, "output_tokens": 7, "cache_read_input_tokens": 400}
     assert usage_of(link("anthropic"), usage | {"cache_creation_input_tokens": None}) == Usage(600, 400, 0, 7)
+
+
+@pytest.mark.parametrize(
+    ("fields", "usage"),
+    [
+        (
+            {"total_tokens": 110, "completion_tokens_details": {"reasoning_tokens": 4}},
+            Usage(100, 0, 0, 10, 4),
+        ),
+        ({"total_tokens": 3110}, Usage(100, 0, 0, 3010, 3000)),
+        (
+            {"total_tokens": 114, "completion_tokens_details": {"reasoning_tokens": 4}},
+            Usage(100, 0, 0, 14, 4),
+        ),
+        ({"completion_tokens_details": {"reasoning_tokens": 300}}, Usage(100, 0, 0, 310, 300)),
+        ({"total_tokens": 5}, Usage(100, 0, 0, 10)),
+        ({"prompt_cache_hit_tokens": 64, "prompt_cache_miss_tokens": 36}, Usage(36, 64, 0, 10)),
+    ],
+    ids=[
+        "within",
+        "only in the total",
+        "beside",
+        "beside, with no total",
+        "a total too low",
+        "DeepSeek's cache",
+    ],
+)
+def test_usage_is_never_less_than_any_count_implies(link, fields, usage):
+    assert usage_of(link("openai"), {"prompt_tokens": 100, "completion_tokens": 10} | fields) == usage
+
+
+@pytest.mark.parametrize(
+    "reason", ["error", "aborted", "insufficient_system_resource", "network_error", "novel"]
+)
+def test_a_finish_reason_that_is_not_the_models_is_a_fault_that_keeps_it(link, wire, reason):
+    body = {"choices": [{"message": {"content": "answer: ha"}, "finish_reason": reason}]}
+    fault = link(wire).fault(raw(200, body | {"stop_reason": reason, "output": [], "status": reason}))
+    assert fault.kind == "transient" and fault.billable and reason in fault.detail
+
+
+def test_a_failed_response_and_a_silent_one_are_faults(link):
+    failed = {"status": "failed", "output": [], "error": {"code": "server_error", "message": "Sorry."}}
+    answer = stream({"type": "response.failed", "response": failed})
+    assert link("responses", stream=True).fault(answer).detail == "HTTP 200: Sorry. (server_error)"
+    assert link("openai").fault(chat({"content": ""}, None)).kind == "transient"
+
+
+def test_a_call_that_gemini_could_not_parse_is_the_models_failure(link):
+    reply = link("gemini").reply(chat({}, "function_call_filter: MALFORMED_FUNCTION_CALL"))
+    assert reply.stop == "tool_calls" and reply.message.calls[0].parsed() is None
+
+
+def test_openrouters_host_and_price_are_kept(link):
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.25}
+    reply = link("openrouter").reply(chat({"content": "Hi"}, model="m", provider="Some Host", usage=usage))
+    assert (reply.served, reply.billed) == ("m via Some Host", 0.25)
 
 
 def test_nonsense_usage_is_unknown(link, wire):
@@ -118,6 +176,7 @@ def test_nonsense_usage_is_unknown(link, wire):
         assert usage_of(client, {read: 5, wrote: count}) is None
     assert usage_of(client, {read: 0, wrote: 0}) is None
     cached = {"prompt_tokens_details": {"cached_tokens": 6}, "cache_read_input_tokens": -1}
+    cached["input_tokens_details"] = cached["prompt_tokens_details"]
     assert usage_of(client, {read: 5, wrote: 5} | cached) is None
 
 
@@ -220,6 +279,6 @@ def test_any_damage_gives_a_fault_or_a_reply_that_can_be_stored_and_sent_again(l
     ],
 )
 def test_the_probe_warns_unless_its_tool_is_called(reply, warning):
-    assert warning in probe.judge(reply)
-    assert probe.judge(says("", Call("a", probe.TOOLS[0].name, "{}"))) is None
+    assert warning in probe.tool_warning(reply)
+    assert probe.tool_warning(says("", Call("a", probe.TOOLS[0].name, "{}"))) is None
     assert probe.TOOLS[0].name not in repr(probe.MESSAGES)

@@ -8,12 +8,13 @@ from threading import Event
 
 import pytest
 
+from harness.models import connect
+from harness.models.endpoints import endpoint
 from harness.protocol.worker import Profile
 from harness.session.messages import Message
 from harness.session.model import Fault
-from harness.workers.providers import connect, endpoint
 from tests.support import servers
-from tests.support.servers import Raw, error, raw, says, stream
+from tests.support.servers import PROFILES, Raw, error, raw, says, stream
 
 ASK = [Message("user", "Go")]
 
@@ -169,7 +170,8 @@ def test_a_stream_that_breaks_off_is_no_reply(link, wire):
 def test_nobody_listening_is_unreachable(wire):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        model = connect(Profile(provider=wire), endpoint(wire, f"http://127.0.0.1:{held.getsockname()[1]}"))
+        profile = Profile(**PROFILES[wire])
+        model = connect(profile, endpoint(profile, f"http://127.0.0.1:{held.getsockname()[1]}"))
         with pytest.raises(Fault) as caught:
             model.complete(ASK, ())
     assert (caught.value.kind, caught.value.billable) == ("unreachable", False)
@@ -215,3 +217,33 @@ def test_an_endless_response_is_dropped_at_the_limit(link, wire):
     client = link(wire, max_output=1024)
     assert "2,097,152 bytes" in client.fault(Raw(200, {}, itertools.repeat(b"x" * 65536))).detail
     assert client.reply().message.content == "Hi"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575).",
+        "This model's maximum prompt length is 131072 but the request contains 537812 tokens.",
+        "Please reduce the length of the messages or completion.",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "The number of tokens to keep from the initial prompt is greater than the context length.",
+        "Prompt exceeds max length",
+        "prompt too long; exceeded max context length by 12 tokens",
+        "the input length exceeds the context length",
+        "invalid params, context window exceeds limit",
+        "Your request exceeded model token limit: 262144",
+    ],
+)
+def test_each_servers_words_for_an_overflow(link, words):
+    client = link("openai")
+    for body in (
+        {"error": {"message": words}},
+        [{"error": {"code": 400, "message": words}}],
+        {"error": words},
+    ):
+        assert client.fault(raw(400, body)).kind == "overflow"
+
+
+def test_a_full_shared_cache_is_no_overflow(link):
+    fault = link("openai").fault(error("openai", 500, "Context size has been exceeded.", "server_error"))
+    assert fault.kind == "rate_limit"

@@ -6,7 +6,6 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -14,8 +13,11 @@ from pydantic import Field
 from harness.canonical import Json, canonical
 from harness.deposit.spend import Charge
 from harness.errors import BadInput, Refused
+from harness.models.endpoints import Address, parse
+from harness.models.transport import Transport
+from harness.models.untrusted import Scrubber, load, obj, objects, text
 from harness.protocol.base import Spec
-from harness.session.meter import TEMPLATE_TOKENS
+from harness.session.costs import TEMPLATE_TOKENS
 from harness.session.model import Fault
 from harness.session.scorer import (
     KEY_VARIABLE,
@@ -26,9 +28,6 @@ from harness.session.scorer import (
     Scoring,
     within,
 )
-from harness.workers.providers import PROVIDERS, Endpoint, endpoint
-from harness.workers.providers.outside import Scrubber, load, obj, objects, text
-from harness.workers.providers.transport import Transport
 
 MAX_BYTES = 4 * 2**20
 ABSENT = -20.0
@@ -64,10 +63,10 @@ class Served(Scorer):
         sizes = (len(canonical([state, each.as_json()])) + TEMPLATE_TOKENS for each in questions.values())
         return Charge(sum(sizes), self.options.max_usd)
 
-    def _address(self) -> tuple[Endpoint, str]:
+    def _address(self) -> tuple[Address, str]:
         url, key = (os.environ.get(name, "").strip() for name in (URL_VARIABLE, KEY_VARIABLE))
         try:
-            where = endpoint("openai", url.rstrip("/").removesuffix(self.route))
+            where = parse(url, URL_VARIABLE)
         except BadInput:
             raise Refused(
                 f"the {self.kind} scorer needs an address, with no password or query in it; "
@@ -77,7 +76,7 @@ class Served(Scorer):
             raise Refused(f"{KEY_VARIABLE} holds a space or a character outside ASCII; set it again")
         if key and where.url.startswith("http:") and not where.loopback:
             raise Refused(f"{KEY_VARIABLE} would travel to {where.host} unencrypted; use https, or unset it")
-        return replace(where, url=where.url.removesuffix(PROVIDERS["openai"].route) + self.route), key
+        return where._replace(path=(where.path.removesuffix(self.route) or "/v1") + self.route), key
 
     def _poster(self, seconds: float) -> Callable[..., Json]:
         """Requests that share one deadline. None is retried."""

@@ -2,11 +2,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from harness.models import connect
+from harness.models.endpoints import endpoint
+from harness.models.providers import PROVIDERS
 from harness.protocol.worker import Profile
 from harness.session.messages import Message
 from harness.session.model import Fault
-from harness.workers.providers import PROVIDERS, connect, endpoint
-from tests.support.servers import WIRES, says, serve
+from tests.support.servers import PROFILES, WIRES, says, serve
 
 HELLO = (Message("user", "Hello"),)
 
@@ -14,7 +16,8 @@ HELLO = (Message("user", "Hello"),)
 @pytest.fixture(autouse=True)
 def no_keys(monkeypatch):
     for provider in PROVIDERS.values():
-        monkeypatch.delenv(provider.key_env, raising=False)
+        for name in filter(None, (provider.key_env, provider.url_env)):
+            monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(params=WIRES)
@@ -54,8 +57,11 @@ def link():
     with ExitStack() as stack:
 
         def make(provider, **settings):
-            server = stack.enter_context(serve(None, "anthropic" if provider == "anthropic" else "openai"))
-            model = connect(Profile(provider=provider, name="m", **settings), endpoint(provider, server.url))
+            server = stack.enter_context(
+                serve(None, provider if provider in PROFILES else "openai", probes=False)
+            )
+            profile = Profile(**PROFILES.get(provider, {"provider": provider}), name="m", **settings)
+            model = connect(profile, endpoint(profile, server.url))
             return Link(stack.enter_context(closing(model)), server)
 
         yield make

@@ -13,8 +13,8 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from harness.errors import BadInput, Refused
+from harness.models.endpoints import Address
 from harness.session.model import Fault
-from harness.workers.providers import Endpoint
 
 CONNECT_SECONDS = 20.0
 IDLE_SECONDS = 2.0
@@ -54,18 +54,18 @@ class _Line:
 class Transport:
     """Gives each concurrent try a line of its own, and keeps the idle ones open."""
 
-    def __init__(self, endpoint: Endpoint, headers: dict[str, str], seconds: float, max_bytes: int) -> None:
+    def __init__(self, address: Address, headers: dict[str, str], seconds: float, max_bytes: int) -> None:
         self._seconds, self._max_bytes = min(seconds, threading.TIMEOUT_MAX / 2), max_bytes
         self._headers = httpx.Headers(headers)
         try:
-            self._url = httpx.URL(endpoint.url)
+            self._url = httpx.URL(address.url)
             self._host = self._url.netloc.decode()
         except (httpx.InvalidURL, ValueError):
             raise BadInput("--base-url names no valid host; write it like http://127.0.0.1:8080/v1") from None
         try:
             secure = self._url.scheme == "https"
             self._tls = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._proxy = _proxy(endpoint, self._url.scheme)
+            self._proxy = None if address.loopback else _proxy(self._url)
             self._idle = [_Line(self._tls, self._proxy)]
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise Refused(
@@ -140,9 +140,9 @@ class Transport:
         return bytes(content)
 
 
-def _proxy(endpoint: Endpoint, scheme: str) -> httpx.Proxy | None:
-    if endpoint.loopback or proxy_bypass(endpoint.host):
+def _proxy(url: httpx.URL) -> httpx.Proxy | None:
+    if proxy_bypass(f"{url.host}:{url.port or (443 if url.scheme == 'https' else 80)}"):
         return None
     proxies = getproxies()
-    address = proxies.get(scheme) or proxies.get("all")
+    address = proxies.get(url.scheme) or proxies.get("all")
     return httpx.Proxy(address if "://" in address else f"http://{address}") if address else None

@@ -1,0 +1,156 @@
+"""What a wire must do, and the parts of that which are the same on every wire."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from harness.canonical import Json
+from harness.errors import BadInput
+from harness.models.providers import PROVIDERS
+from harness.models.untrusted import obj
+from harness.models.wires.carried import with_inline_reasoning
+from harness.protocol.worker import Profile
+from harness.session.messages import Call, Message, ToolSchema
+from harness.session.model import Reply
+
+_RESERVED = re.compile(
+    r"models?|fallbacks|messages|input|system|instructions|tools|functions"  # what is asked, and of whom
+    r"|stream(_options)?|background|previous_response_id|conversation"  # how the reply comes
+    r"|max_(\w+_)?tokens|(n|num)_predict"  # each server's names for the cap
+    r"|n|n_cmpl|best_of|use_beam_search",  # more than one reply
+    re.IGNORECASE,
+)
+_NEED_TOOLS = ("tool_choice", "parallel_tool_calls")
+_ONLY_PYTHON_PARSES = re.compile(r"\\u[dD]|NaN|Infinity")
+
+as_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Wire:
+    route: ClassVar[str]
+    """The end of the path that requests are posted to."""
+    call_id: ClassVar[re.Pattern[str]] = re.compile(r"[!-~]+")
+    """The call ids that the API takes back."""
+
+    def __init__(self, profile: Profile, host: str) -> None:
+        self.profile, self.host = profile, host
+        self.strict_roles = False
+        """Set once the server has refused a user message after a tool result. It then joins that result."""
+        self._settings = _with_extra_body(profile, {"model": profile.name, **self.own_settings()})
+
+    def own_settings(self) -> Json:
+        """The profile's cap, sampling and reasoning effort, in this wire's words."""
+        raise NotImplementedError
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
+
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
+        """The body, as JSON text."""
+        raise NotImplementedError
+
+    def assemble(self, events: list[str]) -> Json:
+        """The body that a stream stands for: a reply, an error, or `{}` if the stream broke off."""
+        return {}
+
+    def reply(self, body: Json) -> Reply | None:
+        """None if the body holds no reply. Raises `Fault` if it says that the server failed part of the way."""
+        raise NotImplementedError
+
+    def bound(self, reply: Message, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Message:
+        """The reply, with whatever must be remembered of the request that it answers."""
+        return reply
+
+    def settings(self, tools: Sequence[ToolSchema]) -> Json:
+        """The fields of every request, less those that servers refuse when no tool is offered."""
+        return {name: value for name, value in self._settings.items() if tools or name not in _NEED_TOOLS}
+
+    def laid_out(self, messages: Sequence[Message]) -> list[Message]:
+        """User or system messages in a row become one, since many chat templates refuse them."""
+        joins = {("system", "system"), ("user", "user")}
+        if self.strict_roles:
+            joins.add(("tool", "user"))
+        joined: list[Message] = []
+        for message in results_first(messages):
+            if joined and (joined[-1].role, message.role) in joins:
+                joined[-1] = replace(joined[-1], content=f"{joined[-1].content}\n\n{message.content}")
+            else:
+                joined.append(message)
+        return joined
+
+    def sampling(self) -> Json:
+        given = {"temperature": self.profile.temperature, "top_p": self.profile.top_p}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def _with_extra_body(profile: Profile, own: Json) -> Json:
+    """`extra_body` may add to the harness's fields, but never change or get round them."""
+    fields = dict(own)
+    for name, value in (PROVIDERS[profile.provider].defaults | profile.extra_body).items():
+        ours = fields.get(name)
+        joins = isinstance(ours, dict) and isinstance(value, dict) and not ours.keys() & value.keys()
+        if _RESERVED.fullmatch(name) or (name in fields and not joins):
+            raise BadInput(
+                f"the profile's extra_body sets {name!r}, which the harness controls; remove it "
+                "(the cap is max_output, and every request asks one model for one reply)"
+            )
+        fields[name] = obj(ours) | obj(value) if joins else value
+    return fields
+
+
+class Encoder(threading.local):
+    """Writes a list as JSON. Each request repeats its thread's last one, so only new items are encoded."""
+
+    def __init__(self, encode: Callable[[Any], Json]) -> None:
+        self._encode = encode
+        self._last: dict[int, tuple[object, str]] = {}
+        """By identity. Holding each item keeps its id from being used again."""
+
+    def __call__(self, items: Sequence[object]) -> str:
+        known = [self._last.get(id(item)) or (item, as_text(self._encode(item))) for item in items]
+        self._last = dict(zip(map(id, items), known, strict=True))
+        return f"[{','.join([text for _, text in known])}]"
+
+
+def results_first(messages: Sequence[Message]) -> list[Message]:
+    """Every API wants tool results straight after their calls, so a notice among them moves behind them."""
+    ordered: list[Message] = []
+    slot = 0
+    for message in messages:
+        if message.role == "tool" and slot:
+            ordered.insert(slot, message)
+            slot += 1
+        else:
+            ordered.append(message)
+            if message.role == "assistant":
+                slot = len(ordered)
+    return ordered
+
+
+def sendable(message: Message) -> Message:
+    """A reply as it goes back. Servers parse the calls in a history, and fail on any that they cannot."""
+    if message.role != "assistant":
+        return message
+    calls = tuple(Call(call.id, _tool_name(call.name), _parsable(call)) for call in message.calls)
+    return replace(with_inline_reasoning(message), calls=calls)
+
+
+def _tool_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "_"
+
+
+def _parsable(call: Call) -> str:
+    parsed = call.parsed()
+    if not parsed or _ONLY_PYTHON_PARSES.search(call.arguments):
+        return json.dumps(parsed or {}, ensure_ascii=False)
+    return call.arguments.strip()
+
+
+def argument_text(value: Any) -> str:
+    """Arguments as text, whether they came as text, as a value or not at all."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,72 @@
+"""From a study's servers to models that its cells can call."""
+
+from harness import models
+from harness.canonical import Json
+from harness.errors import Refused
+from harness.models.endpoints import keep_keys_apart
+from harness.runner.access import Access, Server
+from harness.runner.sizing import request_sizes
+from harness.runner.study import Study
+from harness.session.meter import Route
+
+PING_OUTPUT = 16
+"""The smallest output cap that every wire accepts."""
+
+
+class Routes:
+    """Building it connects every model, and makes each check that costs nothing."""
+
+    def __init__(self, study: Study, access: Access) -> None:
+        self._study, self._patience = study, access.wait
+        servers = access.servers(study.protocol)
+        keep_keys_apart(server.endpoint for server in servers if server.endpoint)
+        self.record: list[Json] = []
+        """What the launch log says of each server."""
+        self.every = [(server, self._connect(server)) for server in servers]
+        self.by_arm = {arm: route for server, route in self.every for arm in server.arms}
+        self.judge = next((route for server, route in self.every if not server.arms), None)
+
+    def close(self) -> None:
+        for _, route in self.every:
+            route.model.close()
+            if route.ping:
+                route.ping.model.close()
+
+    def _connect(self, server: Server) -> Route:
+        profile, endpoint = server.profile, server.endpoint
+        model = models.connect(profile, endpoint)
+        if endpoint is None:
+            return Route(model, profile)
+        record: Json = {
+            "model": profile.label,
+            "arms": server.arms,
+            "host": endpoint.address.host,
+            "loopback": endpoint.address.loopback,
+            "wire": endpoint.wire,
+        }
+        if endpoint.wire == "ollama":
+            from harness.models import ollama
+
+            record["ollama"] = ollama.served(profile, endpoint)
+            if context := record["ollama"]["context"]:
+                self._check_fit(server, context, ollama.MORE_CONTEXT)
+                model = (
+                    ollama.ShortContext(model, profile, context)
+                    if context < profile.context_window
+                    else model
+                )
+        self.record.append(record)
+        brief = profile.model_copy(update={"max_output": PING_OUTPUT})
+        return Route(model, profile, Route(models.connect(brief, endpoint), brief), self._patience)
+
+    def _check_fit(self, server: Server, context: int, remedy: str) -> None:
+        """If the server has the profile's whole window, a conversation that outgrows it is the study's own affair."""
+        whole_window = context >= server.profile.context_window
+        for arm in server.arms:
+            sizes = request_sizes(self._study, arm)
+            needed = max(sizes[:1] if whole_window else sizes, default=0)
+            if needed > context:
+                raise Refused(
+                    f"this study would not fit: arm {arm} makes a request of about {needed:,} tokens, and "
+                    f"{server.profile.label} is served with {context:,}; {remedy}"
+                )
