@@ -31,7 +31,8 @@ def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     for entry in sorted(entries, key=lambda entry: entry["status"])[:MOST_CLAIMS]:
         compared = "ratio" if entry["scale"] == "log" else "difference"
         alone = "geometric mean" if entry["scale"] == "log" else "one arm"
-        unit = "log odds" if entry["term"] else alone if entry["baseline"] is None else compared
+        design = evidence.protocol.claims[entry["id"]].kind.design
+        unit = {"factorial": "log odds", "one arm": alone}.get(design, compared)
         panels[entry["status"], entry["measure"], unit].append(entry)
     if not any(entry["estimate"] is not None for entry in entries):
         raise Nothing("no claim has an estimate")
