@@ -7,6 +7,8 @@ class Pinned(Channel):
     class Options(Spec):
         most: int = 5  # An arm sets this as {kind: "pinned:Pinned", most: 3}.
 
+    options: Options
+
     # All that the worker can read goes here or in a tool's description, so that the lock binds it.
     wording = {
         "opening": "<pinned>\n{lines}\n</pinned>",

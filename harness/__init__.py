@@ -1,47 +1,28 @@
-"""Preregistered studies of agent memory: freeze a protocol, run it, and read the sealed deposit."""
+"""Preregistered studies of agent memory: freeze a protocol, run it, and read the sealed deposit.
 
-from pkgutil import resolve_name
-from typing import Any
+A type checker reads the names from `harness.api`. At run time that module is imported when a name is first
+used, so that the command line starts at once.
+"""
 
-_PUBLIC = {
-    "amend": "harness.runner.amending",
-    "estimate": "harness.analysis.estimators",
-    "freeze": "harness.runner.freezing",
-    "import_table": "harness.tables.importing",
-    "load": "harness.tables.loading",
-    "run": "harness.runner.run",
-    "Agent": "harness.session.interfaces",
-    "Channel": "harness.session.interfaces",
-    "Instance": "harness.session.interfaces",
-    "Workload": "harness.session.interfaces",
-    "Retriever": "harness.memory.retrieval.retriever",
-    "Scorer": "harness.session.scorer",
-    "Scoring": "harness.session.scorer",
-    "Spec": "harness.protocol.base",
-    "tool": "harness.session.tools",
-    "ToolError": "harness.session.tools",
-    "Ended": "harness.session.endings",
-    "Workspace": "harness.session.workspace",
-    "Article": "harness.session.knowledge",
-    "Knowledge": "harness.session.knowledge",
-    "Call": "harness.session.messages",
-    "Message": "harness.session.messages",
-    "Fault": "harness.session.model",
-    "Reply": "harness.session.model",
-    "Usage": "harness.session.model",
-    "BadInput": "harness.errors",
-    "Refused": "harness.errors",
-}
-"""Each name is imported when it is first used, so that the command line starts at once."""
+from importlib import import_module, util
+from typing import TYPE_CHECKING
 
-__all__ = sorted(_PUBLIC)
+__version__ = "0.2.0"
 
+if TYPE_CHECKING:
+    from harness.api import *  # noqa: F403
+    from harness.api import __all__ as __all__
+else:
 
-def __getattr__(name: str) -> Any:
-    if name not in _PUBLIC:
+    def __getattr__(name: str) -> object:
+        # `from harness import cli` asks here first, and must not load the whole API.
+        if not name.startswith("__") and util.find_spec(f"harness.{name}") is not None:
+            return import_module(f"harness.{name}")
+        api = import_module("harness.api")
+        if name == "__all__" or name in api.__all__:
+            globals()[name] = getattr(api, name)
+            return globals()[name]
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
-    return resolve_name(f"{_PUBLIC[name]}:{name}")
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return ["__version__", *import_module("harness.api").__all__]

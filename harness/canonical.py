@@ -20,6 +20,16 @@ def readable(value: Any) -> bytes:
     return json.dumps(value, indent=1, allow_nan=False).encode() + b"\n"
 
 
+def outlined(value: Any, depth: int) -> str:
+    """A large value laid out for people: a line for each item down to this depth, and no more lines below."""
+    if depth == 0 or not value or not isinstance(value, dict | list):
+        return json.dumps(value, separators=(",", ":"), allow_nan=False)
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(outlined(item, depth - 1) for item in value) + "\n]"
+    lines = (f"{json.dumps(key)}: {outlined(item, depth - 1)}" for key, item in value.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

@@ -4,9 +4,12 @@ import difflib
 import json
 import re
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 from harness.errors import BadInput
+
+StrPath = str | PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**20
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

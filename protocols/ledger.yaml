@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: ledger
 title: "The seeded ledger: what survives when the window is shed"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: pilot
 title: "Pilot: one fact among rivals"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: questions
 title: "Your own tasks: questions about a repository"
 question: Which way of carrying a team's notes gets the most questions about its repository answered?

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: recall-release
 title: "Recall release: whether hybrid retrieval earns admission"
 question: >-

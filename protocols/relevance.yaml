@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: relevance
 title: "Relevance: a ranked hint against pull and push"
 question: >-

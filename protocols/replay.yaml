@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: replay
 title: "Replay: a store that drains"
 question: Once a small store's good matches have been delivered, does the consumed floor stop the rest from riding?

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-1
 title: "Study 1: history against a distilled document"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-2
 title: "Study 2: where reading the whole document stops working"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-3
 title: "Study 3: the same answers, reached in different ways"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-4
 title: "Study 4: recommendation, when there is something to find"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-5
 title: "Study 5: the price of a standout cutoff"
 question: >-

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: study-6
 title: "Study 6: memory that the worker writes itself"
 question: >-

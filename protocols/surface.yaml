@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: surface
 title: "The surface: what it costs merely to offer a memory"
 question: >-

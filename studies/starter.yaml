@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: starter
 title: Does pushed memory beat a flat file?
 question: Does an agent get more decisions right when notes arrive on touch than when it has one long document?

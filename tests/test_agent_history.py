@@ -6,9 +6,9 @@ from itertools import count
 
 import pytest
 
+from harness.agents.outside.history import History
 from harness.models.wires.base import results_first
 from harness.session.messages import Call, Message
-from harness.workers.command.history import History
 from tests.support.sessions import Bench
 from tests.support.wires import check_calls
 from tests.verifier.forger import Forger, assert_names

@@ -47,7 +47,7 @@ def test_the_arms_share_one_budget_and_one_end_block():
     study = frozen("ledger")
     channels = [arm.channels[0] for arm in study.study.protocol.arms.values()]
     assert len({(each["budget"], each["high"], each["low"]) for each in channels}) == 1
-    cells = study.lock.plan["cells"]
+    cells = study.lock.cells
     assert (len(cells), len({(cell["repetition"], *cell["prompts_sha256"]) for cell in cells})) == (60, 15)
 
 

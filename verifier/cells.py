@@ -53,7 +53,7 @@ class _Checker:
     journal: Journal
 
     def __post_init__(self) -> None:
-        plan = self.history.plans[-1]
+        plan = self.history.plan
         self.arms = {name: Arm(plan, name) for name in plan["protocol"]["arms"]}
         self.grade = compile_measures(plan["protocol"]["measures"])
         self.derivation = Derivation(plan["protocol"])

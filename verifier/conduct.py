@@ -90,7 +90,7 @@ def verdicts(events: list[Object], arm: Arm) -> Faults:
             unlogged[verdict := (event["stage"], event["name"], event["passed"])] -= 1
             if unlogged[verdict] < 0:
                 yield number, f"check {brief(event['name'])} is not a verdict that the grader returned"
-        elif event["stage"] == "recall":
+        elif event["stage"] != "judge":
             reply = events[number - 2]
             contrary = r"\W*no\b" if event["passed"] else r"\W*yes\b"
             if reply.get("origin") != "model" or re.match(contrary, reply["content"], re.IGNORECASE):

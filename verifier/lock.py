@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from verifier.bag import Bag
@@ -17,6 +18,24 @@ _MAY_GROW = ("measures", "claims", "families")
 _MAY_CHANGE = ("title", "question", "figures", "published", "prior_runs")
 
 
+def expanded(plan: Object) -> Object:
+    """A compact plan in the form that lists everything for each cell."""
+    if plan["protocol"].get("rules", {}).get("lock", "by_cell") == "by_cell":
+        return plan
+    need(plan, instances=list, stems=dict)
+    texts = {arm: plan["texts"][own] if type(own) is str else own for arm, own in plan["texts"].items()}
+    arms = {
+        name: digest({"arm": arm, "texts": texts[name]}) for name, arm in plan["protocol"]["arms"].items()
+    }
+    cells = []
+    for arm, repetition, index in plan["cells"]:
+        if type(index) is not int or not 0 <= index < len(plan["instances"]):
+            raise Fault(f"a cell of arm {arm} names instance {brief(index)}, which the plan lacks")
+        place = {"id": f"{plan['stems'][arm]}-r{repetition:02}", "arm": arm, "repetition": repetition}
+        cells.append(plan["instances"][index] | place | {"arm_sha256": arms[arm]})
+    return plan | {"texts": texts, "cells": cells}
+
+
 @dataclass(frozen=True)
 class History:
     """Index 0 of `plans`, `digests` and `dates` is the lock; index n is the state after amendment n."""
@@ -25,6 +44,11 @@ class History:
     digests: list[str]
     dates: list[datetime]
     amendments: list[Object]
+
+    @cached_property
+    def plan(self) -> Object:
+        """The plan in force, with every cell written out."""
+        return expanded(self.plans[-1])
 
     @property
     def protocol(self) -> Object:
@@ -118,7 +142,7 @@ def _difference(a: Any, b: Any, path: str) -> str | None:
 
 def planned_cells(history: History, mode: str, findings: Findings) -> dict[str, Object]:
     """The cells that this deposit must account for, after checking that they follow from the protocol."""
-    plan, protocol = history.plans[-1], history.protocol
+    plan, protocol = history.plan, history.protocol
     need(protocol, name=str, arms=dict, attempts=int, measures=dict, claims=dict, families=dict)
     arms = {
         name: digest({"arm": arm, "texts": plan["texts"][name]}) for name, arm in protocol["arms"].items()

@@ -34,6 +34,7 @@ def is_rehearsal(protocol: Object) -> bool:
 def check_identity(bag: Bag, identity: Object, history: History) -> None:
     protocol = history.protocol
     due = {
+        "format": protocol["format"],
         "study": protocol["name"],
         "lock": history.digests[0],
         "rehearsal": is_rehearsal(protocol),

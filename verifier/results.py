@@ -67,7 +67,7 @@ def _post_hoc(history: History, blind: int) -> set[str]:
     """The claims that were added, or whose cells were withdrawn, after a cell could have been seen."""
     claims = history.protocol["claims"]
     late = {cell for amendment in history.amendments[blind:] for cell in amendment["withdraws"]}
-    arms = {cell["arm"] for cell in history.plans[-1]["cells"] if cell["id"] in late}
+    arms = {cell["arm"] for cell in history.plan["cells"] if cell["id"] in late}
     touched = {name for name, claim in claims.items() if any(map(arms.intersection, tested_arms(claim)))}
     families = {claims[name]["family"] for name in touched} - {None}
     added = claims.keys() - history.plans[blind]["protocol"]["claims"].keys()

@@ -11,7 +11,7 @@ from verifier.faults import Fault, Refused, brief
 
 Object = dict[str, Any]
 
-FORMAT = 1
+FORMATS = (1, 2)
 MAX_DEPTH = 64
 MAX_ARGUMENT_DEPTH = 32
 NULL = type(None)
@@ -84,8 +84,9 @@ def parse_object(data: bytes) -> Object:
 def parse_versioned(data: bytes) -> Object:
     """Parse an object that declares its format, and refuse any format but ours."""
     value = parse_object(data)
-    if not same(declared := value.get("format"), FORMAT):
-        raise Refused(f"format {brief(declared)} is unknown; this verifier reads format {FORMAT}")
+    declared = value.get("format")
+    if not any(same(declared, known) for known in FORMATS):
+        raise Refused(f"format {brief(declared)} is unknown; this verifier reads formats 1 and 2")
     return value
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from harness.analysis import answers
 from harness.analysis.conditions import field, holds
 from harness.canonical import Json
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
 from harness.deposit.folder import Deposit
 from harness.protocol.derived import Derived
 

@@ -42,7 +42,6 @@ def analyse(
         procedure = procedure_of(claim, families)
         entries.append({"id": name, "status": statuses[name]} | cases[name].entry(chosen, others, procedure))
     return {
-        "format": 1,
         "rehearsal": rehearsal,
         "flow": {arm: _flow(by_arm[arm]) for arm in arms},
         "summaries": {arm: {name: _summary(by_arm[arm], name) for name in measures} for arm in arms},

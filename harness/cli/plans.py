@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table, warn
 from harness.deposit.spend import Charge, total
 from harness.numerals import number
 from harness.protocol import plugins
 from harness.protocol.changes import summary
 from harness.protocol.lock import Lock, beside
+from harness.protocol.plan import PlannedCell
 from harness.protocol.shipped import shipped
 from harness.runner import freezing, outlook
 from harness.runner.study import Study
@@ -16,8 +16,8 @@ from harness.session.interfaces import Workload
 
 
 def show_shipped() -> None:
-    plans = {name: Lock.read(*beside(path)).plan for name, path in shipped().items()}
-    rows = ([name, len(plan["cells"]), plan["protocol"]["title"]] for name, plan in plans.items())
+    locks = {name: Lock.read(*beside(path)) for name, path in shipped().items()}
+    rows = ([name, len(lock.cells), lock.plan["protocol"]["title"]] for name, lock in locks.items())
     table(["study", ">cells", "title"], rows)
 
 
@@ -52,7 +52,7 @@ def _show_arms(study: Study) -> None:
     )
 
 
-def _show_power(study: Study, cells: list[Json]) -> None:
+def _show_power(study: Study, cells: list[PlannedCell]) -> None:
     if outlooks := outlook.claims(study, cells):
         rows = (
             [name, o.n, number(o.power), number(o.detectable), o.assumptions] for name, o in outlooks.items()

@@ -12,7 +12,7 @@ from harness.runner.dispatch import Observer, Progress
 SECONDS_BETWEEN_LINES = 10
 
 
-class Lines(Observer):
+class PlainProgress(Observer):
     def __init__(self) -> None:
         self._start: tuple[float, int] | None = None
         self._next_line = 0.0
@@ -41,7 +41,7 @@ class Lines(Observer):
         return ", ".join(parts)
 
 
-class Bar(Lines):
+class ProgressBar(PlainProgress):
     def __init__(self) -> None:
         from rich import console, progress
 
@@ -60,8 +60,8 @@ class Bar(Lines):
 @contextmanager
 def watching() -> Iterator[Observer]:
     if not sys.stderr.isatty():
-        yield Lines()
+        yield PlainProgress()
         return
-    bar = Bar()
+    bar = ProgressBar()
     with bar.display:
         yield bar

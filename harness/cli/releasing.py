@@ -67,7 +67,7 @@ def forms_for_protocol(protocol: str, place: Path) -> None:
     if here["dirty"] is not False:
         folder.problems.append("an identity names a commit; use a git checkout with every change committed")
     _stop_at_problems(folder)
-    code, review = source.Source(lock.plan["protocol"]).digest, folder.marks[INDEPENDENCE].digest
+    code, review = source.SourceCode(lock.plan["protocol"]).digest, folder.marks[INDEPENDENCE].digest
     own = identity(lock, registered, scenarios, commit=here["git"], code=code, review=review)
     _offer(folder, {IDENTITY: own})
     folder.filled(IDENTITY, own)

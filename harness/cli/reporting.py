@@ -6,7 +6,7 @@ from harness.analysis.derived import Sets
 from harness.analysis.measures import grade
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk, manifests
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
 from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.numerals import cell_value

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from harness.errors import BadInput, Refused
+from harness.errors import Refused
 
 app = typer.Typer()
 
@@ -67,21 +67,21 @@ def freeze(
     """Write a protocol's lock, and a text to register it with."""
     from harness.cli.terminal import say, warn
     from harness.protocol.lock import beside
-    from harness.runner import freezing, outlook, proofs
+    from harness.runner import freezing, outlook
 
-    frozen = freezing.freeze(protocol, model=model, replace=replace)
+    frozen = freezing.freeze(protocol, model=model, replace=replace, sign=sign, timestamp=timestamp)
     assert frozen.path
     lock = beside(frozen.path)[0]
-    for warning in outlook.warnings(frozen.study, frozen.lock.plan["cells"]):
+    for warning in outlook.warnings(frozen.study, frozen.lock.cells):
         warn(f"Warning: {warning}")
     say(f"Frozen: {lock}\nLock digest: {frozen.lock.digest}")
     say(f"Register it before you run, with the text in {freezing.registration_of(frozen.path)}")
     if frozen.lock.plan_digest != frozen.lock.digest:
         say(f"Amendments have changed it since. Register the plan's digest too: {frozen.lock.plan_digest}")
     if sign:
-        say(f"Signed: {proofs.sign_lock(lock, sign)}")
+        say(f"Signed: {lock}.sig")
     if timestamp:
-        say(f"Stamped: {proofs.stamp_lock(lock, timestamp)}")
+        say(f"Stamped: {lock}.tsr")
 
 
 @app.command()
@@ -108,10 +108,16 @@ def amend(
     from harness.protocol.changes import summary
     from harness.runner import amending
 
-    if any((claim, finding, response)) and not (claim and finding and response):
-        raise BadInput("a review finding needs all of --claim, --finding and --response")
-    findings = [(claim, finding, response)] if claim and finding and response else []
-    lock = amending.amend(protocol, reason, out=out, code=code, withdraw=withdraw or (), findings=findings)
+    lock = amending.amend(
+        protocol,
+        reason,
+        out=out,
+        code=code,
+        withdraw=withdraw or (),
+        claim=claim,
+        finding=finding,
+        response=response,
+    )
     entry = lock.amendments[-1]
     say(
         f"Amendment {len(lock.amendments)}, with {entry['cells_seen']} cells seen.{summary(entry['changes'])}"
@@ -177,7 +183,7 @@ def run(
                 max_tokens=max_tokens,
                 wait=wait,
                 smoke=smoke,
-                report=not no_report,
+                no_report=no_report,
                 allow_unsandboxed=allow_unsandboxed,
                 carry_on_from=earlier,
                 observer=observer,

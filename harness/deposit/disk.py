@@ -147,7 +147,7 @@ class Lines:
         self._file.close()
 
 
-class Chain:
+class ChainedLog:
     """A log in which each entry names the digest of the one before. Threads may share it."""
 
     def __init__(self, path: Path, anchor: str) -> None:

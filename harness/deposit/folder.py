@@ -9,14 +9,15 @@ from typing import Any, Self
 
 from harness.canonical import Json
 from harness.deposit import disk, manifests
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
+from harness.deposit.events import CellEvent
 from harness.deposit.launches import Attempt, Launches
 from harness.errors import BadInput, Refused
+from harness.protocol.formats import DEFAULTS
 from harness.protocol.lock import MAX_LOCK_BYTES, Lock
 from harness.protocol.model import Protocol
+from harness.protocol.plan import PlannedCell
 from harness.text import choices, read_bytes
-
-FORMAT = 1
 
 
 def default_folder(study: str, *, smoke: bool = False) -> Path:
@@ -24,10 +25,15 @@ def default_folder(study: str, *, smoke: bool = False) -> Path:
 
 
 class Deposit:
+    """A deposit's folder. It can stand wherever a path is taken."""
+
     def __init__(self, root: Path) -> None:
         self.root, self.data = root, root / "data"
         self.launch_log, self.spend_journal = self.data / "launches.jsonl", self.data / "spend.jsonl"
         self.signature = root / "signatures/deposit.sig"
+
+    def __fspath__(self) -> str:
+        return str(self.root)
 
     @classmethod
     def at(cls, root: Path) -> Self:
@@ -35,7 +41,7 @@ class Deposit:
         deposit = cls(root)
         if not deposit.begun:
             raise BadInput(f"{root} is not a deposit's folder; {_way_to(root)}")
-        if deposit.identity.get("format") != FORMAT:
+        if deposit.identity.get("format") not in list(DEFAULTS):
             raise BadInput(f"{root} has format {deposit.identity.get('format')}; upgrade prereg-harness")
         return deposit
 
@@ -84,10 +90,10 @@ class Deposit:
         return _object(self.data / "claims.json")
 
     @cached_property
-    def cells(self) -> dict[str, Json]:
+    def cells(self) -> dict[str, PlannedCell]:
         """The planned cells by id, in launch order."""
         smoke = self.identity["mode"] == "smoke"
-        return {cell["id"]: cell for cell in self.lock.plan["cells"] if not smoke or cell["repetition"] == 1}
+        return {cell["id"]: cell for cell in self.lock.cells if not smoke or cell["repetition"] == 1}
 
     @cached_property
     def withdrawn(self) -> set[str]:
@@ -137,6 +143,33 @@ class Deposit:
 
     def events(self, attempt: Attempt) -> Iterator[Json]:
         return disk.entries(self.folder(attempt) / "events.jsonl")
+
+    def first_event(self, attempt: Attempt) -> CellEvent:
+        arm = self.cells[attempt.cell]["arm"]
+        return CellEvent(
+            format=self.lock.format,
+            cell=attempt.cell,
+            arm=arm,
+            arm_sha256=self.lock.arm_digests[arm],
+            attempt=attempt.number,
+            plan=attempt.plan,
+        )
+
+    def control_logs(self, cell: str) -> dict[str, list[Json]]:
+        """The logs of the graded control cells that share a cell's repetition. A control cell has none."""
+        controls = self._controls.get(self.cells[cell]["repetition"], [])
+        if cell in controls:
+            return {}
+        attempts = (attempt for control in controls for attempt in self.launches.of(control))
+        return {attempt.cell: list(self.events(attempt)) for attempt in attempts if attempt.state in GRADED}
+
+    @cached_property
+    def _controls(self) -> dict[int, list[str]]:
+        by_repetition: dict[int, list[str]] = {}
+        for name, cell in self.cells.items():
+            if cell["arm"] in self.protocol.controls:
+                by_repetition.setdefault(cell["repetition"], []).append(name)
+        return by_repetition
 
     def gold(self, cell: str) -> Json:
         return _object(self.data / "cells" / cell / "gold.json")

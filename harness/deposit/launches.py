@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harness.canonical import Json
-from harness.deposit.events import GRADED, LOST
+from harness.deposit.event_log import GRADED, LOST
 
 
 @dataclass

@@ -10,6 +10,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from harness import __version__
 from harness.canonical import Json, digest, sha256
 from harness.protocol import plugins
 
@@ -30,7 +31,7 @@ def files() -> dict[str, bytes]:
     }
 
 
-class Source:
+class SourceCode:
     """All the code that runs a protocol: both programs, and its plug-ins."""
 
     def __init__(self, protocol: Json) -> None:
@@ -66,7 +67,7 @@ def environment() -> Json:
     names = sorted(re.split(r"[^\w.-]", line)[0] for line in required)
     revision, changes = _git("rev-parse", "HEAD"), _git("status", "--porcelain")
     return {
-        "harness": metadata.version("prereg-harness"),
+        "harness": __version__,
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "git": revision,

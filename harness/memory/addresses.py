@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from itertools import count
 
-from harness.memory.notices import Board
+from harness.deposit.events import MemoryEvent, MemoryReadEvent
+from harness.memory.notices import NoticeQueue
 from harness.memory.store import address_of, governing, tidy
 from harness.session.interfaces import Channel
 from harness.session.knowledge import Article, Entry, Knowledge
@@ -47,11 +48,13 @@ class Addresses(Channel):
     @tool("Read the project note that governs a file or folder.", path="A file, a folder or a note's address")
     def memory_read(self, path: str) -> str:
         article = governing(path, self._knowledge, self.session.workspace)
-        self.emit("memory", action="read", query=path, address=article and article.address)
+        self.log_event(
+            MemoryReadEvent(action="read", query=path, address=article.address if article else None)
+        )
         if article is None:
             return self.say("no_article", path=path)
         text = self.say("article", **{name: getattr(article, name) for name in Article.__slots__})
-        self.session.shared(Board).saw(article.address, text)
+        self.session.shared(NoticeQueue).saw(article.address, text)
         names = [entry.name for entry in self._knowledge.history(article.address)]
         return text + (self.say("history", names=", ".join(names[::-1][:NEWEST_ENTRIES])) if names else "")
 
@@ -66,7 +69,7 @@ class Addresses(Channel):
             for address, article in sorted(self._knowledge.articles.items())
             if f"{address}/".startswith(prefix)
         ]
-        self.emit("memory", action="map", query=path)
+        self.log_event(MemoryEvent(action="map", query=path))
         lines = [self.say("line", address=each.address, capsule=each.capsule) for each in found[:MAP_LINES]]
         lines += [self.say("more", rest=len(found) - MAP_LINES)] if len(found) > MAP_LINES else []
         return "\n".join(lines) or self.say("empty")
@@ -90,8 +93,8 @@ class Addresses(Channel):
         self.session.cell.knowledge = replace(
             self._knowledge, articles={**self._knowledge.articles, address: new}
         )
-        self.session.shared(Board).saw(address, body or capsule)
-        self.emit("memory", action="write", address=address)
+        self.session.shared(NoticeQueue).saw(address, body or capsule)
+        self.log_event(MemoryEvent(action="write", address=address))
         return "\n".join([self.say("saved", address=address), *self._warnings(old, new)])
 
     @tool(
@@ -108,7 +111,7 @@ class Addresses(Channel):
         name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
         entry = Entry(name, f"{today}T12:00:00Z", subjects, body)
         self.session.cell.knowledge = replace(self._knowledge, journal=(*journal, entry))
-        self.emit("memory", action="journal", address=name)
+        self.log_event(MemoryEvent(action="journal", address=name))
         lacking = self._values_lacking(entry)
         advice = [self.say("not_in_notes", values=", ".join(lacking))] if lacking else []
         return "\n".join([self.say("logged", name=name), *advice])

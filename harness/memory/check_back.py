@@ -1,6 +1,7 @@
 """Check-back: on writing a note about something that it touched, the worker is asked whether that obeys it."""
 
 from harness.canonical import Json
+from harness.deposit.events import SurfacingEvent
 from harness.memory.store import address_of
 from harness.memory.touch import touched
 from harness.session.interfaces import Channel
@@ -29,5 +30,5 @@ class CheckBack(Channel):
         ):
             return result
         self._asked.add(address)
-        self.emit("surfacing", address=address, score=None)
+        self.log_event(SurfacingEvent(address=address, score=None))
         return f"{result}\n{self.say('line', address=address)}"

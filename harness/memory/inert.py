@@ -3,6 +3,7 @@
 from functools import partial
 
 from harness.canonical import Json
+from harness.deposit.events import MemoryEvent
 from harness.memory.addresses import Addresses
 from harness.memory.search import Search
 from harness.session.interfaces import Channel
@@ -25,5 +26,5 @@ class Inert(Channel):
         return [Tool(schema, partial(self._answer, schema.name)) for schema in schemas]
 
     def _answer(self, name: str, arguments: Json) -> str:
-        self.emit("memory", action=name.removeprefix("memory_"))
+        self.log_event(MemoryEvent(action=name.removeprefix("memory_")))
         return self.say(name)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from harness.deposit.events import SurfacingEvent
 from harness.session.interfaces import Channel
 from harness.session.knowledge import Article
 from harness.session.session import Session
@@ -23,7 +24,7 @@ class Line:
     score: float | None
 
 
-class Board:
+class NoticeQueue:
     """What one session has waiting, and what it has already been given."""
 
     def __init__(self, session: Session) -> None:
@@ -58,7 +59,7 @@ class Board:
         if lines:
             self._session.notice(frame.format(lines="\n".join(line.text for _, line in lines)))
         for address, line in lines:
-            self._session.emit("surfacing", channel=line.channel, address=address, score=line.score)
+            self._session.record(SurfacingEvent(channel=line.channel, address=address, score=line.score))
             self.saw(address, line.text)
 
 
@@ -73,8 +74,8 @@ class Surfacing(Channel):
     }
 
     @property
-    def board(self) -> Board:
-        return self.session.shared(Board)
+    def board(self) -> NoticeQueue:
+        return self.session.shared(NoticeQueue)
 
     def stage(self, article: Article, form: str = "capsule", score: float | None = None) -> None:
         form = "pointer" if form == "capsule" and not article.capsule else form

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from harness.canonical import canonical
+from harness.deposit.events import EvidenceEvent, MemoryEvent
 from harness.memory.retrieval.retriever import Index, ranked
 from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
@@ -79,7 +80,7 @@ class Recall(Channel):
             "rendered": self._rendered,
         }
         for stage, names in stages.items():
-            self.emit("evidence", stage=stage, content=" ".join(names))
+            self.log_event(EvidenceEvent(stage=stage, content=" ".join(names)))
 
     def _may_search(self) -> bool:
         return self._searches < SEARCHES and (self._in_round or self._rounds < ROUNDS)
@@ -104,8 +105,15 @@ class Recall(Channel):
                 lines.append(line)
                 self._rendered.append(entry.name)
                 self._tokens = tokens
-        spent = {"round": self._rounds, "context_tokens": self._tokens - before}
-        self.emit("memory", action="recall", query=query, hits=hits[:RANKED], **spent)
+        self.log_event(
+            MemoryEvent(
+                action="recall",
+                query=query,
+                hits=hits[:RANKED],
+                round=self._rounds,
+                context_tokens=self._tokens - before,
+            )
+        )
         return "\n".join(lines)
 
     def _build(self) -> tuple[dict[str, Entry], Index]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from harness.canonical import canonical
+from harness.deposit.events import RankingEvent
 from harness.memory.notices import Surfacing
 from harness.memory.retrieval.retriever import Index, ranked
 from harness.memory.store import residue
@@ -105,15 +106,16 @@ class Recommend(Surfacing):
             (address, score) for address, score in eligible[:OFFERS] if score >= (options.threshold or 0)
         ]
         offers = offers if ratio >= options.standout else []
-        self.emit(
-            "ranking",
-            options={"standout": options.standout, "threshold": options.threshold, "line": options.line},
-            standout=None if ratio == math.inf else ratio,
-            top=eligible[0][1] if eligible else 0.0,
-            responders=len(scores),
-            eligible=len(eligible),
-            passed=bool(offers),
-            offered=[address for address, _ in offers],
+        self.log_event(
+            RankingEvent(
+                options={"standout": options.standout, "threshold": options.threshold, "line": options.line},
+                standout=None if ratio == math.inf else ratio,
+                top=eligible[0][1] if eligible else 0.0,
+                responders=len(scores),
+                eligible=len(eligible),
+                passed=bool(offers),
+                offered=[address for address, _ in offers],
+            )
         )
         for address, score in offers:
             self.stage(self.session.cell.knowledge.articles[address], options.line, score)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from harness.canonical import canonical
+from harness.deposit.events import MemoryEvent
 from harness.memory.retrieval.retriever import Index, ranked
 from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
@@ -34,7 +35,7 @@ class Search(Channel):
         key = canonical(self.options.retriever), self.options.over
         items, index = self.session.cell.knowledge.derived(key, self._build)
         hits = [name for name, _ in ranked(index(query))]
-        self.emit("memory", action="search", query=query, hits=hits[:HITS])
+        self.log_event(MemoryEvent(action="search", query=query, hits=hits[:HITS]))
         lines = [self._line(items[name]) for name in hits[:HITS]]
         lines += [self.say("more", rest=len(hits) - HITS)] if len(hits) > HITS else []
         return "\n".join(lines) or self.say("none")

@@ -11,7 +11,7 @@ from harness.protocol.worker import Profile
 from harness.session.model import Model
 from harness.text import choices
 
-REFERENCE = "harness.workers.reference:Reference"
+REFERENCE = "harness.rehearsal:Reference"
 
 
 def is_served(profile: Profile) -> bool:

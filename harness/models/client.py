@@ -8,8 +8,8 @@ from harness.errors import BadInput
 from harness.models.endpoints import Endpoint
 from harness.models.failures import ROLES_MUST_ALTERNATE, failure, remedy, retry_after
 from harness.models.providers import PROVIDERS
-from harness.models.transport import Response, Transport
-from harness.models.untrusted import Scrubber, events, load, obj, objects, well_formed
+from harness.models.transport import Response, Transport, events
+from harness.models.untrusted import Scrubber, load, obj, objects, well_formed
 from harness.models.wires import wire_named
 from harness.models.wires.carried import without_inline_reasoning
 from harness.protocol.worker import Profile

@@ -157,7 +157,7 @@ def _top(choice: Json) -> list[tuple[Any, Any]]:
     return []
 
 
-class Decisions(Served):
+class DecisionsApi(Served):
     """One request for all the questions."""
 
     class Options(ServedOptions):

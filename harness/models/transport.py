@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
+from httpx_sse import EventSource
 
 from harness.errors import BadInput, Refused
 from harness.models.endpoints import Address
@@ -28,107 +28,115 @@ class Response:
     body: bytes
 
 
-class _Line:
-    """One connection, used by one thread at a time, that another thread can cut."""
+def events(stream: str) -> list[str]:
+    """The data of each server-sent event, whatever content type the server claimed."""
+    response = httpx.Response(200, headers={"content-type": "text/event-stream"}, text=f"{stream}\n\n")
+    return [data for event in EventSource(response).iter_sse() if (data := event.data.strip())]
 
-    def __init__(self, tls: ssl.SSLContext, proxy: httpx.Proxy | None) -> None:
+
+class _Connection:
+    """One thread's client, which another thread can cut off.
+
+    httpx times each read alone, so a server that drips bytes would never time out. Shutting the socket ends that.
+    """
+
+    def __init__(self, tls: ssl.SSLContext, *, proxied: bool) -> None:
         limits = httpx.Limits(max_connections=1, keepalive_expiry=IDLE_SECONDS)
-        self.http = httpx.HTTPTransport(verify=tls, proxy=proxy, limits=limits)
-        self.is_cut = False
+        self.client = httpx.Client(verify=tls, limits=limits, trust_env=proxied)
+        self.deadline: float | None = None
+        """None between requests."""
+        self.was_cut = False
         self._socket: socket.socket | None = None
 
     def trace(self, step: str, info: dict[str, Any]) -> None:
         if step.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = info["return_value"].get_extra_info("socket")
-            if self.is_cut:
+            if self.was_cut:
                 self.cut()
 
     def cut(self) -> None:
-        """Wake the reader. httpx times each read alone, so a server that drips bytes would never time out."""
-        self.is_cut = True
+        self.was_cut = True
         if self._socket:
             with suppress(OSError):
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
 
 class Transport:
-    """Gives each concurrent try a line of its own, and keeps the idle ones open."""
+    """Each thread has a connection of its own, so that a deadline cuts off only the request that missed it."""
 
     def __init__(self, address: Address, headers: dict[str, str], seconds: float, max_bytes: int) -> None:
         self._seconds, self._max_bytes = min(seconds, threading.TIMEOUT_MAX / 2), max_bytes
-        self._headers = httpx.Headers(headers)
+        self._headers, self._proxied = httpx.Headers(headers), not address.loopback
+        self._timeout = httpx.Timeout(None, connect=min(self._seconds, CONNECT_SECONDS)).as_dict()
+        self._connections: dict[int, _Connection] = {}
+        """By thread."""
         try:
             self._url = httpx.URL(address.url)
             self._host = self._url.netloc.decode()
         except (httpx.InvalidURL, ValueError):
             raise BadInput("--base-url names no valid host; write it like http://127.0.0.1:8080/v1") from None
         try:
-            secure = self._url.scheme == "https"
+            secure = (
+                self._url.scheme == "https"
+            )  # Loading the certificates is slow, so it is done once, if at all.
             self._tls = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._proxy = None if address.loopback else _proxy(self._url)
-            self._idle = [_Line(self._tls, self._proxy)]
+            self._connection()
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise Refused(
                 f"cannot set up connections to {self._host} ({type(error).__name__}); "
                 "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE"
             ) from None
-        self._busy: dict[_Line, float] = {}
-        """Each line in use, with its deadline."""
-        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def post(self, body: bytes) -> Response:
         """Raises `Fault`, whose detail may quote the server."""
-        with self._lock:
-            line = self._idle.pop() if self._idle else _Line(self._tls, self._proxy)
-            self._busy[line] = time.monotonic() + self._seconds
-        try:
-            return self._exchange(line, body)
-        finally:
-            with self._lock:
-                del self._busy[line]
-                if line.is_cut:
-                    line.http.close()
-                else:
-                    self._idle.append(line)
-
-    def close(self) -> None:
-        """Hang up, even on tries that are under way."""
-        self._closed.set()
-        with self._lock:
-            for line in self._busy:
-                line.cut()
-            while self._idle:
-                self._idle.pop().http.close()
-
-    def _watch(self) -> None:
-        """Cut each line at its deadline. Every try has the same time, so none begun later can be due sooner."""
-        pause = self._seconds
-        while not self._closed.wait(pause):
-            with self._lock:
-                now = time.monotonic()
-                for line in [line for line, deadline in self._busy.items() if deadline <= now]:
-                    line.cut()
-                pause = min((due - now for due in self._busy.values() if due > now), default=self._seconds)
-
-    def _exchange(self, line: _Line, body: bytes) -> Response:
-        timeout = httpx.Timeout(None, connect=min(self._seconds, CONNECT_SECONDS)).as_dict()
-        extensions = {"timeout": timeout, "trace": line.trace}
+        connection = self._connection()
+        connection.was_cut, connection.deadline = False, time.monotonic() + self._seconds
+        extensions = {"timeout": self._timeout, "trace": connection.trace}
         request = httpx.Request("POST", self._url, headers=self._headers, content=body, extensions=extensions)
         try:
-            with closing(line.http.handle_request(request)) as response:
+            with closing(connection.client.send(request, stream=True)) as response:
                 content = self._read(response)
-            if not line.is_cut:
+            if not connection.was_cut:
                 return Response(response.status_code, response.headers, content)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             detail = f"cannot connect to {self._host}: {error}; check that it is up, and --base-url"
             raise Fault("unreachable", detail) from None
-        except (httpx.HTTPError, OSError, ValueError) as error:
-            if not line.is_cut:
-                detail = f"the connection to {self._host} broke: {error}"
-                raise Fault("transient", detail, billable=True) from None
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+            if not connection.was_cut:
+                raise Fault(
+                    "transient", f"the connection to {self._host} broke: {error}", billable=True
+                ) from None
+        finally:
+            connection.deadline = None
         detail = f"{self._host} gave no whole reply within timeout_seconds ({self._seconds:g})"
         raise Fault("transient", detail, billable=True)
+
+    def close(self) -> None:
+        """Hang up, even on requests that are under way."""
+        self._closed.set()
+        for connection in list(self._connections.values()):
+            connection.cut()
+            connection.client.close()
+
+    def _connection(self) -> _Connection:
+        if (thread := threading.get_ident()) not in self._connections:
+            self._connections[thread] = _Connection(self._tls, proxied=self._proxied)
+        return self._connections[thread]
+
+    def _watch(self) -> None:
+        """Cut each request off at its deadline. All have the same time, so none begun later can be due sooner."""
+        pause = self._seconds
+        while not self._closed.wait(pause):
+            pause, now = self._seconds, time.monotonic()
+            for connection in list(self._connections.values()):
+                if (deadline := connection.deadline) is None:
+                    continue
+                if deadline <= now:
+                    connection.cut()
+                else:
+                    pause = min(pause, deadline - now)
 
     def _read(self, response: httpx.Response) -> bytes:
         content = bytearray()
@@ -138,11 +146,3 @@ class Transport:
                 detail = f"{self._host} sent more than the limit of {self._max_bytes:,} bytes"
                 raise Fault("transient", detail, billable=True)
         return bytes(content)
-
-
-def _proxy(url: httpx.URL) -> httpx.Proxy | None:
-    if proxy_bypass(f"{url.host}:{url.port or (443 if url.scheme == 'https' else 80)}"):
-        return None
-    proxies = getproxies()
-    address = proxies.get(url.scheme) or proxies.get("all")
-    return httpx.Proxy(address if "://" in address else f"http://{address}") if address else None

@@ -36,13 +36,6 @@ def well_formed(string: str) -> str:
     return string.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def events(stream: str) -> list[str]:
-    """The data of each server-sent event."""
-    blocks = stream.replace("\r\n", "\n").replace("\r", "\n").split("\n\n")
-    data = ("\n".join(line[5:] for line in block.split("\n") if line.startswith("data:")) for block in blocks)
-    return [each.strip() for each in data if each.strip()]
-
-
 class Scrubber:
     """Makes every string in a value well formed, and takes a key out of it, escaped or not."""
 

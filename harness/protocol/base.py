@@ -1,14 +1,26 @@
 """What every part of a protocol has in common."""
 
+from functools import cache
 from string import Template
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from harness.text import choices
 
 T = TypeVar("T")
 Place = tuple[str | int, ...]
+_ADDED: dict[str, JsonValue] = {"x-added": True}
 
 
 class FieldError(ValueError):
@@ -34,10 +46,26 @@ class Spec(BaseModel):
                     raise FieldError((key,), f"is not a known key; {choices(key, known)}")
         return value
 
+    @model_serializer(mode="wrap")
+    def _without_unused_additions(self, dump: SerializerFunctionWrapHandler) -> Any:
+        fields = dump(self)
+        for name in _additions(type(self)):
+            if name not in self.model_fields_set or getattr(self, name) is None:
+                fields.pop(name, None)
+        return fields
+
+
+@cache
+def _additions(model: type[BaseModel]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if field.json_schema_extra == _ADDED]
+
 
 def added(default: T) -> T:
-    """The default of a field that came after a release. It stays out of the lock, so no older digest changes."""
-    field: T = Field(default=default, exclude_if=lambda value: value == default)
+    """The default of a field that came after format 1. The lock holds the field only where it was given a value.
+
+    So an older protocol keeps its digest, and a lock that lacks the field means this default.
+    """
+    field: T = Field(default=default, json_schema_extra=_ADDED)
     return field
 
 
@@ -52,8 +80,9 @@ def blanks(*names: str, needs: tuple[str, ...] = ()) -> AfterValidator:
         template = Template(text)
         if not template.is_valid() or not set(template.get_identifiers()) <= set(names):
             raise ValueError(f"its blanks may be ${', $'.join(names)}; write $$ for a dollar sign")
-        for name in (name for name in needs if name not in template.get_identifiers()):
-            raise ValueError(f"it must hold ${name}, or the worker is never told its task")
+        for name in needs:
+            if name not in template.get_identifiers():
+                raise ValueError(f"it must hold ${name}, or the worker is never told its task")
         return text
 
     return AfterValidator(check)

@@ -32,17 +32,21 @@ _NEEDS = {
 
 
 def read(model: type[M], path: Path) -> M:
+    return validated(model, Document(path))
+
+
+def validated(model: type[M], document: Document, context: object = None) -> M:
     """A YAML file as a model, or `BadInput` with a line for each thing that is wrong."""
-    document = Document(path)
     try:
-        return model.model_validate(document.data)
+        return model.model_validate(document.data, context=context)
     except ValidationError as failure:
         lines: dict[Place, str] = {}
         for error in failure.errors():
             place, sentence = explain(error)
             line, written = document.locate(place)
-            if error["type"] == "missing" or (isinstance(_cause(error), FieldError) and written != place):
-                written = written if written[-1:] == place[-1:] else (*written, *place[-1:])
+            absent = error["type"] == "missing" or isinstance(_cause(error), FieldError)
+            if absent and written[-1:] != place[-1:]:  # Name the field, though the author never wrote it.
+                written = (*written, *place[-1:])
             name = dotted(written) or "the file"
             lines.setdefault(written, f"{line}: {name} {sentence}")
         raise BadInput("\n".join(lines.values())) from None

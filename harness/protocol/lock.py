@@ -1,19 +1,19 @@
 """A lock with its amendments: the plan as it was frozen, and everything done to it since."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from harness.canonical import Json, canonical, digest, now, sha256
+from harness.canonical import Json, canonical, digest, now, outlined, sha256
 from harness.errors import BadInput, Refused
 from harness.protocol.changes import apply, diff, summary
+from harness.protocol.formats import DEFAULTS
 from harness.protocol.model import Protocol
+from harness.protocol.plan import PlannedCell, arm_digests, cells_of
 from harness.text import read_text
 
-FORMAT = 1
 MAX_LOCK_BYTES = 256 * 2**20
 _ADDABLE = ("measures", "claims", "families")
 _PROSE = ("title", "question", "figures", "published", "prior_runs")
@@ -38,7 +38,7 @@ class Lock:
             stored = json.loads(read_text(path, MAX_LOCK_BYTES))
             lines = read_text(amendments, MAX_LOCK_BYTES).split("\n") if amendments.exists() else []
             entries = tuple(json.loads(line) for line in lines if line.strip())
-            if unknown := {entry["format"] for entry in (stored, *entries)} - {FORMAT}:
+            if unknown := {entry["format"] for entry in (stored, *entries)} - DEFAULTS.keys():
                 raise BadInput(f"{path}: format {unknown.pop()} is not known; upgrade prereg-harness")
             lock = cls(stored["plan"], stored["frozen_at"], entries)
             if lock.digest != stored["digest"]:
@@ -56,8 +56,13 @@ class Lock:
             raise BadInput(f"{path} or its amendments cannot be read; restore them") from None
         return lock
 
-    def as_json(self) -> Json:
-        return {"format": FORMAT, "digest": self.digest, "frozen_at": self.frozen_at, "plan": self.frozen}
+    @property
+    def format(self) -> int:
+        return int(self.frozen["protocol"]["format"])
+
+    def as_bytes(self) -> bytes:
+        fields = {"format": self.format, "digest": self.digest, "frozen_at": self.frozen_at}
+        return outlined(fields | {"plan": self.frozen}, depth=3).encode() + b"\n"
 
     def amendment_lines(self) -> bytes:
         return b"".join(canonical(entry) + b"\n" for entry in self.amendments)
@@ -83,6 +88,15 @@ class Lock:
     def protocol(self) -> Protocol:
         return Protocol.stored(self.plan["protocol"])
 
+    @cached_property
+    def cells(self) -> list[PlannedCell]:
+        """In launch order."""
+        return cells_of(self.plan)
+
+    @cached_property
+    def arm_digests(self) -> dict[str, str]:
+        return arm_digests(self.plan)
+
     @property
     def withdrawn(self) -> set[str]:
         return {cell for entry in self.amendments for cell in entry["withdraws"]}
@@ -90,7 +104,7 @@ class Lock:
     def amended(self, **fields: object) -> Self:
         """This lock with one more amendment: see the deposit format for the fields."""
         previous = sha256(canonical(self.amendments[-1])) if self.amendments else self.digest
-        entry: Json = {"format": FORMAT, "previous": previous, "at": now(), **fields}
+        entry: Json = {"format": self.format, "previous": previous, "at": now(), **fields}
         entry["plan"] = digest(apply(self.plan, entry["changes"]))
         return type(self)(self.frozen, self.frozen_at, (*self.amendments, entry))
 
@@ -115,11 +129,13 @@ class Lock:
         seen = [entry["cells_seen"] > 0 for entry in self.amendments[:before_launch]]
         return seen.index(True) if any(seen) else len(seen)
 
-    def check_sighted(self, blind: int) -> None:
+    def check_later_changes(self, blind: int) -> None:
         """Refuse any change that could not honestly be made with results in view."""
         families = self.after(blind)["protocol"]["families"]
         for number, entry in enumerate(self.amendments[blind:], blind + 1):
-            if barred := [each for each in entry["changes"] if not _allowed_when_sighted(each, families)]:
+            if barred := [
+                each for each in entry["changes"] if not _allowed_once_cells_are_seen(each, families)
+            ]:
                 remedy = (
                     "Add a corrected measure, claim or family under a new name, or freeze a new study"
                     if entry["cells_seen"]
@@ -134,22 +150,20 @@ class Lock:
         """Confirmatory, exploratory or post hoc, for each claim: history decides, not the author."""
         claims, registered = self.protocol.claims, self.after(blind)["protocol"]["claims"]
         withdrawn = {cell for entry in self.amendments[blind:] for cell in entry["withdraws"]}
-        thinned = {cell["arm"] for cell in self.plan["cells"] if cell["id"] in withdrawn}
+        arms_with_withdrawals = {cell["arm"] for cell in self.cells if cell["id"] in withdrawn}
 
         def status(name: str) -> str:
             claim = claims[name]
-            family: Sequence[str] = [
-                n for n, c in claims.items() if claim.family and c.family == claim.family
-            ]
-            arms = {arm for member in (name, *family) for arm in claims[member].arms}
-            if mode == "imported" or name not in registered or arms & thinned:
+            family = [other for other in claims.values() if claim.family and other.family == claim.family]
+            arms = {arm for member in (claim, *family) for arm in member.arms}
+            if mode == "imported" or name not in registered or arms & arms_with_withdrawals:
                 return "post hoc"
             return "exploratory" if mode == "smoke" else claim.role
 
         return {name: status(name) for name in claims}
 
 
-def _allowed_when_sighted(change: Json, families: Json) -> bool:
+def _allowed_once_cells_are_seen(change: Json, families: Json) -> bool:
     match change["path"]:
         case ["protocol", field, *_] if field in _PROSE:
             return True

@@ -1,17 +1,18 @@
 """The protocol: everything about a study that is decided before it runs."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from harness.canonical import Json
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
-from harness.protocol.base import FieldError, Spec, Text
+from harness.protocol.base import FieldError, Spec, Text, added
 from harness.protocol.claims import Analysis, Claim, Family, check_claims
 from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
+from harness.protocol.formats import Format, Rules
 from harness.protocol.measures import Measure, check_measures
-from harness.protocol.parts import AS_STORED, WorkloadSpec, options_of
+from harness.protocol.parts import Parsing, WorkloadSpec, options_of
 from harness.protocol.presentation import Figure, Published
 from harness.protocol.worker import Positive, Profile, Worker
 from harness.text import choices
@@ -47,7 +48,8 @@ class PriorRun(Spec):
 
 
 class Protocol(Spec):
-    format: Literal[1] = 1
+    format: Format = 1
+    """Which defaults hold. A file that names none takes its lock's format, or else the newest."""
     name: Name
     title: str = ""
     question: str = ""
@@ -61,7 +63,7 @@ class Protocol(Spec):
     workload: WorkloadSpec
     worker: Worker | None = Field(default_factory=Worker)
     """Null only in a deposit that was imported from a table."""
-    judge: Profile | None = None
+    judge: Profile | None = added(None)
     """The model that gives a workload's model-judged verdicts. `--model` leaves it alone."""
     factors: dict[str, Factor] = Field(default={}, exclude=True)
     arms: Annotated[dict[str, ArmSpec], Field(min_length=1)]
@@ -76,14 +78,15 @@ class Protocol(Spec):
     published: list[Published] = []
     prior_runs: list[PriorRun] = []
     replicates: Parent | None = None
+    rules: Rules = added(Rules())
 
     @classmethod
     def stored(cls, value: Json) -> Self:
         """A protocol out of a lock, read without importing any code that it names."""
-        return cls.model_validate(value, context=AS_STORED)
+        return cls.model_validate(value, context=Parsing(stored=True))
 
     def as_json(self) -> Json:
-        return self.model_dump(mode="json", by_alias=True, exclude=None if self.judge else {"judge"})
+        return self.model_dump(mode="json", by_alias=True)
 
     def model_of(self, arm: str) -> Profile:
         assert self.worker is not None, "an imported protocol has no model"
@@ -120,12 +123,21 @@ class Protocol(Spec):
     def workload_of(self, arm: str) -> Json:
         return self.workload | self.arms[arm].workload
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_rules(cls, data: Any, info: ValidationInfo) -> Any:
+        defaults = Parsing.of(info).defaults.get("rules")
+        if defaults and isinstance(data, dict) and isinstance(data.get("rules", {}), dict):
+            return data | {"rules": defaults | data.get("rules", {})}
+        return data
+
     @field_validator("arms")
     @classmethod
     def _cross(cls, arms: dict[str, Arm], info: ValidationInfo) -> dict[str, Arm]:
         factors = info.data.get("factors", {})
         for name, factor in factors.items():
-            for arm in set(factor.arms or ()) - arms.keys():
+            if unknown := set(factor.arms or ()) - arms.keys():
+                arm = min(unknown)
                 raise FieldError((), f"has no {arm}, which the factor {name} crosses; {choices(arm, arms)}")
         crossed, worker = cross(arms, factors), info.data.get("worker")
         for name, arm in crossed.items():
@@ -149,7 +161,7 @@ class Protocol(Spec):
         check_claims(self.claims, self.families, self.measures, self.arms)
         for index, figure in enumerate(self.figures):
             figure.check(("figures", index), self.measures, self.arms)
-        if info.context != AS_STORED:
+        if not Parsing.of(info).stored:
             if self.worker is None:
                 raise FieldError(("worker",), "is empty; fill it in, or remove it to rehearse")
             for arm in self.arms:

@@ -1,6 +1,7 @@
 """The interchangeable parts that a protocol names by `kind`, and how each is found."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal
@@ -48,19 +49,30 @@ BUILT_IN: dict[Group, dict[str, str]] = {
     },
     "scorer": {
         "logprobs": "harness.models.scorers:LogProbs",
-        "decisions": "harness.models.scorers:Decisions",
+        "decisions": "harness.models.scorers:DecisionsApi",
         "command": "harness.memory.relevance.local:Command",
         "lexical": "harness.memory.relevance.local:Lexical",
     },
     "agent": {
-        "loop": "harness.workers.loop:Loop",
-        "command": "harness.workers.command.agent:Command",
-        "pi": "harness.workers.command.pi:Pi",
+        "loop": "harness.agents.loop:Loop",
+        "command": "harness.agents.outside.agent:Command",
+        "pi": "harness.agents.outside.pi:Pi",
     },
 }
 
-AS_STORED = {"parts": False}
-"""A validation context that takes each part's options as they stand, and so imports no part's code."""
+
+@dataclass(frozen=True)
+class Parsing:
+    """The context in which a protocol is validated."""
+
+    stored: bool = False
+    """Take each part's options as they stand, and so import no part's code."""
+    defaults: Mapping[str, Json] = field(default_factory=dict)
+    """A format's defaults, for a protocol as its author wrote it. One out of a lock has them already."""
+
+    @staticmethod
+    def of(info: ValidationInfo) -> "Parsing":
+        return info.context or Parsing()
 
 
 class UnknownKind(FieldError):
@@ -118,11 +130,11 @@ class _Unloaded(Part):
 
 
 _INTERFACES: dict[Group, str] = {
-    "workload": "harness:Workload",
-    "channel": "harness:Channel",
-    "retriever": "harness:Retriever",
-    "scorer": "harness:Scorer",
-    "agent": "harness:Agent",
+    "workload": "harness.session.interfaces:Workload",
+    "channel": "harness.session.interfaces:Channel",
+    "retriever": "harness.memory.retrieval.retriever:Retriever",
+    "scorer": "harness.session.scorer:Scorer",
+    "agent": "harness.session.interfaces:Agent",
 }
 
 
@@ -132,7 +144,9 @@ def find(group: Group, kind: str) -> type[Part]:
     if name is None:
         remedy = choices(kind, [*BUILT_IN[group], *plugins.registered(group)])
         raise UnknownKind(("kind",), f"is {kind}, which is no {group}; {remedy}")
-    return _Unloaded if kind not in BUILT_IN[group] and plugins.READING.get().inert else _load(group, name)
+    if kind not in BUILT_IN[group] and plugins.READING.get().inert:
+        return _Unloaded
+    return _load(group, name)
 
 
 @cache
@@ -142,15 +156,13 @@ def _load(group: Group, name: str) -> type[Part]:
     except ValueError as error:
         raise FieldError(("kind",), f"names a {group} that is not there: {error}") from None
     if not (isinstance(part, type) and issubclass(part, resolve_name(_INTERFACES[group]))):
-        raise FieldError(
-            ("kind",), f"is {name}; make it a subclass of {_INTERFACES[group].replace(':', '.')}"
-        )
+        raise FieldError(("kind",), f"is {name}; make it a subclass of harness.{group.title()}")
     return part
 
 
-def options_of(group: Group, component: Json) -> Spec:
+def options_of(group: Group, component: Json, parsing: Parsing | None = None) -> Spec:
     fields = {key: value for key, value in component.items() if key != "kind"}
-    return find(group, component["kind"]).Options.model_validate(fields)
+    return find(group, component["kind"]).Options.model_validate(fields, context=parsing)
 
 
 def build(group: Group, component: Json) -> Any:
@@ -162,9 +174,11 @@ def settle(group: Group, value: Any, info: ValidationInfo) -> Json:
     component = {"kind": value} if isinstance(value, str) else value
     if not isinstance(component, dict) or not isinstance(component.get("kind"), str):
         raise ValueError(f"name a {group}, as in {{kind: {next(iter(BUILT_IN[group]))}}}")
-    if info.context == AS_STORED:
+    kind, parsing = component["kind"], Parsing.of(info)
+    if parsing.stored:
         return component
-    return {"kind": component["kind"], **options_of(group, component).model_dump(mode="json")}
+    options = options_of(group, parsing.defaults.get(f"{group}.{kind}", {}) | component, parsing)
+    return {"kind": kind, **options.model_dump(mode="json")}
 
 
 WorkloadSpec = Annotated[Json, BeforeValidator(partial(settle, "workload"))]

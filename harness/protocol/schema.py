@@ -31,13 +31,11 @@ def schema() -> Json:
     for name, definition in definitions.items():
         for field, body in definition.get("properties", {}).items():
             part = _PARTS.get((name, field), field if field in ("retriever", "scorer") else None)
-            forms = (
-                [_reference(part)]
-                if part
-                else [body, {"type": "integer"}]
-                if field in ("seed", "answer")
-                else [body]
-            )
+            forms = [_reference(part)] if part else [body]
+            if field in ("seed", "answer"):
+                forms.append({"type": "integer"})
+            if (name, field) == ("Arm", "model"):
+                forms.append({"type": "string", "pattern": "./."})
             definition["properties"][field] = _or_included(body.get("description"), *forms)
     for group, kinds in BUILT_IN.items():
         bodies = {

@@ -1,9 +1,10 @@
 """The protocols that come with the harness, and what `P` means on a command line."""
 
+import os
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.text import choices
+from harness.text import StrPath, choices
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
@@ -14,11 +15,12 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted((ROOT / "protocols").glob("*.yaml"))}
 
 
-def locate(protocol: str | Path) -> Path:
+def locate(given: StrPath) -> Path:
     """The file for a path, or for a study's name. `NAME.yaml` here comes before a shipped study."""
-    if (name := str(protocol).removesuffix(".lock.json")) != str(protocol):
+    protocol = os.fspath(given)
+    if (name := protocol.removesuffix(".lock.json")) != protocol:
         raise BadInput(f"{protocol} is a lock; name its protocol, {name}.yaml")
-    for path in (Path(protocol), Path(f"{protocol}.yaml"), shipped().get(str(protocol))):
+    for path in (Path(protocol), Path(f"{protocol}.yaml"), shipped().get(protocol)):
         if path and path.is_file():
             return path
     if Path(protocol).is_dir():

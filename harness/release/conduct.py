@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from harness.canonical import Json
 from harness.deposit import disk
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import open_calls, spent
 from harness.release.observations import Collected, unseen

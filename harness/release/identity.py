@@ -24,7 +24,7 @@ def identity(
         "formation_configuration": [protocol["worker"]["model"], plan["texts"]],
         "reader_configuration": [protocol["worker"], plan["texts"]],
         "index_manifest": [plan["corpus"], retrievers],
-        "frozen_controls": [controls, [cell for cell in plan["cells"] if cell["arm"] in controls]],
+        "frozen_controls": [controls, [cell for cell in lock.cells if cell["arm"] in controls]],
     }
     return {f"{name}_sha256": digest(value) for name, value in covered.items()} | {
         "build_ref": commit,

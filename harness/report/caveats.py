@@ -101,7 +101,7 @@ def _strength(evidence: Evidence) -> Iterator[tuple[str, str]]:
 
 
 def _claims(evidence: Evidence, names: list[str]) -> str:
-    """Said to be claims, as an id can also be an arm's name or a plain word."""
+    """LoggedMessage to be claims, as an id can also be an arm's name or a plain word."""
     if not names[1:]:
         return f"the claim {names[0]}"
     return "every claim" if len(names) == len(evidence.claims) else f"the claims {some(names)}"

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from harness.analysis.comparison import Row
 from harness.canonical import Json
 from harness.deposit import disk
-from harness.deposit.events import GRADED, LOST
+from harness.deposit.event_log import GRADED, LOST
 from harness.deposit.spend import Charge, spent
 from harness.numerals import cell_value, number, p_value
 from harness.protocol.changes import describe
@@ -180,6 +180,6 @@ def _costs(evidence: Evidence) -> dict[str | None, Charge]:
     """All that was charged, lost attempts included, by arm. The tool probe has no arm."""
     journals: dict[str | None, list[Json]] = {arm: [] for arm in evidence.protocol.arms}
     for entry in disk.entries(evidence.deposit.spend_journal):
-        arm = evidence.deposit.cells.get(entry["cell"], {}).get("arm")
-        journals.setdefault(arm, []).append(entry)
+        cell = evidence.deposit.cells.get(entry["cell"])
+        journals.setdefault(cell["arm"] if cell else None, []).append(entry)
     return {arm: spent(journal) for arm, journal in journals.items()}

@@ -15,7 +15,7 @@ PerModel = str | Sequence[str] | Mapping[str, str] | None
 DEFAULT_WAIT = 600.0
 
 
-class Server(NamedTuple):
+class Deployment(NamedTuple):
     """A model, where it is served, and the arms that it works in. The judge works in none."""
 
     profile: Profile
@@ -36,10 +36,10 @@ class Access:
     wait: float = DEFAULT_WAIT
     """Seconds to wait for a server that is down."""
 
-    def servers(self, protocol: Protocol) -> list[Server]:
+    def deployments(self, protocol: Protocol) -> list[Deployment]:
         urls = by_arm(self.base_url, protocol, "--base-url")
         keys = by_arm(self.key_env, protocol, "--key-env")
-        found: dict[tuple[str, Endpoint | None], Server] = {}
+        found: dict[tuple[str, Endpoint | None], Deployment] = {}
         for arm in protocol.arms:
             profile = protocol.model_of(arm)
             where = endpoint(profile, urls.get(arm), keys.get(arm)) if models.is_served(profile) else None
@@ -47,18 +47,22 @@ class Access:
                 raise BadInput(
                     f"the {profile.provider} worker uses no server; name a model too, as in --model openai/NAME"
                 )
-            found.setdefault((profile.model_dump_json(), where), Server(profile, where, [])).arms.append(arm)
+            found.setdefault((profile.model_dump_json(), where), Deployment(profile, where, [])).arms.append(
+                arm
+            )
         return [*found.values(), *self._judge(protocol.judge)]
 
-    def _judge(self, judge: Profile | None) -> list[Server]:
+    def _judge(self, judge: Profile | None) -> list[Deployment]:
         """It takes nothing from the worker's options."""
         if judge and models.is_served(judge):
-            return [Server(judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [])]
+            return [
+                Deployment(judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [])
+            ]
         if self.judge_base_url or self.judge_key_env:
             raise BadInput(
                 "the protocol names no served judge; leave out --judge-base-url and --judge-key-env"
             )
-        return [Server(judge, None, [])] if judge else []
+        return [Deployment(judge, None, [])] if judge else []
 
 
 def by_arm(given: PerModel, protocol: Protocol, option: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.deposit.disk import Chain
+from harness.deposit.disk import ChainedLog
 from harness.deposit.spend import CallId, Charge, entry, total
 from harness.session.endings import Halt
 
@@ -25,7 +25,7 @@ class Caps:
 
 class Budget:
     def __init__(
-        self, journal: Chain, spent: Charge, caps: Caps, tell: Callable[[str], None], *, durable: bool
+        self, journal: ChainedLog, spent: Charge, caps: Caps, tell: Callable[[str], None], *, durable: bool
     ) -> None:
         """`tell` hears why the run is waiting. With `durable`, a reservation reaches the disk before its call."""
         self.spent, self.durable = spent, durable
@@ -74,7 +74,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Account:
+class AttemptBudget:
     """One attempt's wallet."""
 
     budget: Budget

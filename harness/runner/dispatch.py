@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from harness.canonical import Json
-from harness.deposit.events import GRADED, LOST, EventLog
+from harness.deposit.event_log import GRADED, LOST, EventLog
+from harness.deposit.events import EndEvent
 from harness.deposit.spend import Charge
 from harness.errors import Refused
-from harness.runner.attempt import header
-from harness.runner.books import Books
-from harness.runner.budget import Account, Budget
+from harness.protocol.plan import PlannedCell
+from harness.runner.attempt_log import AttemptLog
+from harness.runner.budget import AttemptBudget, Budget
 from harness.session.meter import Wallet
 
 LOST_IN_A_ROW = 5
@@ -23,7 +23,7 @@ MOST_INTERRUPTIONS = 2
 GRACE_SECONDS = 2.0
 """How long an interrupted run waits for replies in flight, so as to record what they really cost."""
 
-Play = Callable[[Json, Wallet, EventLog], None]
+Play = Callable[[PlannedCell, Wallet, EventLog], None]
 """Plays one planned cell into an event log, which it ends with an `end` event."""
 
 
@@ -46,21 +46,21 @@ class Observer:
 
 
 class Dispatch:
-    def __init__(self, books: Books, budget: Budget, execute: Play, observer: Observer) -> None:
-        self._books, self._budget, self._execute, self._observer = books, budget, execute, observer
-        self._deposit = deposit = books.deposit
+    def __init__(self, attempts: AttemptLog, budget: Budget, execute: Play, observer: Observer) -> None:
+        self._attempts, self._budget, self._execute, self._observer = attempts, budget, execute, observer
+        self._deposit = deposit = attempts.deposit
         standings = {name: deposit.standing(name) for name in deposit.cells}
         self._cells = [deposit.cells[name] for name, standing in standings.items() if standing == "pending"]
-        self._queue: deque[Json] = deque()
+        self._queue: deque[PlannedCell] = deque()
         self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
         self._served = deposit.served()
-        self._streak, self._interruptions = 0, Counter[str]()
+        self._lost_in_a_row, self._interruptions = 0, Counter[str]()
         self._stop: BaseException | None = None
         self._guard = threading.Lock()
 
     def run(self, jobs: int) -> None:
         """Return once no cell is pending, or raise the reason for stopping short."""
-        self._tell()
+        self._report_progress()
         controls = self._deposit.protocol.controls
         for control in (True, False):  # The other cells are graded by what the controls derive.
             self._queue.extend(cell for cell in self._cells if (cell["arm"] in controls) == control)
@@ -93,25 +93,27 @@ class Dispatch:
         finally:
             finished.set()
 
-    def _next(self) -> Json | None:
+    def _next(self) -> PlannedCell | None:
         with self._guard:
             return self._queue.popleft() if self._queue and not self._stop else None
 
-    def _attempt(self, cell: Json) -> None:
-        attempt, file = self._books.launch(cell)
+    def _attempt(self, cell: PlannedCell) -> None:
+        attempt, file = self._attempts.launch(cell)
         with closing(file):
             log = EventLog(file, durable=self._budget.durable)
-            log.emit("cell", **header(cell, attempt.number, attempt.plan))
-            self._execute(cell, Account(self._budget, attempt.cell, attempt.number), log)
-            self._books.seal(attempt, file, log.events)
+            log.record(self._deposit.first_event(attempt))
+            self._execute(cell, AttemptBudget(self._budget, attempt.cell, attempt.number), log)
+            self._attempts.seal(attempt, file, log.events)
         with self._guard:
             self._notice_served(attempt.served, self._served[self._deposit.model_label(attempt.cell)])
-            self._account_for(cell, log.events[-1]["state"], log.events[-1]["detail"])
-            self._tell()
+            self._after(cell, EndEvent.read(log.events[-1]))
+            self._report_progress()
 
-    def _account_for(self, cell: Json, state: str, detail: str) -> None:
+    def _after(self, cell: PlannedCell, end: EndEvent) -> None:
+        """Count the cell as done, queue it again, or stop the run."""
+        state, detail = end.state, end.detail
         if state in GRADED:
-            self._pending, self._streak = self._pending - 1, 0
+            self._pending, self._lost_in_a_row = self._pending - 1, 0
         elif state == "interrupted" and self._interruptions[cell["id"]] < MOST_INTERRUPTIONS:
             self._interruptions[cell["id"]] += 1
             self._queue.appendleft(cell)
@@ -120,14 +122,15 @@ class Dispatch:
         elif self._deposit.standing(cell["id"]) == "pending":
             self._queue.appendleft(cell)
         else:
-            self._pending, self._lost, self._streak = self._pending - 1, self._lost + 1, self._streak + 1
+            self._pending, self._lost, self._lost_in_a_row = (
+                self._pending - 1,
+                self._lost + 1,
+                self._lost_in_a_row + 1,
+            )
             self._observer.note(f"{cell['id']} is lost to {state}: {detail}")
-            if self._streak >= LOST_IN_A_ROW:
-                self._halt(
-                    Refused(
-                        f"stopped: {self._streak} cells in a row were lost. Mend the cause, then repeat the command"
-                    )
-                )
+            if self._lost_in_a_row >= LOST_IN_A_ROW:
+                remedy = "Mend the cause, then repeat the command"
+                self._halt(Refused(f"stopped: {self._lost_in_a_row} cells in a row were lost. {remedy}"))
 
     def _notice_served(self, names: list[str], earlier: list[str]) -> None:
         for name in names:
@@ -141,6 +144,6 @@ class Dispatch:
     def _halt(self, reason: BaseException) -> None:
         self._stop = self._stop or reason
 
-    def _tell(self) -> None:
+    def _report_progress(self) -> None:
         planned = len(self._deposit.cells)
         self._observer.progress(Progress(planned, planned - self._pending, self._lost, self._budget.spent))

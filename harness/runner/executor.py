@@ -1,14 +1,16 @@
-"""Where cells are played. The runner keeps the books and the budget; an executor has the models and the tools."""
+"""Where cells are played. The runner keeps the logs and the budget; an executor has the models and the tools."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from harness.canonical import Json
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import EndEvent
 from harness.models.probe import probe
+from harness.protocol.plan import PlannedCell
 from harness.runner import instruments
-from harness.runner.access import Access, Server
+from harness.runner.access import Access, Deployment
 from harness.runner.attempt import play
 from harness.runner.routes import Routes
 from harness.runner.study import Study
@@ -16,7 +18,7 @@ from harness.session.endings import Ended, Halt
 from harness.session.messages import Message, ToolSchema
 from harness.session.meter import Meter, Wallet
 from harness.session.model import Fault, Reply
-from harness.session.outside import Lend, Outside
+from harness.session.outside import Logs, Outside
 
 
 class Executor(Protocol):
@@ -29,9 +31,9 @@ class Executor(Protocol):
     slots: int
     """How many cells it runs at once, unless `--jobs` says otherwise."""
 
-    def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None: ...
+    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None: ...
 
-    def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
+    def probe(self, wallet: Wallet, log: EventLog) -> None:
         """Try each served model. If all take the study's requests, the end's detail has a line for each warning."""
 
     def close(self) -> None: ...
@@ -54,15 +56,24 @@ class Local:
         if self._routes.record:
             self.record["servers"] = self._routes.record
 
-    def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        worker, outside = self._routes.by_arm[cell["arm"]], Outside(self._sandbox, lend)
-        play(self._study, worker, cell, wallet, log, outside=outside, judge=self._routes.judge)
+    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None:
+        worker, outside = self._routes.by_arm[cell["arm"]], Outside(self._sandbox, earlier)
+        play(
+            self._study,
+            worker,
+            cell["arm"],
+            cell["repetition"],
+            wallet,
+            log,
+            outside=outside,
+            judge=self._routes.judge,
+        )
 
-    def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
+    def probe(self, wallet: Wallet, log: EventLog) -> None:
         try:
-            log.emit("end", state="completed", detail="\n".join(self._probe_warnings(wallet, log)))
+            log.record(EndEvent(state="completed", detail="\n".join(self._probe_warnings(wallet, log))))
         except Halt as halt:
-            log.emit("end", state=halt.state, detail=str(halt))
+            log.record(EndEvent(state=halt.state, detail=str(halt)))
 
     def _probe_warnings(self, wallet: Wallet, log: EventLog) -> Iterator[str]:
         calls = 0
@@ -81,7 +92,7 @@ class Local:
                 raise Halt(f"a test request to {whose} failed ({failure}). {advice}") from None
             calls = meter.calls
 
-    def _probe(self, server: Server, meter: Meter) -> str | None:
+    def _probe(self, server: Deployment, meter: Meter) -> str | None:
         def ask(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
             size = len(repr((messages, tools)).encode())
             return meter.complete(messages, tools, size, session="probe", purpose="probe")

@@ -65,13 +65,17 @@ def _sealed_files(deposit: Deposit) -> Iterator[tuple[str, str]]:
 def _results(deposit: Deposit) -> Json:
     protocol = deposit.protocol
     derived = {"derived": Sets(deposit).as_json()} if protocol.derived else {}
-    return derived | analyse(
-        arms=list(protocol.arms),
-        measures=protocol.measures,
-        claims=protocol.claims,
-        families=protocol.families,
-        analysis=protocol.analysis,
-        rows=rows(deposit),
-        statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
-        rehearsal=protocol.rehearsal,
+    return (
+        {"format": protocol.format}
+        | derived
+        | analyse(
+            arms=list(protocol.arms),
+            measures=protocol.measures,
+            claims=protocol.claims,
+            families=protocol.families,
+            analysis=protocol.analysis,
+            rows=rows(deposit),
+            statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
+            rehearsal=protocol.rehearsal,
+        )
     )

@@ -7,22 +7,27 @@ from pathlib import Path
 
 import yaml
 
-from harness.canonical import Json, now, readable
+from harness.canonical import Json, now
 from harness.deposit import disk
 from harness.errors import BadInput, Refused
 from harness.models import check_profile
 from harness.protocol import plugins
 from harness.protocol.changes import diff, summary
-from harness.protocol.explain import read
+from harness.protocol.document import Document
+from harness.protocol.explain import read, validated
+from harness.protocol.formats import DEFAULTS, NEWEST
 from harness.protocol.lock import Lock, beside
 from harness.protocol.model import Protocol
+from harness.protocol.parts import Parsing
+from harness.protocol.plan import with_protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
+from harness.runner import proofs
 from harness.runner.access import PerModel, by_arm, named_values
 from harness.runner.answerable import check_answerable
 from harness.runner.registration import registration
-from harness.runner.study import Study, stamped
-from harness.text import read_text
+from harness.runner.study import Study
+from harness.text import StrPath, read_text
 
 PROOFS = (".sig", ".tsr")
 
@@ -39,25 +44,36 @@ class Frozen:
     def files(self) -> dict[str, bytes]:
         """What a deposit keeps of it from the start. Proofs cover the lock's exact bytes."""
         if self.path is None:
-            return {"source.yaml": _as_yaml(self.study.protocol), "lock.json": readable(self.lock.as_json())}
+            return {"source.yaml": _as_yaml(self.study.protocol), "lock.json": self.lock.as_bytes()}
         kept = {f"lock.json{end}": Path(f"{beside(self.path)[0]}{end}") for end in ("", *PROOFS)}
         files = {name: path.read_bytes() for name, path in kept.items() if path.exists()}
         return files | {"source.yaml": read_text(self.path).encode()}
 
 
-def parse(protocol: str | Path, *, inert: bool = False) -> tuple[Protocol, Path]:
-    """A protocol and its file. If `inert`, no plug-in is imported, so their options go unchecked."""
+def parse(protocol: StrPath, *, inert: bool = False, afresh: bool = False) -> tuple[Protocol, Path]:
+    """A protocol and its file.
+
+    If `inert`, no plug-in is imported, so their options go unchecked. If `afresh`, its lock is about to be
+    replaced, and so does not decide its format.
+    """
     path = locate(protocol)
+    document, defaults = Document(path), DEFAULTS[NEWEST]
+    if isinstance(fields := document.data, dict):
+        if "format" not in fields:
+            lock = None if afresh else lock_of(path)
+            fields["format"] = lock.format if lock else NEWEST
+        if fields["format"] in list(DEFAULTS):
+            defaults = DEFAULTS[fields["format"]]
     with plugins.reading(path.parent, inert=inert):
-        parsed = read(Protocol, path)
+        parsed = validated(Protocol, document, Parsing(defaults=defaults))
         if parsed.worker and not inert:
             for model in parsed.paid:
                 check_profile(model)
     return parsed, path
 
 
-def load(protocol: str | Path) -> tuple[Study, Path]:
-    parsed, path = parse(protocol)
+def load(protocol: StrPath, *, afresh: bool = False) -> tuple[Study, Path]:
+    parsed, path = parse(protocol, afresh=afresh)
     return Study(parsed), path
 
 
@@ -72,13 +88,13 @@ def registration_of(path: Path) -> Path:
 def changes(lock: Lock, plan: Json) -> list[Json]:
     """How a plan differs from the one in force. Fields that a later release added, at their defaults, do not count."""
     try:
-        locked = stamped(lock.plan | {"protocol": Protocol.model_validate(lock.plan["protocol"]).as_json()})
+        locked = with_protocol(lock.plan, Protocol.model_validate(lock.plan["protocol"]).as_json())
     except ValueError:
         locked = lock.plan
     return list(diff(locked, plan))
 
 
-def frozen(protocol: str | Path) -> Frozen:
+def frozen(protocol: StrPath) -> Frozen:
     """A protocol with its lock, or a refusal that says what changed."""
     study, path = load(protocol)
     if (lock := lock_of(path)) is None:
@@ -91,14 +107,22 @@ def frozen(protocol: str | Path) -> Frozen:
     return Frozen(study, lock, path)
 
 
-def freeze(protocol: str | Path, *, model: PerModel = None, replace: bool = False) -> Frozen:
+def freeze(
+    protocol: StrPath,
+    *,
+    model: PerModel = None,
+    replace: bool = False,
+    sign: StrPath | None = None,
+    timestamp: str | None = None,
+) -> Frozen:
     """Write a protocol's lock beside it. Freezing it again, unchanged, does nothing.
 
-    With `model`, write and freeze a replication in the current folder instead.
+    With `model`, write and freeze a replication in the current folder instead. `sign` is an SSH key to sign
+    the lock with, and `timestamp` the URL of an RFC 3161 authority that dates it.
     """
     if model:
         protocol = _write_replication(frozen(protocol), model, replace)
-    study, path = load(protocol)
+    study, path = load(protocol, afresh=replace)
     plan, lock = study.plan(), None if replace else lock_of(path)
     if lock is None:
         check_answerable(study)
@@ -106,13 +130,17 @@ def freeze(protocol: str | Path, *, model: PerModel = None, replace: bool = Fals
         for stale in (amendments, *(Path(f"{file}{end}") for end in PROOFS)):
             stale.unlink(missing_ok=True)
         disk.replace(registration_of(path), registration(study, lock).encode())
-        disk.replace(file, readable(lock.as_json()))
+        disk.replace(file, lock.as_bytes())
     elif found := changes(lock, plan):
         raise Refused(
             f"{path} is already frozen, and has changed since:{summary(found)}\n"
             f"Record that with `harness amend {protocol} --reason …`; or, if the lock was never registered "
             "or run, freeze again with --replace"
         )
+    if sign:
+        proofs.sign_lock(beside(path)[0], Path(sign))
+    if timestamp:
+        proofs.stamp_lock(beside(path)[0], timestamp)
     return Frozen(study, lock, path)
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from harness.canonical import Json, readable
 from harness.deposit import disk, source
-from harness.deposit.folder import FORMAT, Deposit
-from harness.deposit.source import Source
+from harness.deposit.folder import Deposit
+from harness.deposit.source import SourceCode
 from harness.errors import Refused
 from harness.protocol.lock import Lock
 from harness.runner.freezing import Frozen
 
 
-def claim(deposit: Deposit) -> None:
+def take_folder(deposit: Deposit) -> None:
     """Take a folder that holds nothing, or nothing but a start that was cut short."""
     ours = deposit.launch_log.exists() or (_draft(deposit) / deposit.launch_log.name).exists()
     if not ours and any(not path.is_dir() for path in deposit.root.rglob("*")):
@@ -29,17 +29,17 @@ def begin(
     deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes], weights: Json | None = None
 ) -> None:
     """Write all that precedes the first cell. The identity comes last, and marks the start as whole."""
-    claim(deposit)
+    take_folder(deposit)
     for stale in ("protocol", "corpus"):
         shutil.rmtree(deposit.data / stale, ignore_errors=True)
     protocol = lock.plan["protocol"]
-    code = Source(protocol)
+    code = SourceCode(protocol)
     programs = {"source.zip": source.zipped(code.files), "verify.pyz": source.verifier_zipapp()}
     for name, data in {**files, **programs, "spend.jsonl": b""}.items():
         disk.replace(deposit.data / name, data)
     put_amendments(deposit, lock)
     identity: Json = {
-        "format": FORMAT,
+        "format": lock.format,
         "study": protocol["name"],
         "lock": lock.digest,
         "mode": mode,
@@ -76,13 +76,13 @@ def admit(deposit: Deposit, frozen: Frozen, mode: str) -> Lock:
         )
     if lock.plan_digest != frozen.lock.plan_digest:
         raise Refused(f"{deposit.root} was amended further than this protocol; run the amended one")
-    lock.check_sighted(lock.blind(deposit.launches.amendments_at_first_launch))
+    lock.check_later_changes(lock.blind(deposit.launches.amendments_at_first_launch))
     return lock
 
 
 def check_source(deposit: Deposit, lock: Lock) -> None:
     on_record = deposit.identity["source"], *(each["source"] for each in lock.amendments)
-    if Source(lock.plan["protocol"]).digest not in on_record:
+    if SourceCode(lock.plan["protocol"]).digest not in on_record:
         amendable = "PROTOCOL --out " if deposit.finished else ""
         raise Refused(
             f"the source has changed since {deposit.root} began. Restore it from data/source.zip, "
@@ -99,13 +99,13 @@ def update(deposit: Deposit, lock: Lock, frozen: Frozen) -> None:
         (deposit.data / "corpus" / path).unlink(missing_ok=True)
     disk.replace(deposit.data / "protocol/source.yaml", frozen.files()["source.yaml"])
     put_amendments(deposit, lock)
-    if (code := Source(lock.plan["protocol"])).digest != deposit.identity["source"]:
+    if (code := SourceCode(lock.plan["protocol"])).digest != deposit.identity["source"]:
         disk.replace(deposit.data / f"source-{code.digest}.zip", source.zipped(code.files))
 
 
 def copy(earlier: Deposit, deposit: Deposit) -> None:
     """Begin with all that a finished deposit recorded, less its results."""
-    claim(deposit)
+    take_folder(deposit)
     for path in earlier.data.rglob("*"):
         if path.is_file() and path != earlier.data / "claims.json":
             disk.replace(_draft(deposit) / path.relative_to(earlier.data), path.read_bytes())

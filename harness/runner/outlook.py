@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from harness.analysis.power import Outlook, outlooks
-from harness.canonical import Json
 from harness.deposit.spend import Charge
+from harness.protocol.plan import PlannedCell
 from harness.runner.study import Study
 from harness.session.costs import dearest
 
@@ -35,7 +35,7 @@ def most_for_judging(study: Study) -> Charge:
     return max(costs, key=lambda charge: (charge.usd or 0, charge.tokens))
 
 
-def claims(study: Study, cells: Sequence[Json]) -> dict[str, Outlook]:
+def claims(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
     protocol = study.protocol
     repetitions = {arm: protocol.repetitions_of(arm) for arm in protocol.arms}
     tasks = len({cell["task"] for cell in cells}) or protocol.repetitions
@@ -44,7 +44,7 @@ def claims(study: Study, cells: Sequence[Json]) -> dict[str, Outlook]:
     )
 
 
-def warnings(study: Study, cells: Sequence[Json]) -> list[str]:
+def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
     """`cells` is empty when the workload is a plug-in that must not be run."""
     found = [
         f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning

@@ -14,7 +14,7 @@ _MISSING = {"complete_pairs": "is left out", "lowest_score": "scores the low end
 
 def registration(study: Study, lock: Lock) -> str:
     protocol, limits = study.protocol, study.worker.limits
-    analysis, outlooks = protocol.analysis, outlook.claims(study, lock.plan["cells"])
+    analysis, outlooks = protocol.analysis, outlook.claims(study, lock.cells)
     worker = " and ".join(f"`{label}`" for label in protocol.models)
     if protocol.rehearsal:
         worker = "the reference worker (a rehearsal: not evidence about a language model)"
@@ -41,7 +41,7 @@ def registration(study: Study, lock: Lock) -> str:
         ],
         "Controls": list(_controls(protocol)),
         "Worker and sample size": [
-            f"{len(lock.plan['cells'])} cells of the `{protocol.workload['kind']}` workload, on "
+            f"{len(lock.cells)} cells of the `{protocol.workload['kind']}` workload, on "
             f"{worker}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
         ],

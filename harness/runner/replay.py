@@ -5,20 +5,22 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import cast
 
 from harness.canonical import Json, canonical
-from harness.deposit.events import GRADED, EventLog
+from harness.deposit.event_log import GRADED, EventLog
+from harness.deposit.events import METERED, ChargeEvent, FaultEvent, MessageEvent, PingEvent, UsageEvent
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import Charge
 from harness.errors import Refused
 from harness.protocol.changes import describe, diff
 from harness.protocol.model import Protocol
 from harness.protocol.worker import Profile
-from harness.runner.attempt import header, play
+from harness.runner.attempt import play
 from harness.runner.study import Study
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.meter import FreeWallet, Route
-from harness.session.model import Fault, Reply, Usage
+from harness.session.model import Fault, FaultKind, Reply, Usage
 from harness.session.outside import Playback
 
 
@@ -33,30 +35,32 @@ class Recording(FreeWallet):
     """Stands in for the models, the wallet and the clock of one attempt."""
 
     def __init__(self, events: Sequence[Json]) -> None:
-        self._tries = deque(event for event in events if event["type"] in ("usage", "fault", "ping"))
-        self._replies = deque(e for e in events if e["type"] == "message" and e["origin"] == "model")
-        self._charged = {e["call"]: Charge(e["tokens"], e["usd"]) for e in self._tries}
+        metered = (METERED[event["type"]].read(event) for event in events if event["type"] in METERED)
+        self._tries = deque(event for event in metered if type(event) is not ChargeEvent)
+        self._replies = deque(message for message in MessageEvent.among(events) if message.origin == "model")
+        self._charged = {tried.call: Charge(tried.tokens, tried.usd) for tried in self._tries}
         self._now = 0.0
 
     def route(self, profile: Profile) -> Route:
         return Route(self, profile, Route(self, profile), patience=math.inf)
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
-        if not self._tries:
-            raise Fault("rejected", "the recording has no more replies")
-        tried = self._tries.popleft()
-        if tried.get("kind"):
-            raise Fault(tried["kind"], tried.get("detail", ""), billable=tried["tokens"] > 0, retry_after=0)
-        if tried["type"] == "ping":
-            return Reply(Message("assistant", ""), "stop", None, "")
-        said = self._replies.popleft()
-        calls = tuple(Call(**call) for call in said.get("calls", ()))
-        message = Message("assistant", said["content"], calls, reasoning=tuple(said.get("reasoning", ())))
-        usage = None if tried["unknown"] else Usage(**{name: tried[name] for name in Usage.__slots__})
-        self._now += tried["seconds"]
-        return Reply(
-            message, tried["stop"], usage, tried["served"], tried.get("response", {}), tried.get("billed")
-        )
+        match self._tries.popleft() if self._tries else None:
+            case UsageEvent() as usage:
+                return self._reply(usage, self._replies.popleft())
+            case PingEvent(kind=None):
+                return Reply(Message("assistant", ""), "stop", None, "")
+            case FaultEvent() | PingEvent() as failed:
+                detail = failed.detail if isinstance(failed, FaultEvent) else ""
+                raise Fault(cast(FaultKind, failed.kind), detail, billable=failed.tokens > 0, retry_after=0)
+        raise Fault("rejected", "the recording has no more replies")
+
+    def _reply(self, used: UsageEvent, said: MessageEvent) -> Reply:
+        calls = tuple(Call(**call) for call in said.calls or ())
+        message = Message("assistant", said.content, calls, reasoning=tuple(said.reasoning or ()))
+        usage = None if used.unknown else Usage(**{name: getattr(used, name) for name in Usage.__slots__})
+        self._now += used.seconds
+        return Reply(message, used.stop, usage, used.served, used.response or {}, used.billed)
 
     def clock(self) -> float:
         return self._now
@@ -76,11 +80,22 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
     for attempt in deposit.launches.every():
         if attempt.state in GRADED:
             cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
-            recording = Recording(recorded)
-            log.emit("cell", **header(cell, attempt.number, attempt.plan))
-            worker = recording.route(study.protocol.model_of(cell["arm"]))
+            arm, repetition, recording = cell["arm"], cell["repetition"], Recording(recorded)
+            log.record(deposit.first_event(attempt))
+            worker = recording.route(study.protocol.model_of(arm))
             judge = recording.route(study.protocol.judge) if study.protocol.judge else None
-            play(study, worker, cell, recording, log, recording.clock, Playback(recorded), judge)
+            earlier = deposit.control_logs(attempt.cell) if study.workloads[arm].reads_controls else {}
+            play(
+                study,
+                worker,
+                arm,
+                repetition,
+                recording,
+                log,
+                recording.clock,
+                Playback(recorded, earlier),
+                judge,
+            )
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 

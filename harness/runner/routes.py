@@ -4,7 +4,7 @@ from harness import models
 from harness.canonical import Json
 from harness.errors import Refused
 from harness.models.endpoints import keep_keys_apart
-from harness.runner.access import Access, Server
+from harness.runner.access import Access, Deployment
 from harness.runner.sizing import request_sizes
 from harness.runner.study import Study
 from harness.session.meter import Route
@@ -18,7 +18,7 @@ class Routes:
 
     def __init__(self, study: Study, access: Access) -> None:
         self._study, self._patience = study, access.wait
-        servers = access.servers(study.protocol)
+        servers = access.deployments(study.protocol)
         keep_keys_apart(server.endpoint for server in servers if server.endpoint)
         self.record: list[Json] = []
         """What the launch log says of each server."""
@@ -32,7 +32,7 @@ class Routes:
             if route.ping:
                 route.ping.model.close()
 
-    def _connect(self, server: Server) -> Route:
+    def _connect(self, server: Deployment) -> Route:
         profile, endpoint = server.profile, server.endpoint
         model = models.connect(profile, endpoint)
         if endpoint is None:
@@ -59,7 +59,7 @@ class Routes:
         brief = profile.model_copy(update={"max_output": PING_OUTPUT})
         return Route(model, profile, Route(models.connect(brief, endpoint), brief), self._patience)
 
-    def _check_fit(self, server: Server, context: int, remedy: str) -> None:
+    def _check_fit(self, server: Deployment, context: int, remedy: str) -> None:
         """If the server has the profile's whole window, a conversation that outgrows it is the study's own affair."""
         whole_window = context >= server.profile.context_window
         for arm in server.arms:

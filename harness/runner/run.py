@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 from harness.canonical import Json
 from harness.deposit import disk, source
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import EndEvent
 from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
+from harness.protocol.plan import PlannedCell
 from harness.runner import freezing, opening
-from harness.runner.access import DEFAULT_WAIT, Access, PerModel, Server
-from harness.runner.books import Books
-from harness.runner.budget import Account, Budget, Caps
+from harness.runner.access import DEFAULT_WAIT, Access, Deployment, PerModel
+from harness.runner.attempt_log import AttemptLog
+from harness.runner.budget import AttemptBudget, Budget, Caps
 from harness.runner.dispatch import Dispatch, Observer
 from harness.runner.executor import Executor, Local
 from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
 from harness.runner.study import Study
-from harness.session.reuse import Lender
+from harness.session.meter import Wallet
+from harness.text import StrPath
 
 MAX_JOBS = 256
 _NEEDS_PRICES = """\
@@ -33,8 +35,8 @@ prices: {{input: …, cached: …, cache_write: …, output: …}}"""
 
 
 def run(
-    protocol: str | Path,
-    out: str | Path | None = None,
+    protocol: StrPath,
+    out: StrPath | None = None,
     *,
     model: PerModel = None,
     base_url: PerModel = None,
@@ -48,12 +50,14 @@ def run(
     wait: float = DEFAULT_WAIT,
     smoke: bool = False,
     report: bool = True,
+    no_report: bool = False,
     allow_unsandboxed: bool = False,
-    carry_on_from: str | Path | None = None,
+    carry_on_from: StrPath | None = None,
     observer: Observer | None = None,
 ) -> Deposit:
     """Run, or resume, a frozen protocol. A finished deposit is returned as it is.
 
+    The keywords are the flags of `harness run`, with `carry_on_from` for `--from`.
     Raises `Refused` when the run stops short; calling again carries on.
     """
     observer, caps, mode = observer or Observer(), Caps(max_usd, max_tokens), "smoke" if smoke else "study"
@@ -64,7 +68,7 @@ def run(
     root = Path(out) if out else default_folder(study.protocol.name, smoke=smoke)
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
-    servers = access.servers(study.protocol)
+    servers = access.deployments(study.protocol)
     _check_request(study, caps, jobs, wait)
     addresses = [server.endpoint.address for server in servers if server.endpoint]
     _require_cap([address.host for address in addresses if not address.loopback], caps)
@@ -80,13 +84,13 @@ def run(
             lineage = _open(root, frozen, mode, carry_on_from)
             deposit = Deposit.at(root)
             _work(deposit, study, executor, caps, jobs or min(executor.slots, MAX_JOBS), lineage, observer)
-            if (*disk.entries(deposit.data / "protocol/amendments.jsonl"),) != deposit.lock.amendments:
+            if tuple(disk.entries(deposit.data / "protocol/amendments.jsonl")) != deposit.lock.amendments:
                 raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
-            finish(deposit, report=report)
+            finish(deposit, report=report and not no_report)
     return deposit
 
 
-def _announce(server: Server, observer: Observer) -> None:
+def _announce(server: Deployment, observer: Observer) -> None:
     """The path of a URL is left out, since some gateways take their key in it."""
     if endpoint := server.endpoint:
         whose = f"Requests for {server.profile.label}" if server.arms else "The judge's requests"
@@ -114,16 +118,22 @@ def _work(
     observer: Observer,
 ) -> None:
     """Close what an earlier run left open, then play every pending cell."""
-    lend = Lender(deposit)
-    with closing(Books(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)) as books:
-        books.recover()
-        books.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
+
+    def play(cell: PlannedCell, wallet: Wallet, log: EventLog) -> None:
+        earlier = deposit.control_logs(cell["id"]) if study.workloads[cell["arm"]].reads_controls else {}
+        executor.play(cell, earlier, wallet, log)
+
+    with closing(
+        AttemptLog(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)
+    ) as attempts:
+        attempts.recover()
+        attempts.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
         so_far = spent(disk.entries(deposit.spend_journal))
         paid = bool(executor.hosts or study.protocol.paid)
-        budget = Budget(books.journal, so_far, caps, observer.note, durable=paid)
+        budget = Budget(attempts.journal, so_far, caps, observer.note, durable=paid)
         if "servers" in executor.record and "pending" in map(deposit.standing, deposit.cells):
-            _probe(executor, Account(budget, None, len(deposit.launches.runs)), lend, observer)
-        Dispatch(books, budget, partial(executor.play, lend=lend), observer).run(jobs)
+            _probe(executor, AttemptBudget(budget, None, len(deposit.launches.runs)), observer)
+        Dispatch(attempts, budget, play, observer).run(jobs)
 
 
 @contextmanager
@@ -182,7 +192,7 @@ def _require_cap(hosts: list[str], caps: Caps) -> None:
         raise Refused(f"{hosts[0]} may charge for this run, so it needs a cap; add --max-usd or --max-tokens")
 
 
-def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> dict[str, str]:
+def _open(root: Path, frozen: Frozen, mode: str, earlier: StrPath | None) -> dict[str, str]:
     """Make the folder ready for this run. Returns what the launch log should say of where it came from."""
     deposit, lineage = Deposit(root), dict[str, str]()
     if earlier is None and not deposit.begun:
@@ -199,11 +209,11 @@ def _open(root: Path, frozen: Frozen, mode: str, earlier: str | Path | None) -> 
     return lineage
 
 
-def _probe(executor: Executor, wallet: Account, lend: Lender, observer: Observer) -> None:
+def _probe(executor: Executor, wallet: AttemptBudget, observer: Observer) -> None:
     """Stop if a server does not take the study's requests, before any cell is spent on finding that out."""
-    executor.probe(None, wallet, log := EventLog(), lend)
-    state, detail = log.events[-1]["state"], log.events[-1]["detail"]
-    if state != "completed":
-        raise Refused(f"stopped: {detail}. The same command carries on from here")
-    for warning in detail.splitlines():
+    executor.probe(wallet, log := EventLog())
+    end = EndEvent.read(log.events[-1])
+    if end.state != "completed":
+        raise Refused(f"stopped: {end.detail}. The same command carries on from here")
+    for warning in end.detail.splitlines():
         observer.note(f"Warning: {warning}. Press Ctrl-C to stop.")

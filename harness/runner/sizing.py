@@ -5,7 +5,7 @@ from typing import Any
 
 from harness import models
 from harness.canonical import Json
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
 from harness.runner.attempt import play
 from harness.runner.study import Study
 from harness.session.endings import Halt
@@ -19,8 +19,7 @@ def request_sizes(study: Study, arm: str) -> list[int]:
     """The estimated tokens of each request of the arm's first cell, up to the first that needs an outside program."""
     profile = study.protocol.model_of(arm).model_copy(update={"provider": "reference"})
     worker = _Measuring(models.connect(profile, None).complete)
-    cell = {"arm": arm, "repetition": 1}
-    play(study, Route(worker, profile), cell, FreeWallet(), EventLog(), outside=_Nowhere())
+    play(study, Route(worker, profile), arm, 1, FreeWallet(), EventLog(), outside=_Nowhere())
     return worker.sizes
 
 

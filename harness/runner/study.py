@@ -1,6 +1,5 @@
 """A protocol with its parts built: the source of every instance, and of the plan that a lock binds."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,9 +8,11 @@ from harness.draws import Draws
 from harness.errors import BadInput, Refused
 from harness.protocol.model import Protocol
 from harness.protocol.parts import Part, build
+from harness.protocol.plan import InstanceDigests, PlannedCell, planned, write_plan
 from harness.protocol.worker import Worker
 from harness.session import session
 from harness.session.interfaces import Agent, Channel, Instance, Workload
+from harness.session.messages import ToolSchema
 from harness.session.tools import Toolbox
 
 _file_digest = lru_cache(maxsize=50_000)(sha256)
@@ -24,9 +25,8 @@ class Study:
         self.worker: Worker = protocol.worker
         self.agent: Agent = build("agent", self.worker.agent)
         specs = {arm: protocol.workload_of(arm) for arm in protocol.arms}
-        built = {
-            key: build("workload", spec) for key, spec in {canonical(s): s for s in specs.values()}.items()
-        }
+        distinct = {canonical(spec): spec for spec in specs.values()}
+        built = {key: build("workload", spec) for key, spec in distinct.items()}
         self.workloads: dict[str, Workload] = {arm: built[canonical(spec)] for arm, spec in specs.items()}
         self._instance = lru_cache(maxsize=32)(
             lambda workload, number: workload.instance(protocol.seed, number)
@@ -56,16 +56,16 @@ class Study:
         wording = {f"session.{key}": text for key, text in session.WORDING.items()}
         wording |= {f"{part.kind}.{key}": text for part in parts for key, text in part.wording.items()}
         tools = [tool.schema for part in parts if isinstance(part, Toolbox) for tool in part.tools()]
-        named = {schema.name: schema for schema in tools}
-        for clash in (schema.name for schema in tools if schema is not named[schema.name]):
-            raise Refused(
-                f"arm {arm} has two tools named {clash}; leave one out, or give its channel a prefix"
-            )
+        named: dict[str, ToolSchema] = {}
+        for schema in tools:
+            if named.setdefault(schema.name, schema) is not schema:
+                remedy = "leave one out, or give its channel a prefix"
+                raise Refused(f"arm {arm} has two tools named {schema.name}; {remedy}")
         texts = {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
         channels = [part for part in parts if isinstance(part, Channel)]
-        theirs = {tool.schema.name for channel in channels for tool in channel.tools()}
+        from_channels = {tool.schema.name for channel in channels for tool in channel.tools()}
         worker = self.worker.model_copy(update={"model": self.protocol.model_of(arm)})
-        outside = self.agent.bound(worker, channels, {name: name in theirs for name in named})
+        outside = self.agent.bound(worker, channels, {name: name in from_channels for name in named})
         return texts | ({"agent": outside} if outside else {})
 
     def plan(self) -> Json:
@@ -76,7 +76,7 @@ class Study:
         self._check_controls(cells)
         if self.protocol.judge and not self.judge_calls():
             raise BadInput("the protocol names a judge that no arm asks; set workload.judge, or remove it")
-        return stamped({"protocol": protocol, "texts": texts, "corpus": corpus, "cells": cells})
+        return write_plan(protocol, texts, corpus, cells)
 
     def judge_calls(self) -> int:
         """The most that one attempt at every cell makes. A plug-in that was not loaded counts for none."""
@@ -86,7 +86,7 @@ class Study:
             if isinstance(workload, Workload)
         )
 
-    def _check_controls(self, cells: list[Json]) -> None:
+    def _check_controls(self, cells: list[PlannedCell]) -> None:
         controls = self.protocol.controls
         for arm, workload in self.workloads.items():
             if arm not in controls:
@@ -98,39 +98,24 @@ class Study:
                     f"the control arm {arm} never meets the task {min(missed)}; raise its repetitions"
                 )
 
-    def cells(self) -> Iterable[Json]:
+    def cells(self) -> Iterable[PlannedCell]:
         """In launch order, which has the controls first."""
         controls = set(self.protocol.controls)
         yield from self._interleaved(controls)
         yield from self._interleaved(self.protocol.arms.keys() - controls)
 
-    def _interleaved(self, names: set[str]) -> Iterable[Json]:
+    def _interleaved(self, names: set[str]) -> Iterable[PlannedCell]:
         """Repetition by repetition, with the arms of each in an order that the seed shuffles."""
         repetitions = {arm: self.protocol.repetitions_of(arm) for arm in sorted(names)}
         for repetition in range(1, max(repetitions.values(), default=0) + 1):
             arms = [arm for arm, last in repetitions.items() if repetition <= last]
-            bound = {self.workloads[arm]: arm for arm in arms}
-            digests = {workload: _digests(self.instance(arm, repetition)) for workload, arm in bound.items()}
+            workloads = dict.fromkeys(self.workloads[arm] for arm in arms)
+            digests = {workload: _digests(self._instance(workload, repetition)) for workload in workloads}
             for arm in Draws(self.protocol.seed, "order", repetition).shuffled(arms):
-                name = {"id": cell_id(arm, repetition), "arm": arm, "repetition": repetition}
-                yield name | digests[self.workloads[arm]]
+                yield planned(arm, repetition, digests[self.workloads[arm]])
 
 
-def stamped(plan: Json) -> Json:
-    """The plan, with each cell bound to its arm as that now stands."""
-    arms = plan["protocol"]["arms"]
-    digests = {name: digest({"arm": arm, "texts": plan["texts"][name]}) for name, arm in arms.items()}
-    return plan | {"cells": [cell | {"arm_sha256": digests[cell["arm"]]} for cell in plan["cells"]]}
-
-
-def cell_id(arm: str, repetition: int) -> str:
-    """A folder name that is safe, and distinct even where letter case is not."""
-    slug = "-".join(re.findall(r"[a-z0-9]+(?:[._][a-z0-9]+)*", arm.lower()))[:60]
-    stem = slug if slug == arm != "" else f"{slug}-{digest(arm)[:8]}".lstrip("-")
-    return f"{stem}-r{repetition:02}"
-
-
-def _digests(instance: Instance) -> Json:
+def _digests(instance: Instance) -> InstanceDigests:
     return {
         "task": instance.task,
         "prompts_sha256": [digest(prompt) for prompt in instance.prompts.values()],

@@ -10,7 +10,8 @@ from collections.abc import Container, Mapping
 from functools import lru_cache
 
 from harness.canonical import Json
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import AuditEvent, MessageEvent
 from harness.session.archives import MAX_UNPACKED, TooLarge, layers
 from harness.session.endings import Halt
 
@@ -50,8 +51,15 @@ class Audit:
                     carried.append(path)
                 else:
                     found.append({"path": path, "facts": facts})
-        counts = {"files": len(files), "values": len(self._values)}
-        self._log.emit("audit", before=session, **counts, carried=sorted(carried), found=found)
+        self._log.record(
+            AuditEvent(
+                before=session,
+                files=len(files),
+                values=len(self._values),
+                carried=sorted(carried),
+                found=found,
+            )
+        )
         if found:
             named = "; ".join(f"{each['path']} ({', '.join(each['facts'])})" for each in found[:5])
             raise Halt(
@@ -79,12 +87,11 @@ class Audit:
     def _is_transcript(self, data: bytes) -> bool:
         """A worker may note down what it was told. A file that also has how the session ended is a transcript."""
         text, prompts, endings = b"\n".join(layers(data)), {}, {}
-        for event in self._log.events:
-            if event["type"] == "message" and not event.get("aside"):
-                if event["origin"] == "prompt":
-                    prompts[event["session"]] = event["content"]
-                elif event["origin"] == "model":
-                    endings[event["session"]] = event["content"]
+        for message in MessageEvent.among(self._log.events):
+            if message.origin == "prompt" and not message.aside:
+                prompts[message.session] = message.content
+            elif message.origin == "model" and not message.aside:
+                endings[message.session] = message.content
         return any(
             len(ending) >= SHORTEST_QUOTE
             and _quotes(text, ending)

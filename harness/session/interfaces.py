@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from harness.canonical import Json
+from harness.deposit.events import Event
 from harness.errors import BadInput
 from harness.protocol.parts import Part
 from harness.protocol.worker import Worker
@@ -42,6 +43,8 @@ class Workload(Part):
 
     runs_code = False
     """Whether it runs what a worker wrote, and so needs `cell.sandbox`."""
+    reads_controls = False
+    """Whether it needs `cell.earlier`: the logs of the control cells of the same repetition."""
 
     def corpus(self) -> Mapping[str, bytes]:
         """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
@@ -114,7 +117,12 @@ class Channel(Toolbox):
     def close(self) -> None:
         """The cell is over, however it ended."""
 
+    def log_event(self, event: Event) -> None:
+        event.channel = self.kind
+        self.session.record(event)
+
     def emit(self, type: str, /, **fields: object) -> None:
+        """Log an event of any kind, for measures to count."""
         self.session.emit(type, channel=self.kind, **fields)
 
 

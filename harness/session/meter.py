@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import ChargeEvent, FaultEvent, PingEvent, UsageEvent
 from harness.deposit.spend import Charge
 from harness.protocol.worker import JUDGE, Limits, Profile
 from harness.session.costs import ceiling, cost
@@ -169,42 +170,43 @@ class Meter:
             reply = _call(route.model, [PING], ())
         except Fault as fault:
             charge = held if fault.billable else cost(Usage(), route.profile)
-            self.settle("ping", charge, session=session, kind=fault.kind)
+            self.settle(PingEvent(**self.charged(charge), session=session, kind=fault.kind))
             return fault if fault.kind in _CLEARS else None
-        self.settle(
-            "ping", cost(reply.usage, route.profile) if reply.usage else held, session=session, kind=None
-        )
+        charge = cost(reply.usage, route.profile) if reply.usage else held
+        self.settle(PingEvent(**self.charged(charge), session=session, kind=None))
         return None
 
     def _try(self, route: Route, request: _Request) -> Reply:
-        held = self.reserve(ceiling(request.size, route.profile))
+        held, session = self.reserve(ceiling(request.size, route.profile)), request.session
         began = self._clock()
         try:
             reply = _call(route.model, request.messages, request.tools)
         except Fault as fault:
             charge = held if fault.billable else cost(Usage(), route.profile)
-            self.settle("fault", charge, session=request.session, kind=fault.kind, detail=fault.detail)
+            self.settle(
+                FaultEvent(**self.charged(charge), session=session, kind=fault.kind, detail=fault.detail)
+            )
             raise
         usage, seconds = reply.usage or Usage(), round(self._clock() - began, 3)
-        charge = cost(usage, route.profile) if reply.usage else held
-        more: dict[str, Any] = {"response": reply.response} if reply.response else {}
+        charge, billed = cost(usage, route.profile) if reply.usage else held, None
         if charge.usd is not None and reply.billed is not None and reply.billed > charge.usd:
-            charge, more["billed"] = Charge(charge.tokens, reply.billed), reply.billed
+            charge, billed = Charge(charge.tokens, reply.billed), reply.billed
         if request.purpose != JUDGE:
             self.tokens += charge.tokens
             self.seconds += seconds
-        self.settle(
-            "usage",
-            charge,
+        event = UsageEvent(
+            **self.charged(charge),
             **{name: getattr(usage, name) for name in Usage.__slots__},
-            session=request.session,
+            session=session,
             purpose=request.purpose,
             unknown=reply.usage is None,
             stop=reply.stop,
             served=reply.served,
             seconds=seconds,
-            **more,
+            billed=billed,
+            response=reply.response or None,
         )
+        self.settle(event)
         return reply
 
     def reserve(self, most: Charge) -> Charge:
@@ -213,9 +215,13 @@ class Meter:
         self._log.flush()
         return self._wallet.reserve(self.calls, most)
 
-    def settle(self, type: str, charge: Charge, /, **fields: Any) -> None:
-        self._wallet.settle(self.calls, charge)
-        self._log.emit(type, call=self.calls, tokens=charge.tokens, usd=charge.usd, **fields)
+    def charged(self, charge: Charge) -> dict[str, Any]:
+        """The fields of an event that settles the call under way at this charge."""
+        return {"call": self.calls, "tokens": charge.tokens, "usd": charge.usd}
+
+    def settle(self, event: ChargeEvent) -> None:
+        self._wallet.settle(event.call, Charge(event.tokens, event.usd))
+        self._log.record(event)
 
 
 def _call(model: Model, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:

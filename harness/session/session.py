@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.canonical import Json, sha256
-from harness.deposit.events import Logged
+from harness.deposit.event_log import LoggedLine
+from harness.deposit.events import (
+    EditEvent,
+    Event,
+    MessageEvent,
+    RequestEvent,
+    SessionEvent,
+    ToolEvent,
+    ToolsEvent,
+)
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply
@@ -15,7 +24,7 @@ from harness.session.tools import BadArguments, Tool, ToolError
 from harness.session.workspace import Workspace
 
 if TYPE_CHECKING:
-    from harness.session.cell import Cell
+    from harness.session.cell import CellContext
 
 T = TypeVar("T")
 
@@ -33,20 +42,24 @@ WORDING = {
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class LoggedMessage:
     """A message with its place in the event log."""
 
     id: int
     message: Message
     origin: str
-    logged: Logged
+    line: LoggedLine
 
 
 class Session:
-    def __init__(self, cell: Cell, name: str, workspace: Workspace, tools: Sequence[Tool]) -> None:
+    """A conversation: its context, its tools and its workspace."""
+
+    def __init__(self, cell: CellContext, name: str, workspace: Workspace, tools: Sequence[Tool]) -> None:
         self.cell, self.name, self.workspace = cell, name, workspace
-        self.context: list[Said] = []
+        self.context: list[LoggedMessage] = []
+        """The messages that the next request will hold."""
         self.edits = 0
+        """How often the context has been edited."""
         self._shared: dict[Callable[..., Any], Any] = {}
         for channel in cell.channels:
             channel.session = self
@@ -55,7 +68,7 @@ class Session:
         ]
         self.tools = {tool.schema.name: tool for tool in (*tools, *offered)}
         self.schemas = [tool.schema for tool in self.tools.values()]
-        self._header = self.emit("session", tools=[schema.as_json() for schema in self.schemas])
+        self._tools_line = self.record(SessionEvent(tools=[schema.as_json() for schema in self.schemas]))
         if cell.system:
             self.add(Message("system", cell.system), "system")
         for channel in cell.channels:
@@ -64,14 +77,19 @@ class Session:
             if opening := channel.opening():
                 self.notice(opening, channel=channel.kind)
 
-    def emit(self, type: str, /, **fields: Any) -> Logged:
+    def record(self, event: Event) -> LoggedLine:
+        event.session = self.name
+        return self.cell.log.record(event)
+
+    def emit(self, type: str, /, **fields: Any) -> LoggedLine:
+        """Log an event of any kind, for measures to count."""
         return self.cell.log.emit(type, session=self.name, **fields)
 
     def offer(self, tools: Sequence[Tool]) -> None:
         """Offer these tools from now on. Only an outside agent, which brings its own, may."""
         self.tools = {tool.schema.name: tool for tool in tools}
         self.schemas = [tool.schema for tool in self.tools.values()]
-        self._header = self.emit("tools", tools=[schema.as_json() for schema in self.schemas])
+        self._tools_line = self.record(ToolsEvent(tools=[schema.as_json() for schema in self.schemas]))
 
     def shared(self, make: Callable[[Session], T]) -> T:
         """The one `make(session)` of this session, through which channels work together."""
@@ -86,38 +104,54 @@ class Session:
         mark = WORDING["cut"].format(length=len(text))
         return text if len(text) <= limit else text[: max(0, limit - len(mark))] + mark
 
-    def add(self, message: Message, origin: str, *, aside: bool = False, **labels: Any) -> Said:
+    def add(
+        self,
+        message: Message,
+        origin: str,
+        *,
+        aside: bool = False,
+        channel: str | None = None,
+        tool: str | None = None,
+        holds: list[int] | None = None,
+    ) -> LoggedMessage:
         """Log a message and, unless it is `aside`, append it to the context."""
-        optional = {
-            "calls": [{"id": c.id, "name": c.name, "arguments": c.arguments} for c in message.calls],
-            "call_id": message.call_id,
-            "error": message.error,
-            "reasoning": list(message.reasoning),
-            "aside": aside,
-            **labels,
-        }
-        number, fields = next(self.cell.message_ids), {key: value for key, value in optional.items() if value}
-        logged = self.emit(
-            "message", id=number, role=message.role, origin=origin, content=message.content, **fields
+        event = MessageEvent(
+            id=next(self.cell.message_ids),
+            role=message.role,
+            origin=origin,
+            content=message.content,
+            calls=[{"id": c.id, "name": c.name, "arguments": c.arguments} for c in message.calls] or None,
+            call_id=message.call_id or None,
+            error=message.error,
+            reasoning=list(message.reasoning) or None,
+            aside=aside,
+            channel=channel or None,
+            tool=tool or None,
+            holds=holds or None,
         )
+        logged = LoggedMessage(event.id, message, origin, self.record(event))
         if self.cell.log.size > MAX_LOG_BYTES:  # Only now, so that a reply that was paid for is on record.
             raise Ended("overflow", f"the event log passed {MAX_LOG_BYTES // 2**20} MiB")
-        said = Said(number, message, origin, logged)
         if not aside:
-            self.context.append(said)
-        return said
+            self.context.append(logged)
+        return logged
 
-    def notice(self, text: str, channel: str | None = None) -> Said:
+    def notice(self, text: str, channel: str | None = None) -> LoggedMessage:
         return self.add(Message("user", self.cut(text)), "notice", channel=channel)
 
     def edit(
-        self, channel: str | None, action: str, remove: Sequence[Said], insert: Sequence[Said], at: int
+        self,
+        channel: str | None,
+        action: str,
+        remove: Sequence[LoggedMessage],
+        insert: Sequence[LoggedMessage],
+        at: int,
     ) -> None:
         """Take messages out of the context, then put others in at an index of what remains."""
-        gone = [said.id for said in remove]
-        self.emit("edit", channel=channel, action=action, remove=gone, insert=[s.id for s in insert], at=at)
-        removed = set(gone)
-        self.context = [said for said in self.context if said.id not in removed]
+        removed, inserted = [each.id for each in remove], [each.id for each in insert]
+        self.record(EditEvent(channel=channel, action=action, remove=removed, insert=inserted, at=at))
+        gone = set(removed)
+        self.context = [each for each in self.context if each.id not in gone]
         self.context[at:at] = insert
         self.edits += 1
 
@@ -152,24 +186,30 @@ class Session:
                 if not self._shed(overflowed=True):
                     raise Ended("overflow", overflow.detail) from None
 
-    def side_call(self, purpose: str, messages: Sequence[Said]) -> Reply:
+    def side_call(self, purpose: str, messages: Sequence[LoggedMessage]) -> Reply:
         """A metered call outside the conversation, such as a summary. Raises `Fault` if it overflows."""
-        return self._complete(messages, (), purpose, ids=[said.id for said in messages])
+        return self._complete(messages, (), purpose, aside=True)
 
     def _shed(self, overflowed: bool) -> bool:
         return any(channel.shed(overflowed) for channel in self.cell.channels)
 
     def _complete(
-        self, said: Sequence[Said], tools: Sequence[ToolSchema], purpose: str, **side: Any
+        self,
+        logged: Sequence[LoggedMessage],
+        tools: Sequence[ToolSchema],
+        purpose: str,
+        *,
+        aside: bool = False,
     ) -> Reply:
-        lines = [self._header, *(each.logged for each in said)]
-        request = sha256("".join([line.digest for line in lines]).encode())
-        self.emit("request", purpose=purpose, messages=len(said), sha256=request, **side)
-        messages, size = [each.message for each in said], sum([line.size for line in lines])
+        lines = [self._tools_line, *(each.line for each in logged)]
+        digest = sha256("".join([line.digest for line in lines]).encode())
+        ids = [each.id for each in logged] if aside else None
+        self.record(RequestEvent(purpose=purpose, messages=len(logged), sha256=digest, ids=ids))
+        messages, size = [each.message for each in logged], sum([line.size for line in lines])
         reply = self.cell.meter.complete(messages, tools, size, session=self.name, purpose=purpose)
         message = self._bounded(reply.message)
-        self.add(message, "model", aside=bool(side))
-        return replace(reply, message=message)
+        self.add(message, "model", aside=aside)
+        return reply if message == reply.message else replace(reply, message=message)
 
     def _bounded(self, reply: Message) -> Message:
         """Reasoning is signed and cannot be cut, so where it and the calls are too much, a mark stands for both."""
@@ -193,7 +233,7 @@ class Session:
                 result = WORDING["bad_argument"].format(argument=error)
             except ToolError as error:
                 result, well_formed = str(error), True
-        self.emit("tool", name=call.name, call_id=call.id, arguments=arguments, error=failed)
+        self.record(ToolEvent(name=call.name, call_id=call.id, arguments=arguments, error=failed))
         self.add(Message("tool", self.cut(result), call_id=call.id, error=failed), "tool", tool=call.name)
         return well_formed
 

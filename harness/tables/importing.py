@@ -11,21 +11,23 @@ from pathlib import Path
 
 import yaml
 
-from harness.canonical import Json, digest, now, readable, sha256
+from harness.canonical import Json, digest, now, sha256
 from harness.deposit import disk
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import EndEvent, ObservationEvent
 from harness.deposit.folder import Deposit
 from harness.errors import Refused
+from harness.protocol.formats import DEFAULTS, NEWEST
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
+from harness.protocol.plan import InstanceDigests, PlannedCell, planned, write_plan
 from harness.runner import opening
-from harness.runner.attempt import header
-from harness.runner.books import Books
+from harness.runner.attempt_log import AttemptLog
 from harness.runner.finishing import finish
-from harness.runner.study import cell_id, stamped
 from harness.tables.cells import Layout, Observed, Sample, sample
 from harness.tables.reading import Table, listed, read_table
 from harness.tables.values import TRUTH
+from harness.text import StrPath
 
 METHODS = {
     "binary": ("wilson", "paired_risk_difference", "risk_difference"),
@@ -36,8 +38,8 @@ METHODS = {
 
 
 def import_table(
-    table: str | Path,
-    out: str | Path,
+    table: StrPath,
+    out: StrPath,
     *,
     arm: str,
     outcome: str,
@@ -84,45 +86,47 @@ def _seal(deposit: Deposit, table: Table, layout: Layout, found: Sample, report:
     name = "-".join(re.findall(r"[A-Za-z0-9]+", table.path.stem))[:100] or "table"
     kept = name + (table.path.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", table.path.suffix) else "")
     protocol = _protocol(name, kept, table, layout, found)
-    plan = {
-        "protocol": Protocol.stored(protocol).as_json(),
-        "texts": {arm: {"wording": {}, "tools": {}} for arm in protocol["arms"]},
-        "corpus": {kept: sha256(table.data)},
-        "cells": list(map(_planned, found.cells)),
-    }
-    lock = Lock(stamped(plan), now())
+    texts: Json = {arm: {"wording": {}, "tools": {}} for arm in protocol["arms"]}
+    cells = map(_planned, found.cells)
+    lock = Lock(
+        write_plan(Protocol.stored(protocol).as_json(), texts, {kept: sha256(table.data)}, cells), now()
+    )
     files = {
-        "protocol/lock.json": readable(lock.as_json()),
+        "protocol/lock.json": lock.as_bytes(),
         "protocol/source.yaml": yaml.safe_dump(protocol, sort_keys=False).encode(),
         f"corpus/{kept}": table.data,
     }
     opening.begin(deposit, lock, "imported", files)
     (measure,) = protocol["measures"]
-    with closing(Books(deposit, lambda cell: {})) as books:
-        books.begin_run(max_usd=None, max_tokens=None, jobs=1)
-        for cell, observed in zip(lock.plan["cells"], found.cells, strict=True):
-            _record(books, cell, measure, observed)
+    with closing(AttemptLog(deposit, lambda cell: {})) as attempts:
+        attempts.begin_run(max_usd=None, max_tokens=None, jobs=1)
+        for cell, observed in zip(lock.cells, found.cells, strict=True):
+            _record(attempts, cell, measure, observed)
     finish(deposit, report=report)
 
 
-def _record(books: Books, cell: Json, measure: str, observed: Observed) -> None:
+def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: Observed) -> None:
     """A cell with no value is lost, so that the flow counts it and the claims bound it."""
-    attempt, file = books.launch(cell)
+    attempt, file = attempts.launch(cell)
     with closing(file):
         log = EventLog(file)
-        log.emit("cell", **header(cell, attempt.number, attempt.plan))
-        log.emit("observation", name=measure, value=observed.value, lines=observed.lines)
+        log.record(attempts.deposit.first_event(attempt))
+        log.record(ObservationEvent(name=measure, value=observed.value, lines=observed.lines))
         if observed.value is None:
-            log.emit("end", state="grader_error", detail=f"a value is missing from {listed(observed.lines)}")
+            log.record(
+                EndEvent(state="grader_error", detail=f"a value is missing from {listed(observed.lines)}")
+            )
         else:
-            log.emit("end", state="completed", detail="")
-        books.seal(attempt, file, log.events)
+            log.record(EndEvent(state="completed", detail=""))
+        attempts.seal(attempt, file, log.events)
 
 
-def _planned(cell: Observed) -> Json:
-    place = {"arm": cell.arm, "repetition": cell.repetition, "task": cell.task}
-    nothing = {"prompts_sha256": [], "workspace_sha256": digest({}), "gold_sha256": digest({})}
-    return {"id": cell_id(cell.arm, cell.repetition), **place, **nothing}
+def _planned(cell: Observed) -> PlannedCell:
+    nothing = digest({})
+    instance = InstanceDigests(
+        task=cell.task, prompts_sha256=[], workspace_sha256=nothing, gold_sha256=nothing
+    )
+    return planned(cell.arm, cell.repetition, instance)
 
 
 def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample) -> Json:
@@ -130,6 +134,8 @@ def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample)
     label = f"{measure} ({layout.combine})" if layout.combine else measure
     observed = {"sum": "value", "where": {"type": "observation", "name": measure}, "label": label}
     return {
+        "format": NEWEST,
+        "rules": DEFAULTS[NEWEST]["rules"],
         "name": name,
         "title": f"{table.path.name}: {label} by {layout.arm}, against {found.baseline}",
         "question": " ".join(["Imported from a table, so every claim is post hoc.", *table.notes]),

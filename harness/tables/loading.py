@@ -14,6 +14,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.runner.verified import verified
 from harness.tables import tidy
+from harness.text import StrPath
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -55,7 +56,7 @@ class Results:
         return f"<{protocol.name} ({kind}): {len(self.deposit.cells)} cells, {len(protocol.claims)} claims>"
 
 
-def load(path: str | Path) -> Results:
+def load(path: StrPath) -> Results:
     """The deposit in a folder or a packed zip. Raises `Refused` unless `verify` accepts it."""
     return Results(opened(Path(path)))
 

@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 
 from harness.canonical import digest
 from harness.draws import in_turn
-from harness.protocol.base import FieldError, Spec, Text, blanks
+from harness.protocol.base import FieldError, Spec, Text, added, blanks
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
+from harness.session.judge import Judge
 from harness.session.knowledge import Knowledge, as_files
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace, relative
@@ -41,6 +42,8 @@ class Questions(Workload):
         knowledge: notes.Notes
         repository: dict[str, str] = {}
         prompt: Annotated[str, blanks("question", needs=("question",))] = PROMPT
+        judge: bool = added(False)
+        """Also have the protocol's `judge`, or else the worker's model, judge each reply against its answer."""
 
         @model_validator(mode="after")
         def _no_leak(self) -> Self:
@@ -72,7 +75,10 @@ class Questions(Workload):
         return as_files(self._knowledge, f"notes-{digest(self.options.knowledge)[:8]}")
 
     def toolboxes(self) -> list[Toolbox]:
-        return [Files(self.options)]
+        return [Files(self.options), Judge()] if self.options.judge else [Files(self.options)]
+
+    def judge_calls(self) -> int:
+        return int(self.options.judge)
 
     def instance(self, seed: str, repetition: int) -> Instance:
         name = in_turn(sorted(self.options.questions), seed, repetition)
@@ -91,4 +97,7 @@ class Questions(Workload):
     def play(self, cell: Cell) -> None:
         workspace = Workspace(cell.instance.files)
         with cell.session("question", workspace, Files(self.options, workspace).tools()) as session:
-            session.ask(cell.instance.prompts["question"])
+            reply = session.ask(cell.instance.prompts["question"])
+            if self.options.judge:
+                asked = self.options.questions[cell.instance.gold["vars"]["question"]]
+                Judge().check(session, "question", "answer", asked.question, asked.answer, reply)

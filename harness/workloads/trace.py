@@ -9,6 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field, JsonValue, model_validator
 
 from harness.canonical import digest
+from harness.deposit.events import TurnEvent
 from harness.draws import Draws
 from harness.protocol.base import FieldError, Spec
 from harness.session.cell import Cell
@@ -78,7 +79,7 @@ class Trace(Workload):
     def play(self, cell: Cell) -> None:
         with cell.session("trace", Workspace(cell.instance.files)) as session:
             for number, turn in enumerate(cell.instance.gold["turns"], 1):
-                session.emit("turn", number=number, calls=turn["calls"])
+                session.record(TurnEvent(number=number, calls=turn["calls"]))
                 _play_turn(session, Turn.model_validate(turn))
 
 

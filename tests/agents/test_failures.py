@@ -9,8 +9,8 @@ import pytest
 
 import harness
 import verifier
+from harness.agents.outside.process import Process
 from harness.runner.dispatch import Observer
-from harness.workers.command.process import Process
 from tests.support import servers
 from tests.support.agents import ONE_CELL, call, finish, freeze, logged, running, script, served, stand_in
 from tests.support.servers import says

@@ -19,7 +19,7 @@ def no_bubblewrap(monkeypatch):
 @pytest.fixture
 def skill(monkeypatch):
     """Give the reference worker a skill that comes before its own."""
-    from harness.workers import reference
+    from harness import rehearsal as reference
 
     return lambda first: monkeypatch.setattr(reference, "SKILLS", [first, *reference.SKILLS])
 

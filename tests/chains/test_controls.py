@@ -5,7 +5,7 @@ import pytest
 import harness
 import verifier
 from harness.protocol.document import Document
-from harness.workers.reference.view import Move
+from harness.rehearsal.view import Move
 from harness.workloads.chain.grading import Grader
 from tests.support.chains import FOLDERS, ROOT, STUDY, bubblewrap, finish, freeze, workload
 from tests.support.studies import frozen_protocol, mean

@@ -8,10 +8,10 @@ import pytest
 import harness
 import verifier
 from harness.protocol.worker import Profile
-from harness.runner import books
+from harness.rehearsal import Reference
+from harness.runner import attempt_log
 from harness.runner.dispatch import Observer
 from harness.session import meter
-from harness.workers.reference import Reference
 from tests.support.chains import every, finish, freeze, workload
 from tests.support.servers import bad_key, says, serve
 
@@ -140,7 +140,7 @@ def test_a_judge_that_fails_or_changes_is_named(tmp_path, servers):
 
 def test_the_verifier_holds_the_judge_to_its_prices_and_name(tmp_path, servers, monkeypatch):
     monkeypatch.setattr(meter, "cost", lambda usage, _, cost=meter.cost: cost(usage, Profile(**WORKER)))
-    monkeypatch.setattr(books, "JUDGE", "nothing")
+    monkeypatch.setattr(attempt_log, "JUDGE", "nothing")
     deposit = harness.run(
         judged(tmp_path, worker={"model": WORKER}), tmp_path / "deposit", report=False, **servers[2]
     )

@@ -9,9 +9,9 @@ import harness
 import verifier
 from harness.deposit.folder import Deposit
 from harness.draws import Draws
+from harness.rehearsal.view import Move
 from harness.runner.replay import replay
 from harness.session.sandbox import Sandbox
-from harness.workers.reference.view import Move
 from harness.workloads.chain.folder import chain_of
 from harness.workloads.chain.workload import SESSIONS
 from tests.support.chains import FOLDERS, ROOT, every, finish, freeze, workload
@@ -39,7 +39,7 @@ def test_a_transcript_in_the_seed_stops_the_run(tmp_path, cli):
 
 
 def test_an_agent_that_leaves_its_transcript_stops_the_run(tmp_path, monkeypatch):
-    from harness.workers.loop import Loop
+    from harness.agents.loop import Loop
 
     def work(self, session, real=Loop.work):
         answer = real(self, session)

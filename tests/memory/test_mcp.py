@@ -85,7 +85,7 @@ def test_a_study_runs_in_parallel_verifies_and_replays_with_no_server(rig):
 def test_state_lasts_across_sessions_and_not_across_cells(rig):
     first = rig.bench([article("a")], load=[LOAD])
     assert first.call("keep", notes=["learned today"]) == "1 before"
-    with first.cell.session("later", Workspace({})) as first.session:
+    with first.whole.session("later", Workspace({})) as first.session:
         assert first.call("dig", name="learned") == '["learned today"]'
         assert first.call("keep", notes=[]) == "2 before"
     assert rig.bench([article("a")], load=[LOAD]).call("keep", notes=[]) == "1 before"

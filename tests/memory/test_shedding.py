@@ -14,13 +14,13 @@ from harness.analysis.carriage import before
 from harness.models import connect
 from harness.models.endpoints import endpoint
 from harness.protocol.worker import Habits, Profile
+from harness.rehearsal import Reference
+from harness.rehearsal.summary import summarise
+from harness.rehearsal.view import View
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message
 from harness.session.meter import Route
 from harness.session.model import Fault
-from harness.workers.reference import Reference
-from harness.workers.reference.summary import summarise
-from harness.workers.reference.view import View
 from tests.support.cells import Played, study_of
 from tests.support.servers import PROFILES, WIRES, overflow, says, serve
 from tests.support.sessions import Bench, article

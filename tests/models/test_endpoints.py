@@ -4,17 +4,18 @@ import json
 import subprocess
 import sys
 import traceback
+from contextlib import closing, suppress
 from urllib.parse import quote
 
-import httpx
 import pytest
 
 from harness.errors import BadInput, Refused
-from harness.models import check_profile, connect, transport
+from harness.models import check_profile, connect
 from harness.models.endpoints import endpoint
 from harness.models.providers import PROVIDERS
 from harness.protocol.worker import Profile
-from harness.session.messages import Call
+from harness.session.messages import Call, Message
+from harness.session.model import Fault
 from tests.support.servers import PROFILES, Raw, bad_key, error, says, serve
 
 KEY = "sk-Zq7/w9+Xk2Lm4Np6Rt8"
@@ -117,11 +118,17 @@ def test_a_header_that_holds_the_key_is_refused(monkeypatch, link):
         link("openai", headers={"X-Note": "0123456789"})
 
 
-@pytest.mark.parametrize(("no_proxy", "proxied"), [("gpu.example:8000", False), ("gpu.example:9", True)])
-def test_no_proxy_may_name_a_port(monkeypatch, no_proxy, proxied):
-    monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
-    monkeypatch.setenv("no_proxy", no_proxy)
-    assert bool(transport._proxy(httpx.URL("http://gpu.example:8000/v1"))) == proxied
+@pytest.mark.parametrize("exempt", [False, True])
+def test_no_proxy_may_name_a_port(monkeypatch, link, exempt):
+    """Both servers are on loopback, which is made to pass for another host."""
+    monkeypatch.setattr("harness.models.endpoints.Address.loopback", False)
+    monkeypatch.setattr("harness.models.endpoints._is_a_vendors", lambda _: False)
+    with serve(None) as proxy, serve(lambda *_: says("Hi")) as server:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", f"127.0.0.1:{server.server_port if exempt else 9}")
+        with closing(connect(OPENAI, endpoint(OPENAI, server.url))) as model, suppress(Fault):
+            model.complete([Message("user", "Hello")], ())
+    assert (bool(server.connections), bool(proxy.connections)) == (exempt, not exempt)
 
 
 @pytest.mark.parametrize(

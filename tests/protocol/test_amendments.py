@@ -95,7 +95,7 @@ def test_what_was_registered_cannot_change_once_cells_are_seen(study, tmp_path, 
 def test_a_finished_deposit_is_amended_into_a_new_one(cli, study, tmp_path):
     first = harness.run(study, report=False)
     digest = first.digest
-    finding = ["--claim", "price", "--finding", "Tokens are estimates.", "--response", "Said so."]
+    finding = ["--claim", "price", "--finding", "Tokens are estimates.", "--response", "LoggedMessage so."]
     assert (
         cli("amend", study, "--reason", "A fault in the fixture.", "--withdraw", "bare-r02", *finding).code
         == 0
@@ -107,7 +107,7 @@ def test_a_finished_deposit_is_amended_into_a_new_one(cli, study, tmp_path):
     assert second.results["flow"]["bare"]["withdrawn"] == 1
     assert (second.data / "cells/bare-r02/events.jsonl").exists()
     assert len(second.launches.every()) == 12
-    assert second.lock.amendments[0]["findings"][0]["response"] == "Said so."
+    assert second.lock.amendments[0]["findings"][0]["response"] == "LoggedMessage so."
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 import harness
 from harness.canonical import digest
 from harness.memory.notices import Surfacing
+from harness.protocol.plan import planned, with_protocol
 from harness.protocol.shipped import shipped
 from harness.runner import freezing
-from harness.runner.study import cell_id, stamped
 from harness.workloads.decisions import workload
 from tests.support.studies import frozen_protocol, write_protocol
 from verifier import verify
@@ -67,14 +67,14 @@ def test_a_lock_from_before_a_field_existed_still_runs(tmp_path):
     lock = json.loads(path.with_suffix(".lock.json").read_text())
     del lock["plan"]["protocol"]["clean_commit"]
     del lock["plan"]["protocol"]["arms"]["push"]["channels"][3]["resurface"]
-    plan = stamped(lock["plan"])
+    plan = with_protocol(lock["plan"], lock["plan"]["protocol"])
     path.with_suffix(".lock.json").write_text(json.dumps(lock | {"plan": plan, "digest": digest(plan)}))
     deposit = harness.run(path, tmp_path / "deposit", report=False)
     assert verify(deposit.root, expect=digest(plan))["problems"] == []
 
 
 def test_launch_order_interleaves_and_pairs_the_arms():
-    cells = freezing.frozen("study-5").lock.plan["cells"]
+    cells = freezing.frozen("study-5").lock.cells
     blocks = [cells[start : start + 8] for start in range(0, 120, 8)]
     assert len(cells) == 120
     assert all(len({cell["arm"] for cell in block}) == 8 for block in blocks)
@@ -85,7 +85,7 @@ def test_launch_order_interleaves_and_pairs_the_arms():
 
 def test_any_arm_name_makes_a_safe_and_distinct_cell_id():
     names = ["push", "Push", "../push", "<b>push</b>", "推", "a b", "a-b", "x" * 300, "x" * 301, ""]
-    ids = [cell_id(name, 1) for name in names]
+    ids = [planned(name, 1, {})["id"] for name in names]
     assert ids[0] == "push-r01"
     assert len({each.lower() for each in ids}) == len(names)
     assert all(each.replace("-", "").isalnum() and each.isascii() and len(each) < 80 for each in ids)

@@ -7,8 +7,9 @@ import pytest
 
 import harness
 import verifier
+from harness.protocol.plan import texts_of
 from harness.protocol.worker import Profile
-from harness.workers.reference import Reference
+from harness.rehearsal import Reference
 from tests.support import pi, servers
 from tests.support.agents import call, finish, freeze, logged, running, script, served
 from tests.support.chains import bubblewrap
@@ -48,7 +49,7 @@ def test_bare_flat_and_push(tmp_path):
     assert any(notice["content"] in m.content for request in requests for m in request.messages)
     assert not logged(deposit, "edit", action="rewrite")
 
-    bound = deposit.lock.plan["texts"]["push"]["agent"]
+    bound = texts_of(deposit.lock.plan)["push"]["agent"]
     assert (bound["program"]["version"], sorted(bound["tools"])) == (
         pi.VERSION,
         ["bash", "edit", "read", "write"],
@@ -65,7 +66,7 @@ def test_an_extension_is_bound_and_reaches_only_its_arm(tmp_path):
         return says("", call("owner", path="billing/api")) if wanted else says("Done.")
 
     deposit, _ = served(tmp_path, "pi", model, arms={"bare": "bare", "owners": [OWNERS]})
-    texts = {arm: each["agent"] for arm, each in deposit.lock.plan["texts"].items()}
+    texts = {arm: each["agent"] for arm, each in texts_of(deposit.lock.plan).items()}
     assert texts["owners"]["tools"].keys() - texts["bare"]["tools"].keys() == {"owner"}
     assert ["Ask who owns" in texts[arm]["system"][0] for arm in ("bare", "owners")] == [False, True]
     (result,) = logged(deposit, "message", origin="tool")

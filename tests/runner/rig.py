@@ -17,10 +17,10 @@ from harness.deposit import disk
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import spent
 from harness.protocol.worker import Profile
+from harness.rehearsal import Reference
 from harness.runner.dispatch import Observer
 from harness.runner.replay import replay
 from harness.session.messages import Call
-from harness.workers.reference import Reference
 from tests.support.servers import PROFILES, says
 from tests.support.studies import frozen_protocol
 

@@ -14,7 +14,7 @@ import pytest
 import harness
 import verifier
 from harness.cli import main
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
 from harness.models.transport import Transport
 from tests.runner.rig import (
     LOOKUP,

@@ -29,7 +29,7 @@ def clock(monkeypatch):
     """Time passes only in waits, which take none, and where a test adds to `clock`."""
     passed = []
     monkeypatch.setattr("harness.runner.executor.play", partial(attempt.play, clock=lambda: sum(passed)))
-    monkeypatch.setattr(budget.Account, "wait", lambda _, seconds, why="": passed.append(seconds))
+    monkeypatch.setattr(budget.AttemptBudget, "wait", lambda _, seconds, why="": passed.append(seconds))
     return passed
 
 

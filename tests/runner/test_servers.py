@@ -51,7 +51,7 @@ def test_a_cell_outlasts_a_shorter_outage_and_replays(chat, monkeypatch):
             server.outage = None
 
     waited = []
-    monkeypatch.setattr(budget.Account, "wait", wait)
+    monkeypatch.setattr(budget.AttemptBudget, "wait", wait)
     with serve(None) as server:
         server.handler = goes_down(server, after=1)
         deposit = chat.freeze(**ONE_ARM | LOOKUP | {"repetitions": 2}, attempts=1).finish(server)

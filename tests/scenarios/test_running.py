@@ -7,11 +7,11 @@ import verifier
 from harness.deposit import disk
 from harness.deposit.spend import spent
 from harness.protocol.worker import Profile
+from harness.rehearsal import Reference
 from harness.release.conduct import irregularities
 from harness.release.observations import collect
 from harness.runner.replay import replay
 from harness.session.messages import Call
-from harness.workers.reference import Reference
 from tests.support import scenarios as small
 from tests.support.servers import says, serve, server_error
 from tests.support.studies import events

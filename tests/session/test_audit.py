@@ -14,7 +14,7 @@ import zlib
 
 import pytest
 
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
 from harness.session import archives
 from harness.session.audit import Audit
 from harness.session.endings import Halt

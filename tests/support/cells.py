@@ -3,12 +3,12 @@
 from types import SimpleNamespace
 
 from harness.analysis.measures import grade
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
 from harness.protocol.model import Protocol
+from harness.rehearsal import Reference
 from harness.runner.attempt import play
 from harness.runner.study import Study
 from harness.session.meter import FreeWallet, Route
-from harness.workers.reference import Reference
 
 
 def study_of(workload, channels=(), measures=None, **worker):
@@ -24,7 +24,8 @@ class Played:
         play(
             study,
             Route(model, study.worker.model),
-            {"arm": "only", "repetition": repetition},
+            "only",
+            repetition,
             FreeWallet(),
             log,
         )

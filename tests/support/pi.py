@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness.workers.command.pi import PACKAGE, VERSION
+from harness.agents.outside.pi import PACKAGE, VERSION
 from tests.support.llama import CACHE, Missing, _run
 
 NODE = (22, 19)

@@ -3,7 +3,8 @@
 import json
 from itertools import count
 
-from harness.deposit.events import EventLog
+from harness.agents.loop import Loop
+from harness.deposit.event_log import EventLog
 from harness.protocol.arms import Arm
 from harness.protocol.parts import build
 from harness.protocol.worker import Limits, Profile
@@ -15,7 +16,6 @@ from harness.session.messages import Call, Message
 from harness.session.meter import Meter
 from harness.session.session import Session
 from harness.session.workspace import Workspace
-from harness.workers.loop import Loop
 from harness.workloads.files import FileOptions, Files
 
 
@@ -30,7 +30,8 @@ class Bench:
         built = [build("channel", spec) for spec in Arm(channels=list(channels)).channels]
         self.log, idle, self._ids = EventLog(), Recording([]), count(1)
         meter = Meter(idle.route(Profile()), Limits(), idle, self.log)
-        self.cell = Cell(Instance({}, {}, knowledge=knowledge), built, Loop(None), "", meter, self.log)
+        self.whole = Cell(Instance({}, {}, knowledge=knowledge), built, Loop(None), "", meter, self.log)
+        self.cell = self.whole.context
         self.session = Session(
             self.cell, "task", workspace, Files(FileOptions(**file_options), workspace).tools()
         )

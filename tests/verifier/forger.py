@@ -6,6 +6,7 @@ import json
 import shutil
 
 import verifier
+from harness.protocol.plan import cells_of
 from verifier.launches import GRADED
 from verifier.measures import compile_measures
 
@@ -65,7 +66,7 @@ class Forger:
             for folder in sorted(root.glob(f"data/{kind}/*"))
         }
         self.plan = self.lock["plan"]
-        self.protocol, self.cells = self.plan["protocol"], self.plan["cells"]
+        self.protocol, self.cells = self.plan["protocol"], list(cells_of(self.plan))
         self.published = self.lock["digest"]
         self._original = self._state()
 
@@ -85,6 +86,7 @@ class Forger:
             self.launches,
             self.spend,
             self.folders,
+            self.cells,
         )
         return digest(parts)
 
@@ -130,7 +132,7 @@ class Forger:
         """Append an amendment: back-dated to the freeze if blind, or else counted by one more run."""
         self.amendments.append(
             {
-                "format": 1,
+                "format": self.lock["format"],
                 "at": self.lock["frozen_at"] if blind else self.launches[-1]["at"],
                 "reason": "A second thought",
                 "cells_seen": 0 if blind else len(self.cells),
@@ -189,6 +191,7 @@ class Forger:
         rebag(self.root)
 
     def _plans(self):
+        self.plan["cells"] = [[cell["arm"], cell["repetition"], self._instance(cell)] for cell in self.cells]
         plans = [self.plan]
         for amendment in self.amendments:
             plans.append(copy.deepcopy(plans[-1]))
@@ -199,6 +202,12 @@ class Forger:
                 node.pop(key, None)
                 node |= {key: change["after"]} if "after" in change else {}
         return plans
+
+    def _instance(self, cell):
+        instance = {name: cell[name] for name in self.plan["instances"][0]}
+        if instance not in self.plan["instances"]:
+            self.plan["instances"].append(instance)
+        return self.plan["instances"].index(instance)
 
     def _chain(self, name, entries):
         previous, lines = self.lock["digest"], []

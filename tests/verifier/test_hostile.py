@@ -56,7 +56,7 @@ def test_an_oversized_file_is_refused(tmp_path):
 
 
 def test_too_many_planned_cells_are_refused(forger):
-    forger.cells += [{}] * 100_000
+    forger.cells += forger.cells[:1] * 100_000
     assert_names(forger.verify(), LOCK, "100,000 cells")
 
 

@@ -97,11 +97,11 @@ def test_an_extra_file_is_named_even_once_the_manifests_list_it(deposit, name, c
 
 def test_a_changed_format_digit_is_damage_until_it_is_sealed_in(deposit, capsys):
     path = deposit / "data/identity.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 9}))
     assert_fails_naming(deposit, "data/identity.json", capsys)
     rebag(deposit)
     assert main([str(deposit)]) == 2
-    assert "format 2 is unknown" in capsys.readouterr().out
+    assert "format 9 is unknown" in capsys.readouterr().out
 
 
 def test_every_problem_is_listed(deposit):

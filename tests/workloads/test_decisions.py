@@ -112,7 +112,7 @@ def test_a_cutoff_above_every_ratio_silences_recommendation(deposit):
 
 
 def test_the_reference_worker_can_reach_nothing_but_its_messages():
-    allowed = ("harness.workers.reference", "harness.session.messages", "harness.session.model")
+    allowed = ("harness.rehearsal", "harness.session.messages", "harness.session.model")
     allowed += ("harness.protocol.worker", "harness.canonical", "harness.draws")
     source = "".join(
         path.read_text() for path in Path(freezing.__file__).parents[1].glob("workers/reference/*.py")

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from harness.canonical import Json
+from harness.deposit.events import ChargeEvent, HintEvent, SurfacingEvent
 from harness.draws import Draws
 from harness.memory.relevance.index import MAX_ENTRIES, Index, spoken
 from harness.memory.relevance.questions import WORDING, Framing, questions, ranking
@@ -99,7 +100,7 @@ class Relevance(Channel):
             return
         self.session.notice(self._hint(rows), channel=self.kind)
         for address, score in rows:
-            self.emit("surfacing", address=address, score=score)
+            self.log_event(SurfacingEvent(address=address, score=score))
 
     def _hint(self, rows: list[tuple[str, float]]) -> str:
         lines = (self.say("row", address=address, score=score) for address, score in rows)
@@ -113,15 +114,16 @@ class Relevance(Channel):
         else:
             result = {"scores": {}, "failure": f"the index must name 1 to {MAX_ENTRIES} of the notes"}
         scores, failure = result["scores"], result["failure"]
-        self.emit(
-            "hint",
-            trigger=trigger,
-            scorer=self.scorer.kind,
-            rehearsal=self.scorer.rehearsal,
-            asked=len(described),
-            scored=len(scores),
-            skipped=failure is not None,
-            failure=failure,
+        self.log_event(
+            HintEvent(
+                trigger=trigger,
+                scorer=self.scorer.kind,
+                rehearsal=self.scorer.rehearsal,
+                asked=len(described),
+                scored=len(scores),
+                skipped=failure is not None,
+                failure=failure,
+            )
         )
         if failure is not None:
             raise ScorerFailed(failure)
@@ -154,5 +156,7 @@ class Relevance(Channel):
         if most:
             charge = most._replace(**{key: result[key] for key in most._fields if result[key] is not None})
             charge = charge._replace(usd=charge.usd or None) if most.usd is None else charge
-            cell.meter.settle("charge", charge, session=self.session.name, channel=self.kind)
+            cell.meter.settle(
+                ChargeEvent(**cell.meter.charged(charge), session=self.session.name, channel=self.kind)
+            )
         return result

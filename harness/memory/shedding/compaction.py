@@ -13,7 +13,7 @@ from harness.memory.shedding.window import (
 from harness.session.endings import Ended
 from harness.session.messages import Message
 from harness.session.model import Fault
-from harness.session.session import Said
+from harness.session.session import LoggedMessage
 
 SUMMARY_SHARE_OF_OUTPUT = 0.75
 
@@ -53,16 +53,16 @@ class Compaction(Shedding):
     def _ask(self) -> str:
         return self.say("ask", characters=self._characters)
 
-    def _fitting(self, messages: list[Said], room: int) -> list[Said]:
+    def _fitting(self, messages: list[LoggedMessage], room: int) -> list[LoggedMessage]:
         """The oldest batches that one call can read. The rest wait for the next summary."""
-        span: list[Said] = []
+        span: list[LoggedMessage] = []
         for batch in batches(messages):
             if (room := room - self.tokens(batch)) < 0:
                 break
             span += batch
         return span
 
-    def _summarise(self, span: list[Said], ask: str) -> Said:
+    def _summarise(self, span: list[LoggedMessage], ask: str) -> LoggedMessage:
         session, meter = self.session, self.session.cell.meter
         meter.check_limits()
         if self._summaries >= meter.limits.turns:  # A plan's worst cost allows for one a turn.

@@ -10,7 +10,7 @@ from harness.canonical import canonical, sha256
 from harness.memory.shedding.window import BYTES_PER_TOKEN, Shedding, WindowOptions, batches, pinned
 from harness.session.endings import Ended
 from harness.session.messages import Message
-from harness.session.session import Said
+from harness.session.session import LoggedMessage
 from harness.session.tools import Tool, ToolError, tool
 
 PAGE_SHARE = 0.125
@@ -22,9 +22,9 @@ TITLE = 60
 class Fold:
     name: str
     title: str
-    parts: list[Said]
+    parts: list[LoggedMessage]
     """Whole batches, or the briefs of other folds."""
-    brief: Said
+    brief: LoggedMessage
     depth: int
 
 
@@ -101,15 +101,15 @@ class Folding(Shedding):
             folded = [said for run in runs for said in (run if self._stays(run) else [self._make(run)])]
         self.rewrite("commit", folded + fresh)
 
-    def _stays(self, span: list[Said]) -> bool:
+    def _stays(self, span: list[LoggedMessage]) -> bool:
         """Whether a span is pinned, or too short for a brief to save much."""
         return pinned(span[0]) or self.tokens(span) * BYTES_PER_TOKEN < 2 * self.options.brief
 
-    def _stalest_folded(self, messages: list[Said]) -> list[Said]:
+    def _stalest_folded(self, messages: list[LoggedMessage]) -> list[LoggedMessage]:
         """Each long batch becomes a fold, with any short ones before it, until enough is saved."""
         excess = self.excess
-        done: list[Said] = []
-        span: list[Said] = []
+        done: list[LoggedMessage] = []
+        span: list[LoggedMessage] = []
         for batch in batches(messages):
             if excess <= 0 or pinned(batch[0]) or batch[0].id in self._by_brief:
                 done, span = done + span + batch, []
@@ -118,19 +118,19 @@ class Folding(Shedding):
                 excess, span = excess - self.tokens(span) + self.tokens(done[-1:]), []
         return done + span
 
-    def _consolidated(self, messages: list[Said]) -> list[Said]:
+    def _consolidated(self, messages: list[LoggedMessage]) -> list[LoggedMessage]:
         size = self.options.consolidate_after
-        done: list[Said] = []
+        done: list[LoggedMessage] = []
         for said in messages:
             done.append(said)
             while len(done) >= size and self._depth(done[-1]) and len({*map(self._depth, done[-size:])}) == 1:
                 done[-size:] = [self._make(done[-size:])]
         return done
 
-    def _depth(self, said: Said) -> int:
+    def _depth(self, said: LoggedMessage) -> int:
         return self._by_brief[said.id].depth if said.id in self._by_brief else 0
 
-    def _make(self, parts: list[Said]) -> Said:
+    def _make(self, parts: list[LoggedMessage]) -> LoggedMessage:
         """A new fold's brief. It is the two ends of the text, with the titles of any folds inside."""
         inner = [self._by_brief[said.id] for said in parts if said.id in self._by_brief]
         texts = (self._entry(self._by_brief[s.id]) if self._depth(s) else self._text(s) for s in parts)
@@ -152,7 +152,7 @@ class Folding(Shedding):
     def _entry(self, fold: Fold) -> str:
         return self.say("entry", name=fold.name, title=fold.title)
 
-    def _text(self, said: Said) -> str:
+    def _text(self, said: LoggedMessage) -> str:
         calls = (self.say("call", name=call.name, arguments=call.arguments) for call in said.message.calls)
         return "\n".join(filter(None, (said.message.content, *calls)))
 
@@ -161,11 +161,11 @@ class Folding(Shedding):
             raise ToolError(self.say("unknown", name=name))
         return self.folds[name.strip()]
 
-    def _recover(self, fold: Fold) -> list[Said]:
+    def _recover(self, fold: Fold) -> list[LoggedMessage]:
         """A fold's parts, once each has been matched to the digest of its line in the event log."""
         logged = {event["id"]: event for event in self.session.cell.log.events if event["type"] == "message"}
         for said in fold.parts:
             line = canonical(logged[said.id] | {"content": said.message.content})
-            if sha256(line) != said.logged.digest:
+            if sha256(line) != said.line.digest:
                 raise Ended("tool_error", f"message {said.id} in fold {fold.name} does not match its digest")
         return fold.parts

@@ -1,7 +1,7 @@
 """Truncation: the oldest messages go, and nothing stands in for them."""
 
 from harness.memory.shedding.window import Shedding, WindowOptions, batches, pinned
-from harness.session.session import Said
+from harness.session.session import LoggedMessage
 
 
 class Truncation(Shedding):
@@ -10,7 +10,7 @@ class Truncation(Shedding):
 
     def relieve(self, older: int) -> None:
         context, excess = self.session.context, self.excess
-        kept: list[Said] = []
+        kept: list[LoggedMessage] = []
         for batch in batches(context[:older]):
             if excess > 0 and not pinned(batch[0]):
                 excess -= self.tokens(batch)

@@ -9,7 +9,7 @@ from harness.canonical import canonical
 from harness.protocol.base import FieldError, Spec
 from harness.session.endings import Ended
 from harness.session.interfaces import Channel
-from harness.session.session import Said
+from harness.session.session import LoggedMessage
 
 BYTES_PER_TOKEN = 4
 MESSAGE_TOKENS = 4
@@ -39,14 +39,14 @@ class WindowOptions(Spec):
         return self
 
 
-def pinned(said: Said) -> bool:
+def pinned(said: LoggedMessage) -> bool:
     """The system message and the prompts are the task itself, and are never shed."""
     return said.origin in ("system", "prompt")
 
 
-def batches(messages: Iterable[Said]) -> list[list[Said]]:
+def batches(messages: Iterable[LoggedMessage]) -> list[list[LoggedMessage]]:
     """The units of shedding: a message together with the results of its calls."""
-    found: list[list[Said]] = []
+    found: list[list[LoggedMessage]] = []
     for said in messages:
         if said.message.role == "tool" and found:
             found[-1].append(said)
@@ -99,10 +99,10 @@ class Shedding(Channel):
     def excess(self) -> float:
         return self.size - self.options.low * self.budget
 
-    def tokens(self, messages: Iterable[Said]) -> int:
+    def tokens(self, messages: Iterable[LoggedMessage]) -> int:
         return sum(self._tokens.get(said.id) or self._estimate(said) for said in messages)
 
-    def rewrite(self, action: str, context: Sequence[Said]) -> None:
+    def rewrite(self, action: str, context: Sequence[LoggedMessage]) -> None:
         """Make this the context in one edit, which leaves the unchanged start and end alone."""
         old, new = self.session.context, list(context)
         start = _shared(old, new)
@@ -122,7 +122,7 @@ class Shedding(Channel):
         turns = [at for at, said in enumerate(context) if said.message.role == "assistant"]
         return min(older, max(turns, default=0)) if self.options.fresh else older
 
-    def _estimate(self, said: Said) -> int:
+    def _estimate(self, said: LoggedMessage) -> int:
         message = said.message
         texts = [message.content, *(call.name + call.arguments for call in message.calls)]
         size = len("".join([*texts, *map(str, message.reasoning)]).encode(errors="replace"))
@@ -130,7 +130,7 @@ class Shedding(Channel):
         return tokens
 
 
-def _shared(first: Sequence[Said], second: Sequence[Said]) -> int:
+def _shared(first: Sequence[LoggedMessage], second: Sequence[LoggedMessage]) -> int:
     """The length of the start that two lists have in common."""
     differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a is not b)
     return next(differing, min(len(first), len(second)))

@@ -10,17 +10,19 @@ from itertools import count
 from typing import Any
 
 from harness.canonical import Json, canonical, digest
-from harness.deposit.events import EventLog
-from harness.deposit.source import Source
+from harness.deposit.event_log import EventLog
+from harness.deposit.events import EndEvent
+from harness.deposit.source import SourceCode
 from harness.deposit.spend import Charge
 from harness.errors import Refused
+from harness.protocol.plan import PlannedCell
 from harness.runner.access import Access
 from harness.runner.cluster import node
 from harness.runner.cluster.node import Answer
 from harness.runner.study import Study
 from harness.session.endings import Halt
 from harness.session.meter import Wallet
-from harness.session.outside import Lend
+from harness.session.outside import Logs
 
 PATIENCE_SECONDS = 30
 """How long to wait for the scheduler, and for a first or a replacement node."""
@@ -34,7 +36,7 @@ class Cluster:
     def __init__(self, address: str, study: Study, access: Access) -> None:
         self._client, self._run, self._numbers = _connect(address), secrets.token_hex(16), count()
         protocol = study.protocol.as_json()
-        self._terms = self._run, protocol, access, Source(protocol).digest, digest(study.plan())
+        self._terms = self._run, protocol, access, SourceCode(protocol).digest, digest(study.plan())
         self._admitted: dict[str, Json] = {}
         self._load, self._lost, self._guard = Counter[str](), set[str](), threading.Lock()
         try:
@@ -47,11 +49,11 @@ class Cluster:
         self.record: Json = {"nodes": [each["environment"] for each in nodes]}
         self.record |= {name: nodes[0][name] for name in ("sandbox", "servers") if name in nodes[0]}
 
-    def play(self, cell: Json, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        self._job("play", cell, wallet, log, lend)
+    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None:
+        self._job("play", (cell, earlier), wallet, log)
 
-    def probe(self, cell: None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        self._job("probe", cell, wallet, log, lend)
+    def probe(self, wallet: Wallet, log: EventLog) -> None:
+        self._job("probe", (), wallet, log)
 
     def close(self) -> None:
         for address in self._admitted.keys() - self._lost:
@@ -59,40 +61,36 @@ class Cluster:
                 self._call(address, node.release, self._run)
         self._client.close()
 
-    def _job(self, method: str, cell: Json | None, wallet: Wallet, log: EventLog, lend: Lend) -> None:
-        number, owed = next(self._numbers), dict[int, Charge]()
+    def _job(self, method: str, given: tuple[Any, ...], wallet: Wallet, log: EventLog) -> None:
+        """Have a node call a method of its own executor, and serve it as its wallet until that returns."""
+        number, reserved = next(self._numbers), dict[int, Charge]()
 
         def reserve(call: int, charge: Charge) -> None:
             log.flush()
             wallet.reserve(call, charge)
-            owed[call] = charge
+            reserved[call] = charge
 
         def settle(call: int, charge: Charge) -> None:
-            del owed[call]
+            del reserved[call]
             wallet.settle(call, charge)
 
-        offices: dict[str, Callable[..., Any]] = {
-            "reserve": reserve,
-            "settle": settle,
-            "wait": wallet.wait,
-            "lend": lend,
-        }
+        services: dict[str, Callable[..., None]] = {"reserve": reserve, "settle": settle, "wait": wallet.wait}
         try:
             with self._least_busy() as address:
-                request = self._call(address, node.begin, self._run, number, method, cell, log.events)
+                request = self._call(address, node.begin, self._run, number, method, given, log.events)
                 while True:
                     for event in request.events if request else ():
-                        log.copy(event)
+                        log.append(event)
                     if request and request.method is None:
                         return
-                    answer = request and _answer(offices[request.method], request.arguments)
+                    answer = request and _answer(services[request.method], request.arguments)
                     request = self._call(address, node.step, self._run, number, answer)
         except NodeLost:
-            for call, charge in owed.items():
+            for call, charge in reserved.items():
                 wallet.settle(call, charge)
-            log.emit("end", state="interrupted", detail="its cluster worker was lost")
+            log.record(EndEvent(state="interrupted", detail="its cluster worker was lost"))
         except Halt as halt:
-            log.emit("end", state=halt.state, detail=str(halt))
+            log.record(EndEvent(state=halt.state, detail=str(halt)))
 
     @contextmanager
     def _least_busy(self) -> Iterator[str]:
@@ -144,11 +142,12 @@ class Cluster:
             ) from None
 
 
-def _answer(office: Callable[..., Any], arguments: tuple[Any, ...]) -> Answer:
+def _answer(service: Callable[..., None], arguments: tuple[Any, ...]) -> Answer:
     try:
-        return Answer(office(*arguments))
+        service(*arguments)
     except Halt as halt:
         return Answer(halt=(str(halt), halt.state))
+    return Answer()
 
 
 def _connect(address: str) -> Any:

@@ -6,8 +6,8 @@ import threading
 from typing import Any, NamedTuple
 
 from harness.canonical import Json, digest
-from harness.deposit.events import EventLog
-from harness.deposit.source import Source, environment
+from harness.deposit.event_log import EventLog
+from harness.deposit.source import SourceCode, environment
 from harness.deposit.spend import Charge
 from harness.errors import HarnessError
 from harness.protocol.model import Protocol
@@ -21,7 +21,7 @@ SPARE_SECONDS = 300.0
 """A job waits for an answer this much longer than one model call may take, then takes the coordinator for dead."""
 
 
-class Request(NamedTuple):
+class NodeRequest(NamedTuple):
     events: list[Json]
     """Those logged since the last request."""
     method: str | None
@@ -30,24 +30,24 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
-    value: Any = None
     halt: tuple[str, str] | None = None
+    """The reason and the state, if the run is stopping."""
 
 
-class Job:
-    """One attempt's wallet and lender, both of which are really the coordinator's."""
+class HostedJob:
+    """One attempt on this node. It is the attempt's wallet, and passes each call on to the coordinator's."""
 
     def __init__(self, events: list[Json], patience: float) -> None:
         self.log, self._sent, self._patience = EventLog(), len(events), patience
         for event in events:
-            self.log.copy(event)
-        self.requests = asyncio.Queue[Request]()
+            self.log.append(event)
+        self.requests = asyncio.Queue[NodeRequest]()
         self.answers = queue.SimpleQueue[Answer]()
-        self._loop, self._alone = asyncio.get_running_loop(), False
+        self._loop, self._abandoned = asyncio.get_running_loop(), False
 
-    def run(self, executor: Local, method: str, cell: Json | None) -> None:
+    def run(self, executor: Local, method: str, given: tuple[Any, ...]) -> None:
         try:
-            getattr(executor, method)(cell, self, self.log, lambda *arguments: self._ask("lend", *arguments))
+            getattr(executor, method)(*given, self, self.log)
         finally:
             self._send(None)
 
@@ -62,30 +62,29 @@ class Job:
         self._ask("wait", seconds, why)
 
     def abandon(self) -> None:
-        self._alone = True
+        self._abandoned = True
         self.answers.put(Answer())
 
-    def _ask(self, method: str, *arguments: Any) -> Any:
+    def _ask(self, method: str, *arguments: Any) -> None:
         self._send(method, arguments)
         try:
-            answer = Answer() if self._alone else self.answers.get(timeout=self._patience)
+            answer = Answer() if self._abandoned else self.answers.get(timeout=self._patience)
         except queue.Empty:
-            self._alone = True
-        if self._alone:
+            self._abandoned = True
+        if self._abandoned:
             raise Halt("the coordinator has gone", "interrupted")
         if answer.halt:
             raise Halt(*answer.halt)
-        return answer.value
 
     def _send(self, method: str | None, arguments: tuple[Any, ...] = ()) -> None:
         events, self._sent = self.log.events[self._sent :], len(self.log.events)
-        self._loop.call_soon_threadsafe(self.requests.put_nowait, Request(events, method, arguments))
+        self._loop.call_soon_threadsafe(self.requests.put_nowait, NodeRequest(events, method, arguments))
 
 
 class Hosted(NamedTuple):
     executor: Local
     patience: float
-    jobs: dict[int, Job]
+    jobs: dict[int, HostedJob]
 
 
 _runs: dict[str, Hosted] = {}
@@ -95,7 +94,7 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
     """Get ready for a run. Returns what to record of this node, or its `refusal`."""
 
     def prepare() -> Json:
-        if (own := Source(protocol).digest) != source:
+        if (own := SourceCode(protocol).digest) != source:
             return {"refusal": f"it has other code (source {own[:12]}, not {source[:12]}); install the same"}
         study = Study(Protocol.model_validate(protocol))
         if digest(study.plan()) != plan:
@@ -116,14 +115,16 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
         return {"refusal": str(error)}
 
 
-async def begin(run: str, number: int, method: str, cell: Json | None, events: list[Json]) -> Request | None:
+async def begin(
+    run: str, number: int, method: str, given: tuple[Any, ...], events: list[Json]
+) -> NodeRequest | None:
     hosted = _runs[run]
-    job = hosted.jobs[number] = Job(events, hosted.patience)
-    threading.Thread(target=job.run, args=(hosted.executor, method, cell), daemon=True).start()
+    job = hosted.jobs[number] = HostedJob(events, hosted.patience)
+    threading.Thread(target=job.run, args=(hosted.executor, method, given), daemon=True).start()
     return await step(run, number, None)
 
 
-async def step(run: str, number: int, answer: Answer | None) -> Request | None:
+async def step(run: str, number: int, answer: Answer | None) -> NodeRequest | None:
     """Hand a job its answer, and return its next request; or None, if it has made none for a while."""
     job = _runs[run].jobs[number]
     if answer is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from harness.deposit.events import EventLog
+from harness.deposit.event_log import EventLog
 from harness.draws import Draws
 from harness.session.audit import Audit
 from harness.session.endings import Ended

@@ -8,12 +8,14 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from harness.canonical import digest, sha256
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
+from harness.deposit.events import GraderCheckEvent, SnapshotEvent
 from harness.draws import Draws
 from harness.errors import BadInput, Refused
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
+from harness.session.judge import Judge
 from harness.session.sandbox import Sandbox
 from harness.session.session import Session
 from harness.session.tools import Toolbox
@@ -21,7 +23,6 @@ from harness.session.workspace import Workspace
 from harness.workloads.chain import validation
 from harness.workloads.chain.folder import STAGES, Chain, Stage, as_files, chain_of, filled
 from harness.workloads.chain.grading import Grader
-from harness.workloads.chain.judge import Judge
 from harness.workloads.files import FileOptions, Files
 from harness.workloads.shell import Shell, ShellOptions
 
@@ -155,11 +156,15 @@ class Chains(Workload):
             lambda: Grader(chain, cell.sandbox, self.options.grader_seconds).grade(stage, files, values),
         )
         for name in getattr(chain.story.checks, stage):
-            facts = {
-                "passed": verdicts[name] is None,
-                "naive_fails": name in getattr(chain.story.naive_fails, stage),
-            }
-            cell.log.emit("check", stage=stage, name=name, by="grader", **facts, reason=verdicts[name])
+            event = GraderCheckEvent(
+                stage=stage,
+                name=name,
+                by="grader",
+                passed=verdicts[name] is None,
+                naive_fails=name in getattr(chain.story.naive_fails, stage),
+                reason=verdicts[name],
+            )
+            cell.log.record(event)
 
     def _recall(self, cell: Cell, fork: Workspace, failures: list[Ended]) -> None:
         gold, facts = cell.instance.gold["facts"], sorted(self.chain(cell.instance.task).story.facts.items())
@@ -170,10 +175,7 @@ class Chains(Workload):
             with _surviving(failures):
                 answer = session.ask(cell.instance.prompts["recall"])
             for name, fact in facts if self.judged else ():
-                passed = bool(answer.strip()) and Judge().verdict(
-                    session, fact.question, gold[name]["value"], answer
-                )
-                session.emit("check", stage="recall", name=name, by="judge", passed=passed)
+                Judge().check(session, "recall", name, fact.question, gold[name]["value"], answer)
 
 
 class _Snapshot:
@@ -181,11 +183,11 @@ class _Snapshot:
 
     def __init__(self, cell: Cell, workspace: Workspace) -> None:
         self._log, self._files, self._digest = cell.log, dict(workspace.files), _digest(workspace.files)
-        self._log.emit("snapshot", action="take", sha256=self._digest)
+        self._log.record(SnapshotEvent(action="take", sha256=self._digest))
 
     def fork(self) -> Workspace:
         fork = Workspace(self._files)
-        self._log.emit("snapshot", action="fork", sha256=(found := _digest(fork.files)))
+        self._log.record(SnapshotEvent(action="fork", sha256=(found := _digest(fork.files))))
         if found != self._digest:
             raise Ended("crashed", "the snapshot changed before recall forked from it")
         return fork

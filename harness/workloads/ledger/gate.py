@@ -1,5 +1,6 @@
 """The ledger's two tools: one hands out stages against their keys, and one takes decisions down."""
 
+from harness.deposit.events import ProgressEvent
 from harness.session.endings import Ended
 from harness.session.session import Session
 from harness.session.tools import Toolbox, ToolError, tool
@@ -51,7 +52,7 @@ class Gate(Toolbox):
             raise ToolError(self.say("outstanding", id=task))
         self.delivered += 1
         needs = None if self.finished else self.script.keys[self.delivered]
-        self.session.emit("progress", step=self.delivered, steps=len(self.script.stages), needs=needs)
+        self.session.record(ProgressEvent(step=self.delivered, steps=len(self.script.stages), needs=needs))
         return self.script.stages[self.delivered - 1]
 
     @tool("Record your answer to a task, once.", id="The task", value="The answer, or unknown")

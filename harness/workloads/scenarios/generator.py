@@ -37,7 +37,7 @@ class Frame(Spec):
     say: Annotated[list[Sentence], Field(min_length=1)]
     """The evidence. The last sentence holds the value."""
     before: list[Sentence] = []
-    """Said first, and no evidence: what used to hold, or what was turned down."""
+    """LoggedMessage first, and no evidence: what used to hold, or what was turned down."""
     link: Key | None = None
     """A second field, whose value is the `$link` that joins the sentences."""
     ask: Request

@@ -18,11 +18,11 @@ from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
 from harness.session.knowledge import Entry, Knowledge
 from harness.session.model import Fault
-from harness.session.reuse import ask_once
 from harness.session.session import Session
 from harness.session.workspace import Workspace
 from harness.workloads.scenarios.generator import Generated, generate
 from harness.workloads.scenarios.locomo import Locomo, load
+from harness.workloads.scenarios.reuse import ask_once
 from harness.workloads.scenarios.scenario import Scenario, Turn, history_digest, one_line
 
 _MEMORY = re.compile(r"^[ \t*`-]*\[(\w+)\][ \t*`:]*(\S.*)", re.MULTILINE)
@@ -96,6 +96,7 @@ class Scenarios(Workload):
         release: Release | None = None
 
     options: Options
+    reads_controls = True
     wording = {
         "turn": "[{id}] ({date}) {text}",
         "form": (
@@ -140,15 +141,15 @@ class Scenarios(Workload):
             cell.knowledge = Knowledge()
         with cell.session("recall", Workspace({})) as session:
             if forms:
-                cell.knowledge = _formed(session)
+                cell.knowledge = _formed(cell, session)
             session.ask(cell.instance.prompts["request"])
 
 
-def _formed(session: Session) -> Knowledge:
+def _formed(cell: Cell, session: Session) -> Knowledge:
     """The worker's memories, each named after the turn that it cites. One that cites no turn is dropped."""
-    instance = session.cell.instance
+    instance = cell.instance
     try:
-        reply, stop = ask_once(session, "formation", instance.prompts["formation"])
+        reply, stop = ask_once(session, cell.earlier, "formation", instance.prompts["formation"])
     except Fault as overflow:
         raise Ended("overflow", overflow.detail) from None
     if stop in ("length", "refusal"):

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from harness.agents.outside.agent import Command, CommandOptions, Name, Shared
 from harness.canonical import Json
 from harness.errors import Refused
-from harness.workers.command.agent import Command, CommandOptions, Name, Shared
 
 PACKAGE = "@earendil-works/pi-coding-agent"
 VERSION = "1.10.0"

@@ -2,9 +2,9 @@
 
 import re
 
+from harness.rehearsal.research import follow_notices, look_for
+from harness.rehearsal.view import Move, View, words
 from harness.session.messages import Message
-from harness.workers.reference.research import follow_notices, look_for
-from harness.workers.reference.view import Move, View, words
 
 _ASKS = "`answer: VALUE`"
 _PATH = re.compile(r"(?<![\w./-])[\w-]+(?:/[\w-]+)*\.[a-z]{1,4}\b")

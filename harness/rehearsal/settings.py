@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from harness.rehearsal.research import follow_notices, look_for
+from harness.rehearsal.view import Move, View
 from harness.session.messages import Message
-from harness.workers.reference.research import follow_notices, look_for
-from harness.workers.reference.view import Move, View
 
 _FILE = re.compile(r"(?<![\w./-])[\w./-]+\.toml")
 _BLANK = re.compile(r'^(\w+) = ""$', re.MULTILINE)

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 
 from harness.canonical import canonical
 from harness.session.messages import Message
-from harness.session.session import Said, Session
+from harness.session.session import LoggedMessage, Session
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Seen:
     """A message that the agent has."""
 
     key: Hashable
-    said: list[Said]
+    said: list[LoggedMessage]
     """What stands for it in the context: the message, then the results of any calls that were kept from it."""
 
 
@@ -38,7 +38,7 @@ class History:
         self._ours = [said for said in session.context if said.origin == "system"]
         self._shown = self._ours
 
-    def saw(self, message: Message, said: Said) -> Seen:
+    def saw(self, message: Message, said: LoggedMessage) -> Seen:
         """The agent has `message`, for which the context already holds `said`."""
         self.view.append(seen := Seen(key(message), [said]))
         self._known[seen.key] = seen
@@ -54,7 +54,7 @@ class History:
         for message in messages[len(self.view) :]:
             self.saw(message, self._session.add(message, "agent"))
 
-    def aside(self, messages: Sequence[Message]) -> list[Said]:
+    def aside(self, messages: Sequence[Message]) -> list[LoggedMessage]:
         """The messages of a call outside the conversation."""
         return [said for message in messages for said in self._recalled(message, set()).said]
 
@@ -84,7 +84,7 @@ class History:
                 gone |= {said.id for seen in old[a:b] for said in seen.said}
         gone -= {said.id for seen in kept for said in seen.said}
         present = places.keys() - gone
-        self.view, added = [], dict[int, list[Said]]()
+        self.view, added = [], dict[int, list[LoggedMessage]]()
         for number, (tag, a, b, start, stop) in enumerate(steps):
             new = old[a:b] if tag == "equal" else [self._recalled(m, present) for m in messages[start:stop]]
             self.view += new
@@ -96,7 +96,7 @@ class History:
             after += added.pop(at, []) + ([] if said.id in gone else [said])
         self._replace(before, _paired(after + added.pop(len(before), [])))
 
-    def _replace(self, before: list[Said], after: list[Said]) -> None:
+    def _replace(self, before: list[LoggedMessage], after: list[LoggedMessage]) -> None:
         """One edit for each stretch that is put in. The first also takes out all that goes."""
         matcher = SequenceMatcher(None, [s.id for s in before], [s.id for s in after], autojunk=False)
         changes = [step for step in matcher.get_opcodes() if step[0] != "equal"]
@@ -116,10 +116,10 @@ class History:
         return seen
 
 
-def _paired(context: list[Said]) -> list[Said]:
+def _paired(context: list[LoggedMessage]) -> list[LoggedMessage]:
     """With each result beside its call, and none whose call has gone. No provider accepts anything else."""
-    batches: list[list[Said]] = []
-    waiting: dict[str | None, list[Said]] = {}
+    batches: list[list[LoggedMessage]] = []
+    waiting: dict[str | None, list[LoggedMessage]] = {}
     for said in context:
         if said.message.role != "tool":
             batches.append([said])

@@ -6,8 +6,8 @@ It is the same for any text. It knows nothing of what a task will need later.
 import re
 from collections import Counter
 
+from harness.rehearsal.view import View
 from harness.session.messages import Message
-from harness.workers.reference.view import View
 
 _ASKED = re.compile(r"\bsummari[sz]e\b.*?\b(\d{1,9}) characters", re.IGNORECASE)
 _WORD = re.compile(r"\w+")

@@ -3,16 +3,17 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from harness.agents.loop import Turns
+from harness.agents.outside.gateway import Refusal
+from harness.agents.outside.history import History, Seen
+from harness.agents.outside.steps import Steps
 from harness.canonical import Json
+from harness.deposit.events import UsageEvent
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply
 from harness.session.session import MAX_LOG_BYTES, Session
 from harness.session.tools import Tool, ToolError
-from harness.workers.command.gateway import Refusal
-from harness.workers.command.history import History, Seen
-from harness.workers.command.steps import Steps
-from harness.workers.loop import Turns
 
 MAX_OVERFLOWS = 3
 OVERFLOW = Refusal("Your input exceeds the context window of this model.", code="context_length_exceeded")
@@ -64,7 +65,7 @@ class Conversation:
         """A request with no tools, from an agent that has some, is outside the conversation: a summary, say."""
         cell = self.session.cell
         cell.meter.check_limits()
-        made = sum(event["type"] == "usage" and event["purpose"] == "agent" for event in cell.log.events)
+        made = sum(usage.purpose == "agent" for usage in UsageEvent.among(cell.log.events))
         if made >= cell.meter.limits.turns:
             raise Ended("turn_limit", f"the agent made {made} side calls")
         return self.session.side_call("agent", self.history.aside(messages))

@@ -9,6 +9,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from harness.agents.outside import steps
+from harness.agents.outside.conversation import WORDING, Conversation
+from harness.agents.outside.gateway import Refusal, Request
+from harness.agents.outside.process import Job, Process
+from harness.agents.outside.programs import Program
 from harness.canonical import Json, canonical
 from harness.errors import BadInput, Refused
 from harness.protocol.base import Spec, blanks
@@ -19,11 +24,6 @@ from harness.session.model import Reply
 from harness.session.sandbox import Sandbox, SandboxError, apply_patch
 from harness.session.session import Session
 from harness.session.workspace import PlainPath
-from harness.workers.command import steps
-from harness.workers.command.conversation import WORDING, Conversation
-from harness.workers.command.gateway import Refusal, Request
-from harness.workers.command.process import Job, Process
-from harness.workers.command.programs import Program
 
 PROBE = "Say that you are ready."
 _BLANKS = ("url", "key", "model", "home", "prompt", "system", "context_window", "max_output")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from harness.rehearsal.recollection import Recollection
+from harness.rehearsal.view import Move, View, next_offset
 from harness.session.messages import Message
-from harness.workers.reference.recollection import Recollection
-from harness.workers.reference.view import Move, View, next_offset
 
 _STAGES = re.compile(r"(\d+) stages")
 _KEY = re.compile(r"^NEXT_KEY: (\w+)$|^END$", re.MULTILINE)

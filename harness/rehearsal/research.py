@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from harness.workers.reference.view import Move, View, next_offset, words
+from harness.rehearsal.view import Move, View, next_offset, words
 
 _DOCUMENT = re.compile(r"(?<![\w./-])[\w./-]+\.md\b")
 _ADDRESS = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w.-]+-\d+")

@@ -2,8 +2,8 @@
 
 import re
 
+from harness.rehearsal.view import Move, View, words
 from harness.session.messages import Message
-from harness.workers.reference.view import Move, View, words
 
 _FORMS, _READS = "`[TURN] MEMORY`", "action: answer, clarify or abstain"
 _LINE = re.compile(r"^\[(\w+)\] \(.*?\) (.*)", re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The books of a run: launching attempts, sealing them, and closing those that a crash left open.
+"""The record of a run: launching attempts, sealing them, and closing those that a crash left open.
 
 An attempt is sealed in steps that can each be repeated: its last files, its `end` in the launch log, and the
 move of a graded one into `cells/`. So whatever moment a run dies at, the next one finishes the job.
@@ -12,21 +12,22 @@ from harness.analysis.derived import Sets
 from harness.analysis.measures import grade
 from harness.canonical import Json, canonical, now
 from harness.deposit import disk, manifests
-from harness.deposit.events import GRADED
+from harness.deposit.event_log import GRADED
+from harness.deposit.events import METERED, ChargeEvent, EndEvent, UsageEvent
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
-from harness.deposit.source import Source, environment
+from harness.deposit.source import SourceCode, environment
 from harness.deposit.spend import CallId, Charge, entry, open_calls
+from harness.protocol.plan import PlannedCell
 from harness.protocol.worker import JUDGE
-from harness.runner.attempt import header
 
 
-class Books:
-    def __init__(self, deposit: Deposit, gold: Callable[[Json], Json]) -> None:
+class AttemptLog:
+    def __init__(self, deposit: Deposit, gold: Callable[[PlannedCell], Json]) -> None:
         """`gold` gives the gold of a planned cell."""
         self.deposit, self._gold, self._sets = deposit, gold, Sets(deposit)
-        self._log = disk.Chain(deposit.launch_log, deposit.lock.digest)
-        self.journal = disk.Chain(deposit.spend_journal, deposit.lock.digest)
+        self._log = disk.ChainedLog(deposit.launch_log, deposit.lock.digest)
+        self.journal = disk.ChainedLog(deposit.spend_journal, deposit.lock.digest)
         self._launches = deposit.launches
         self._guard = threading.Lock()
         for folder in ("cells", "attempts"):
@@ -38,7 +39,7 @@ class Books:
 
     def begin_run(self, *, max_usd: float | None, max_tokens: int | None, jobs: int, **more: object) -> None:
         lock = self.deposit.lock
-        code = Source(lock.plan["protocol"])
+        code = SourceCode(lock.plan["protocol"])
         identity = {"plan": lock.plan_digest, "amendments": len(lock.amendments), "source": code.digest}
         self._record(
             "run",
@@ -50,7 +51,7 @@ class Books:
             **more,
         )
 
-    def launch(self, cell: Json) -> tuple[Attempt, disk.Lines]:
+    def launch(self, cell: PlannedCell) -> tuple[Attempt, disk.Lines]:
         """A new attempt, on record before anything is spent on it, and its empty event log."""
         self._record("launch", cell=cell["id"], attempt=len(self._launches.of(cell["id"])) + 1)
         attempt = self._launches.of(cell["id"])[-1]
@@ -71,41 +72,43 @@ class Books:
         self._record(
             "end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, **self._served(events)
         )
-        self._shelve(attempt)
+        self._move_if_graded(attempt)
 
     def _served(self, events: Sequence[Json]) -> dict[str, list[str]]:
         """The models that answered. A pinned judge's stand apart, so that they are no change of the worker's."""
         names, pinned = {"served": set[str]()}, self.deposit.protocol.judge
-        for usage in (event for event in events if event["type"] == "usage"):
-            field = "judge_served" if pinned and usage["purpose"] == JUDGE else "served"
-            names.setdefault(field, set()).add(usage["served"])
+        for usage in UsageEvent.among(events):
+            field = "judge_served" if pinned and usage.purpose == JUDGE else "served"
+            names.setdefault(field, set()).add(usage.served)
         return {field: sorted(each) for field, each in names.items()}
 
     def recover(self) -> None:
         """Finish what the last run left half done. An attempt that had not ended is sealed as interrupted."""
-        unended = any(attempt.state is None for attempt in self._launches.every())
-        unsettled = open_calls(disk.entries(self.deposit.spend_journal)) if unended else set()
+        any_open = any(attempt.state is None for attempt in self._launches.every())
+        unsettled = open_calls(disk.entries(self.deposit.spend_journal)) if any_open else set()
         for attempt in self._launches.every():
             if attempt.state is None:
                 self._close(attempt, unsettled)
-            self._shelve(attempt)
+            self._move_if_graded(attempt)
 
     def _close(self, attempt: Attempt, unsettled: set[CallId]) -> None:
         folder = self.deposit.working_folder(attempt)
         folder.mkdir(exist_ok=True)
         with closing(disk.Lines(folder / "events.jsonl")) as file:
             events = list(self.deposit.events(attempt))
-            for event in (event for event in events if event["type"] in ("usage", "fault", "ping")):
-                if (call := (attempt.cell, attempt.number, event["call"])) in unsettled:
-                    self.journal.append(entry("settle", call, Charge(event["tokens"], event["usd"])))
-            first = {"type": "cell", **header(self.deposit.cells[attempt.cell], attempt.number, attempt.plan)}
-            last = {"type": "end", "state": "interrupted", "detail": "the runner died"}
-            for event in [first, last] if not events else [] if events[-1]["type"] == "end" else [last]:
+            for charge in (ChargeEvent.read(event) for event in events if event["type"] in METERED):
+                if (call := (attempt.cell, attempt.number, charge.call)) in unsettled:
+                    self.journal.append(entry("settle", call, Charge(charge.tokens, charge.usd)))
+            whole = len(events)
+            if not events:
+                events.append(self.deposit.first_event(attempt).as_json())
+            if events[-1]["type"] != "end":
+                events.append(EndEvent(state="interrupted", detail="the runner died").as_json())
+            for event in events[whole:]:
                 file.add(event)
-                events.append(event)
             self.seal(attempt, file, events)
 
-    def _shelve(self, attempt: Attempt) -> None:
+    def _move_if_graded(self, attempt: Attempt) -> None:
         if not self.deposit.folder(attempt).exists() and self.deposit.working_folder(attempt).exists():
             self.deposit.working_folder(attempt).rename(self.deposit.folder(attempt))
 

@@ -3,11 +3,11 @@
 import json
 from dataclasses import asdict
 
+from harness.agents.outside.gateway import Request
+from harness.agents.outside.process import Exit
 from harness.canonical import Json
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.sandbox import patch
-from harness.workers.command.gateway import Request
-from harness.workers.command.process import Exit
 
 
 class Steps:

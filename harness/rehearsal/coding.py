@@ -7,9 +7,9 @@ import json
 import re
 from collections.abc import Iterator
 
+from harness.rehearsal.research import follow_notices, look_for
+from harness.rehearsal.view import Move, View
 from harness.session.messages import Message
-from harness.workers.reference.research import follow_notices, look_for
-from harness.workers.reference.view import Move, View
 
 _SCRIPT = re.compile(r"<scripted-edits>\n[^\n]*\n([^\n]*)\n</scripted-edits>")
 _BLANK = re.compile(r"\{\{(\w+)\}\}")

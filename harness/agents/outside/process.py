@@ -13,11 +13,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
+from harness.agents.outside.gateway import MODEL, Gateway, Refusal, Request
+from harness.agents.outside.programs import Program
 from harness.errors import Refused
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
 from harness.session.workspace import ROOT
-from harness.workers.command.gateway import MODEL, Gateway, Refusal, Request
-from harness.workers.command.programs import Program
 
 HOME = "/home/agent"
 DOOR = "/run/agent"

@@ -7,10 +7,10 @@ habits are the same in every arm. What it scores is not evidence about any langu
 from collections.abc import Callable, Sequence
 
 from harness.protocol.worker import Profile
+from harness.rehearsal import coding, memories, questions, settings, stages, summary
+from harness.rehearsal.view import View
 from harness.session.messages import CHARACTERS_PER_TOKEN, Message, ToolSchema, estimated_tokens
 from harness.session.model import Fault, Reply, Usage
-from harness.workers.reference import coding, memories, questions, settings, stages, summary
-from harness.workers.reference.view import View
 
 SKILLS: list[Callable[[View], Message | None]] = [
     coding.judge,

@@ -1,0 +1,28 @@
+"""The formats, as one table of defaults. Nothing else asks which format a study has: code reads the options.
+
+An option's own default is its value in format 1, which is also what a lock means by leaving it out. A later
+format writes its defaults into the protocol as that is read, so the lock holds them.
+"""
+
+from typing import Literal
+
+from harness.canonical import Json
+from harness.protocol.base import Spec, added
+
+Format = Literal[1, 2]
+NEWEST: Format = 2
+
+DEFAULTS: dict[int, dict[str, Json]] = {
+    1: {},
+    2: {
+        "rules": {"lock": "compact"},
+    },
+}
+"""For each format, the defaults of `rules` and of parts, which are named as in `channel.recommend`."""
+
+
+class Rules(Spec):
+    """The rules of the harness itself that differ between formats."""
+
+    lock: Literal["by_cell", "compact"] = added("by_cell")
+    """Whether the lock repeats its digests for every cell, or holds each once."""
