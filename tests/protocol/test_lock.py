@@ -51,13 +51,13 @@ def test_gold_is_bound(tmp_path, monkeypatch):
     path = frozen_protocol(tmp_path)
     facts = workload._facts
     monkeypatch.setattr(workload, "_facts", lambda group, subject: facts("rules", subject))
-    with pytest.raises(harness.Refused, match=r"cells\.0\.gold_sha256 changed"):
+    with pytest.raises(harness.Refused, match=r"instances\.0\.gold_sha256 changed"):
         freezing.frozen(path)
 
 
 def test_an_edited_lock_is_refused(tmp_path):
     lock = frozen_protocol(tmp_path).with_suffix(".lock.json")
-    lock.write_text(lock.read_text().replace('"alpha": 0.05', '"alpha": 0.1'))
+    lock.write_text(lock.read_text().replace('"alpha":0.05', '"alpha":0.1'))
     with pytest.raises(harness.Refused, match="no longer has its own digest"):
         freezing.frozen(tmp_path / "small.yaml")
 
