@@ -1,26 +1,57 @@
-"""The `harness` command. Each subcommand imports what it needs, so that the rest start at once."""
+"""The `harness` command. Only the subcommand that is asked for is imported, so that each starts at once."""
 
 import gc
 import io
 import os
 import signal
 import sys
+from pkgutil import resolve_name
 
 import typer
 
-from harness.cli import deposits, release, relevance, reports, studies, tables
 from harness.errors import HarnessError
 from harness.text import printable
 
-app = typer.Typer(
-    help="Preregistered studies of agent memory. Freeze a protocol, run it, and check the deposit with `verify`.",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+ABOUT = (
+    "Preregistered studies of agent memory. Freeze a protocol, run it, and check the deposit with `verify`."
 )
-for commands in (studies, deposits, reports, tables, relevance, release):
-    app.add_typer(commands.app)
+COMMANDS = {
+    "list": ("plan:list_", "List the shipped studies."),
+    "init": ("studies:init", "Write a protocol that freezes and runs as it is."),
+    "plan": ("plan:plan", "Show a study's cells, their greatest cost, and its power."),
+    "freeze": ("studies:freeze", "Write a protocol's lock, and a text to register it with."),
+    "amend": ("studies:amend", "Record a change to a frozen study, with its reason."),
+    "run": ("run:run", "Run a frozen study to a sealed deposit, or resume one."),
+    "status": ("deposits:status", "Show how far a run has got, and what it has spent."),
+    "replay": ("deposits:replay", "Run every cell again on its recorded replies, and compare."),
+    "require": ("deposits:require", "Fail unless these claims are supported."),
+    "pack": ("deposits:pack", "Pack a verified deposit as a reproducible zip."),
+    "sign": ("deposits:sign", "Sign a verified deposit, report and all."),
+    "report": ("report:report", "Build a verified deposit's report and figures again."),
+    "show": ("report:show", "Print a cell's grades and transcripts."),
+    "import": ("tables:import_", "Turn another harness's results into a deposit."),
+    "export": ("tables:export", "Write a deposit's cells or claims as a table."),
+    "release": ("release:release", "Show a recall study's gates, or compile its bundle."),
+    "relevance": ("relevance:commands", "Build an index for the relevance hint, or test a scorer."),
+}
+"""Each command's place in this package, and its line in the help."""
+
+
+def _app(chosen: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        help=ABOUT,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name, (place, summary) in COMMANDS.items():
+        command = resolve_name(f"harness.cli.{place}") if name in chosen else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=summary)
+        else:
+            app.command(name, help=summary)(command)
+    return app
 
 
 def main() -> None:
@@ -31,7 +62,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # Few code pages have the minus sign of a result.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="harness")
+        _app(sys.argv[1:2])(prog_name="harness")
     except HarnessError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:

@@ -32,11 +32,8 @@ class PlainProgress(Observer):
         parts = [f"{progress.done}/{progress.planned} cells", str(progress.spent)]
         parts += [f"{progress.lost} lost"] if progress.lost else []
         if done_before < progress.done < progress.planned:
-            left = (
-                (time.monotonic() - began)
-                / (progress.done - done_before)
-                * (progress.planned - progress.done)
-            )
+            seconds_a_cell = (time.monotonic() - began) / (progress.done - done_before)
+            left = seconds_a_cell * (progress.planned - progress.done)
             parts.append(f"{timedelta(seconds=round(left))} left")
         return ", ".join(parts)
 

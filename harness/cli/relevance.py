@@ -4,14 +4,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+import yaml
+from pydantic import TypeAdapter, ValidationError
 from typer import Argument, Option
 
+from harness.canonical import readable
 from harness.cli.terminal import say, table, warn
+from harness.deposit import disk
 from harness.errors import BadInput, Refused
+from harness.memory.relevance import index
+from harness.memory.relevance.canaries import canaries
+from harness.protocol.parts import ScorerSpec, build
 
-app = typer.Typer()
-commands = typer.Typer(help="Build an index for the relevance hint, or test a scorer.", no_args_is_help=True)
-app.add_typer(commands, name="relevance")
+commands = typer.Typer(no_args_is_help=True)
 
 MAX_QUOTED = 500
 
@@ -26,10 +31,6 @@ def index_(
     check: Annotated[bool, Option("--check", help="Write nothing, and fail if it is out of date.")] = False,
 ) -> None:
     """List each note with a description, drafted from its first heading."""
-    from harness.canonical import readable
-    from harness.deposit import disk
-    from harness.memory.relevance import index
-
     earlier = index.read(out) if check or out.exists() else []
     built = index.build(folder, earlier, exclude or ())
     if check:
@@ -52,12 +53,6 @@ def selftest(
     seconds: Annotated[float, Option(min=0.1, max=3600, help="The time for each of three scorings.")] = 45,
 ) -> None:
     """Check that a scorer ranks the plainly relevant note above the others."""
-    import yaml
-    from pydantic import TypeAdapter, ValidationError
-
-    from harness.memory.relevance.canaries import canaries
-    from harness.protocol.parts import ScorerSpec, build
-
     try:
         part = build("scorer", TypeAdapter(ScorerSpec).validate_python(yaml.safe_load(scorer)))
     except (yaml.YAMLError, RecursionError):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
@@ -16,9 +17,8 @@ def show_status(deposit: Deposit) -> None:
     """Reads only the logs, so it works while a run is writing them."""
     counts = {arm: Counter[str]() for arm in deposit.protocol.arms}
     for name, cell in deposit.cells.items():
-        counts[cell["arm"]].update(
-            ["planned", deposit.standing(name), *["launched"] * bool(deposit.launches.of(name))]
-        )
+        counts[cell["arm"]].update(["planned", deposit.standing(name)])
+        counts[cell["arm"]]["launched"] += bool(deposit.launches.of(name))
     say(f"{deposit.protocol.name}: {'finished' if deposit.finished else 'not finished'}\n")
     table(
         ["arm", *(f">{key}" for key in _FLOW)],
@@ -26,59 +26,42 @@ def show_status(deposit: Deposit) -> None:
     )
     states = Counter(attempt.state or "open" for attempt in deposit.launches.every())
     say("Attempts: " + (", ".join(f"{count} {state}" for state, count in states.most_common()) or "none"))
-    _show_footing(deposit)
+    _show_spend_and_drift(deposit)
 
 
 def show_results(deposit: Deposit) -> None:
     protocol, results = deposit.protocol, deposit.results
     flow = [key for key in _FLOW if key != "withdrawn" or deposit.withdrawn]
-    measures = list(dict.fromkeys([*(c.measure for c in protocol.claims.values()), *protocol.measures]))[
-        :MOST_MEANS
-    ]
-    say(f"\n{protocol.title or protocol.name}\n")
-    table(
-        ["arm", *(f">{key}" for key in flow), *(f">mean {name}" for name in measures)],
-        (
-            [
-                arm,
-                *(counts[key] for key in flow),
-                *(number(results["summaries"][arm][m]["mean"]) for m in measures),
-            ]
-            for arm, counts in results["flow"].items()
-        ),
+    claimed_first = dict.fromkeys(
+        [*(claim.measure for claim in protocol.claims.values()), *protocol.measures]
     )
-    claims = {claim["id"]: claim for claim in results["claims"]}
-    if claims:
-        table(
-            [
-                "claim",
-                ">estimate",
-                f">{protocol.analysis.level:.0%} interval",
-                ">adjusted p",
-                "verdict",
-                "status",
-                "flags",
-            ],
-            (
-                [
-                    claim["id"],
-                    number(claim["estimate"]),
-                    interval(claim["low"], claim["high"]),
-                    p_value(claim["p_adjusted"]),
-                    claim["verdict"] or "descriptive",
-                    claim["status"],
-                    ", ".join(claim["flags"]),
-                ]
-                for claim in map(claims.__getitem__, protocol.claims)
-            ),
-        )
-    _show_footing(deposit)
+    measures, rows = list(claimed_first)[:MOST_MEANS], []
+    for arm, counts in results["flow"].items():
+        means = (number(results["summaries"][arm][measure]["mean"]) for measure in measures)
+        rows.append([arm, *(counts[key] for key in flow), *means])
+    say(f"\n{protocol.title or protocol.name}\n")
+    table(["arm", *(f">{key}" for key in flow), *(f">mean {name}" for name in measures)], rows)
+    if claims := {claim["id"]: claim for claim in results["claims"]}:
+        heads = "claim", ">estimate", f">{protocol.analysis.level:.0%} interval", ">adjusted p"
+        table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name]) for name in protocol.claims))
+    _show_spend_and_drift(deposit)
     if (deposit.root / "report.html").exists():
         say(f"Report: {deposit.root / 'report.html'}")
     say(f"Deposit: {deposit.root}\nDigest: {deposit.digest}")
 
 
-def _show_footing(deposit: Deposit) -> None:
+def _claim_row(claim: Json) -> list[str]:
+    numbers = number(claim["estimate"]), interval(claim["low"], claim["high"]), p_value(claim["p_adjusted"])
+    return [
+        claim["id"],
+        *numbers,
+        claim["verdict"] or "descriptive",
+        claim["status"],
+        ", ".join(claim["flags"]),
+    ]
+
+
+def _show_spend_and_drift(deposit: Deposit) -> None:
     whose = "the worker's tokens are " if deposit.protocol.judge else ""
     estimated = f" ({whose}estimated)" if deposit.protocol.rehearsal else ""
     if deposit.protocol.worker:

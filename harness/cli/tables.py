@@ -4,16 +4,12 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from harness.errors import Refused
 from harness.text import printable
 
-app = typer.Typer()
 
-
-@app.command("import")
 def import_(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or JSON Lines file.")],
     arm: Annotated[str, Option(metavar="COL", help="The column that names each row's arm.")],
@@ -38,7 +34,6 @@ def import_(
     encoding: Annotated[str | None, Option(metavar="NAME", help="The code page, such as cp1252.")] = None,
     no_report: Annotated[bool, Option("--no-report", help="Leave out report.html.")] = False,
 ) -> None:
-    """Turn another harness's table into a deposit, in which every claim is post hoc."""
     from harness.cli import terminal
     from harness.cli.results import show_results
     from harness.tables.importing import import_table
@@ -69,7 +64,6 @@ def import_(
     show_results(deposit)
 
 
-@app.command()
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A deposit's folder, or its packed zip.")],
     format: Annotated[str, Option(metavar="csv|jsonl|markdown|latex|macros", help="What to write.")] = "csv",
@@ -78,7 +72,6 @@ def export(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="[default: standard output]")] = None,
 ) -> None:
-    """Write a verified deposit's cells or claims as a tidy table, or its claims for a paper."""
     from harness.tables import exporting
 
     if out:

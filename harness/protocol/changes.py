@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
+from os.path import commonprefix
 from typing import Any
 
 from harness.canonical import Json, canonical
@@ -61,19 +62,20 @@ def describe(changes: Iterable[Json]) -> list[str]:
 
 def summary(found: Sequence[Json], most: int = 10) -> str:
     """The changes at their source: a changed field of the protocol moves many digests with it."""
-    causes = (
-        [change for change in found if change["path"][0] == part] for part in ("protocol", "texts", "corpus")
-    )
-    lines = describe(next(filter(None, causes), found))
-    lines[most:] = [f"and {len(lines) - most} more"] if len(lines) > most else []
+    for part in ("protocol", "texts", "corpus"):
+        if causes := [change for change in found if change["path"][0] == part]:
+            found = causes
+            break
+    lines = describe(found)
+    if len(lines) > most:
+        lines[most:] = [f"and {len(lines) - most} more"]
     return "".join(f"\n  {line}" for line in lines)
 
 
 def _apart(before: Any, after: Any) -> tuple[str, str]:
     """Two values for one line. Long texts are shown from just before where they part."""
     if isinstance(before, str) and isinstance(after, str):
-        same = next((i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), None)
-        start = (min(len(before), len(after)) if same is None else same) - 20
+        start = len(commonprefix([before, after])) - 20  # noqa: RUF071 (these are texts, not paths)
         if start > 0:
             before, after = "…" + before[start:], "…" + after[start:]
     return shown(before), shown(after)

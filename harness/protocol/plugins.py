@@ -73,8 +73,10 @@ def _locate(module: str) -> ModuleSpec | None:
     if module in sys.modules:
         return sys.modules[module].__spec__
     if util.find_spec(module) is None:
-        folders = (folder.resolve() for folder in (READING.get().folder, Path()) if folder)
-        sys.path += [str(each) for each in folders if PathFinder.find_spec(module, [str(each)])][:1]
+        for folder in filter(None, (READING.get().folder, Path())):
+            if PathFinder.find_spec(module, [str(folder.resolve())]):
+                sys.path.append(str(folder.resolve()))
+                break
     return util.find_spec(module)
 
 
@@ -104,9 +106,10 @@ def _kinds(value: Any) -> Iterator[str]:
 def source(name: str) -> dict[str, bytes]:
     """The Python files of a plug-in's top-level module or package. One defined in a notebook has none."""
     spec = _locate(_top(name))
-    places = spec and (spec.submodule_search_locations or (spec.has_location and [str(spec.origin)]))
+    if spec is None or not (spec.submodule_search_locations or spec.has_location):
+        return {}
     files = {}
-    for root in map(Path, places or ()):
+    for root in map(Path, spec.submodule_search_locations or [str(spec.origin)]):
         for path in root.rglob("*.py") if root.is_dir() else [root]:
             files[f"plugins/{path.relative_to(root.parent).as_posix()}"] = path.read_bytes()
     return files

@@ -33,8 +33,9 @@ def scaffold(name: str, study: str | None = None) -> Path:
         raise BadInput(f"there is no shipped study {study}; {choices(study, shipped())}")
     source = shipped()[study] if study else STARTER
     included = dict.fromkeys(Document(source).included)
-    for taken in filter(Path.exists, [path, folder] if included else [path]):
-        raise Refused(f"{taken} already exists; choose another name")
+    for needed in [path, folder] if included else [path]:
+        if needed.exists():
+            raise Refused(f"{needed} already exists; choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
     for original in included:
         copy = folder / original.relative_to(ROOT)
@@ -43,11 +44,8 @@ def scaffold(name: str, study: str | None = None) -> Path:
             shutil.copytree(original, copy, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copyfile(original, copy)
-    quoted = (
-        folder.name
-        if folder.name[0].isalpha() and folder.name.lower() not in ("true", "false", "null")
-        else json.dumps(folder.name)
-    )
+    reads_as_text = folder.name[0].isalpha() and folder.name.lower() not in ("true", "false", "null")
+    quoted = folder.name if reads_as_text else json.dumps(folder.name)
     text = re.sub(r"(?m)^name: .*", f"name: {quoted}", read_text(source), count=1)
     text = text.replace("{include: ../", f"{{include: {folder.name}/")
     path.with_name(SCHEMA).write_bytes(readable(schema()))

@@ -51,14 +51,8 @@ def publish(deposit: Deposit, verified: str, folder: Reviews, out: Path) -> Json
         result["reasons"].append(f"the bundle has {len(data):,} bytes, past the limit of 16 MiB")
     name = "refused-bundle.json" if result["reasons"] or not result["ok"] else "bundle.json"
     result |= {"ok": name == "bundle.json", "bundle": name, "rehearsal": rehearsal}
-    provenance = {
-        "format": 1,
-        "compiled_at": now(),
-        "rehearsal": rehearsal,
-        "deposit": verified,
-        "costs": costs,
-    }
-    provenance |= {"lock": deposit.lock.digest, "bundle_sha256": sha256(data)}
+    provenance = {"format": 1, "compiled_at": now(), "rehearsal": rehearsal, "deposit": verified}
+    provenance |= {"costs": costs, "lock": deposit.lock.digest, "bundle_sha256": sha256(data)}
     inputs = {f"reviews/{name}": data for name, data in folder.reread().items()}
     _reread(deposit, verified)
     records = {"assessment.json": readable({"format": 1, **result}), "provenance.json": readable(provenance)}

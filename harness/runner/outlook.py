@@ -49,10 +49,8 @@ def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
     found = [
         f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning
     ]
-    prompts_of = {(cell["arm"], cell["repetition"]): cell["prompts_sha256"] for cell in cells}
     for name, claim in study.protocol.claims.items():
-        given = ({tuple(prompts_of.get((arm, r), ())) for arm in claim.arms} - {()} for _, r in prompts_of)
-        if claim.kind.design == "paired" and any(len(prompts) > 1 for prompts in given):
+        if claim.kind.design == "paired" and _prompts_differ(claim.arms, cells):
             found.append(
                 f"{name}: it pairs arms whose prompts differ; if their tasks do too, use permutation"
             )
@@ -73,3 +71,9 @@ def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
         ):
             return [*found, f"{arm} repeats task instances, and this worker answers the same way each time"]
     return found
+
+
+def _prompts_differ(arms: Sequence[str], cells: Sequence[PlannedCell]) -> bool:
+    """Whether two of these arms get different prompts in one repetition."""
+    prompts = {(cell["repetition"], *cell["prompts_sha256"]) for cell in cells if cell["arm"] in arms}
+    return len(prompts) > len({repetition for repetition, *_ in prompts})

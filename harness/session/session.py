@@ -191,6 +191,7 @@ class Session:
         return self._complete(messages, (), purpose, aside=True)
 
     def _shed(self, overflowed: bool) -> bool:
+        """Ask each channel in turn to make the context fit, until one changes it."""
         return any(channel.shed(overflowed) for channel in self.cell.channels)
 
     def _complete(

@@ -73,11 +73,11 @@ def _call(method: Any, given: Json) -> str:
     arguments = {name: given[name] for name in parameters["properties"] if given.get(name) is not None}
     for name, spec in parameters["properties"].items():
         value = arguments.get(name)
+        if value is None and name not in parameters["required"]:
+            continue
         if spec["type"] == "integer" and isinstance(value, str) and value.isdecimal() and len(value) < 19:
             arguments[name] = int(value)
-        elif (value is not None or name in parameters["required"]) and _TYPES.get(type(value)) != spec[
-            "type"
-        ]:
+        elif _TYPES.get(type(value)) != spec["type"]:
             raise BadArguments(f"{name} ({spec['type']})")
     result: str = method(**arguments)
     return result

@@ -39,7 +39,7 @@ def test_report_refuses_a_deposit_that_does_not_verify(cli, copy, tmp_path):
 def test_report_keeps_a_signature_valid(cli, copy, monkeypatch):
     copy.signature.parent.mkdir()
     copy.signature.write_text("a signature")
-    monkeypatch.setattr("harness.cli.reporting.verified", lambda _: copy)
+    monkeypatch.setattr("harness.cli.report.verified", lambda _: copy)
     before = contents(copy)
     assert "would break the signature" in cli("report", copy.root).err
     assert contents(copy) == before

@@ -1,9 +1,13 @@
-"""What `report` and `show` do."""
+"""`harness report` and `harness show`: a deposit made readable."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
 
 from harness.analysis.derived import Sets
 from harness.analysis.measures import grade
+from harness.cli.arguments import Folder
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk, manifests
 from harness.deposit.event_log import GRADED
@@ -17,7 +21,24 @@ from harness.runner.finishing import put_report
 from harness.runner.verified import verified
 
 
-def rebuild(root: Path) -> None:
+def report(
+    folder: Folder,
+    out: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write the files here, and leave the deposit as it is.")
+    ] = None,
+) -> None:
+    if out:
+        _write_elsewhere(folder, out)
+    else:
+        _rebuild(folder)
+    say(f"Report: {(out or folder) / 'report.html'}")
+
+
+def show(folder: Folder, cell: Annotated[str, Argument(metavar="CELL", help="A cell's id.")]) -> None:
+    _show_cell(Deposit.at(folder).intact(cell), cell)
+
+
+def _rebuild(root: Path) -> None:
     """Nothing is touched until all is rendered, and a write that fails is undone."""
     with disk.exclusively(Deposit.at(root).root):
         deposit = verified(root)
@@ -38,14 +59,14 @@ def rebuild(root: Path) -> None:
             raise
 
 
-def write_elsewhere(root: Path, out: Path) -> None:
+def _write_elsewhere(root: Path, out: Path) -> None:
     if any(Deposit(folder).begun for folder in (out.resolve(), *out.resolve().parents)):
         raise Refused(f"{out} is inside a deposit, which would then not verify; choose another --out")
     for name, data in render(verified(root)).items():
         disk.replace(out / name, data)
 
 
-def show_cell(deposit: Deposit, cell: str) -> None:
+def _show_cell(deposit: Deposit, cell: str) -> None:
     """Reads only the cell's own files, so it works while a run is writing others."""
     last, standing = deposit.last_attempt(cell), deposit.standing(cell)
     planned = deposit.cells[cell]

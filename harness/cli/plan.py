@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness.cli.arguments import Model, P
 from harness.cli.terminal import REHEARSAL, say, table, warn
 from harness.deposit.spend import Charge, total
 from harness.numerals import number
@@ -15,13 +16,13 @@ from harness.runner.study import Study
 from harness.session.interfaces import Workload
 
 
-def show_shipped() -> None:
+def list_() -> None:
     locks = {name: Lock.read(*beside(path)) for name, path in shipped().items()}
     rows = ([name, len(lock.cells), lock.plan["protocol"]["title"]] for name, lock in locks.items())
     table(["study", ">cells", "title"], rows)
 
 
-def show_plan(name: str, model: list[str] | None) -> None:
+def plan(name: P, model: Model = None) -> None:
     protocol, path = freezing.parse(name, inert=True)
     with plugins.reading(path.parent, inert=True):
         study = Study(protocol)
