@@ -95,16 +95,16 @@ def approve(path):
 
 def reviewed_run(folder, data, **options):
     """The whole walk of docs/release.md, up to the last command. Returns the deposit."""
-    from harness.cli import releasing
+    from harness.cli.release import release
 
     path, reviews = write(folder, data), folder / "reviews"
     with checkout(), disk.unsynced():
-        releasing.forms_for_protocol(str(path), reviews)
+        release(str(path), reviews, forms=True)
         approve(reviews / "independence-review.json")
         harness.freeze(path)
-        releasing.forms_for_protocol(str(path), reviews)
+        release(str(path), reviews, forms=True)
         deposit = harness.run(path, folder / "deposit", report=False, **options)
-    releasing.forms_for_deposit(deposit.root, reviews)
+    release(str(deposit.root), reviews, forms=True)
     approve(reviews / "failure-review.json")
     for report in reviews.glob("gate-*.json"):
         edit(report, checks={"a fixture": True, "another": True})
