@@ -1,5 +1,5 @@
 from harness.protocol.parts import BUILT_IN
-from verifier import arms
+from verifier.logs import arms
 
 
 def test_the_verifier_knows_every_built_in_part():

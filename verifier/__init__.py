@@ -3,7 +3,7 @@
 It needs only the standard library, imports nothing from the harness, and runs nothing from a deposit.
 """
 
-from verifier.deposit import verify
-from verifier.estimators import estimate
+from verifier.checks import verify
+from verifier.numbers.estimators import estimate
 
 __all__ = ["estimate", "verify"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from verifier.admission import admit
 from verifier.admission.text import render as render_admission
-from verifier.deposit import verify
+from verifier.checks import verify
 from verifier.render import render
 
 

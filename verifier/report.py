@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from verifier.bag import Bag
-from verifier.compare import differences
 from verifier.faults import brief
-from verifier.results import read_stated
+from verifier.integrity.bag import Bag
+from verifier.numbers.compare import differences
+from verifier.numbers.results import read_stated
 from verifier.values import Object
 
 REPORT = "report.html"

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from verifier.arms import model_of
-from verifier.bag import MANIFEST
 from verifier.faults import Findings, some
-from verifier.launches import LAUNCHES, LOST, UNCOUNTED, Launches
-from verifier.lock import AMENDMENTS, LOCK, History
-from verifier.proofs import STAMP
-from verifier.provenance import is_rehearsal
+from verifier.integrity.bag import MANIFEST
+from verifier.integrity.launches import LAUNCHES, LOST, UNCOUNTED, Launches
+from verifier.integrity.lock import AMENDMENTS, LOCK, History
+from verifier.integrity.proofs import STAMP
+from verifier.integrity.provenance import is_rehearsal
+from verifier.logs.arms import model_of
 from verifier.values import Object, canonical
 
 REHEARSAL = "rehearsal: not evidence about a language model"

@@ -5,7 +5,7 @@ import pytest
 from harness.analysis.carriage import stall
 from harness.analysis.measures import grade
 from harness.protocol.measures import Measure
-from verifier.measures import compile_measures
+from verifier.numbers.measures import compile_measures
 
 VALUES = ["seen", "noted", "briefed", "nested", "hidden", "gone", "thought", "late", "see"]
 GOLD = {

@@ -7,8 +7,8 @@ import shutil
 
 import verifier
 from harness.protocol.plan import cells_of
-from verifier.launches import GRADED
-from verifier.measures import compile_measures
+from verifier.integrity.launches import GRADED
+from verifier.numbers.measures import compile_measures
 
 LOCK = "data/protocol/lock.json"
 AMENDMENTS = "data/protocol/amendments.jsonl"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from verifier.measures import compile_measures
+from verifier.numbers.measures import compile_measures
 
 GOLD = {
     "facts": {"Row 07": {"group": "rows", "value": "K4F9", "scope": "billing"}},

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from verifier import channels, conduct
-from verifier.arms import Arm
-from verifier.bag import Bag
-from verifier.conduct import Faults
-from verifier.endings import Ending
 from verifier.faults import explain, some
-from verifier.launches import GRADED, Attempt
-from verifier.provenance import CORPUS
-from verifier.table import Table
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import GRADED, Attempt
+from verifier.integrity.provenance import CORPUS
+from verifier.logs import channels, conduct
+from verifier.logs.arms import Arm
+from verifier.logs.conduct import Faults
+from verifier.logs.endings import Ending
+from verifier.logs.table import Table
+from verifier.logs.worktree import WorkTrees
 from verifier.values import Object
-from verifier.worktree import WorkTrees
 
 
 class Scrutiny:

@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from verifier.bag import Bag
 from verifier.faults import Fault, Findings, Refused, brief
+from verifier.integrity.bag import Bag
 from verifier.values import NULL, Object, digest, moment, need, parse_versioned, same
 
 LOCK = "data/protocol/lock.json"

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from verifier.arms import Arm
 from verifier.faults import brief
+from verifier.logs.arms import Arm
 from verifier.values import Object
 
 Faults = Iterator[tuple[int, str]]

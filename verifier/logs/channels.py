@@ -3,9 +3,9 @@
 Measures count these events, and arms often differ in nothing else, so they also tell one arm's log from another's.
 """
 
-from verifier.arms import Arm
-from verifier.conduct import Faults
 from verifier.faults import brief
+from verifier.logs.arms import Arm
+from verifier.logs.conduct import Faults
 from verifier.values import Object
 
 _ACTIONS = {

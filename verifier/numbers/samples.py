@@ -5,8 +5,8 @@ import operator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.estimators import FACTORIAL_ARMS, TERMS, average, estimate, grouped
-from verifier.measures import Grades
+from verifier.numbers.estimators import FACTORIAL_ARMS, TERMS, average, estimate, grouped
+from verifier.numbers.measures import Grades
 from verifier.values import Object
 
 

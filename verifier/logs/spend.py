@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from verifier.bag import Bag
 from verifier.faults import Fault, Findings
-from verifier.launches import Attempt, Launches
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import Attempt, Launches
 from verifier.values import NULL, NUMBER, Object, close, need
 
 SPEND = "data/spend.jsonl"

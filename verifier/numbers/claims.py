@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from verifier.compare import Keyed
-from verifier.estimators import FACTORIAL_ARMS, TERMS, at_most, average, estimate, middle
 from verifier.faults import Fault, Findings, brief
-from verifier.lock import LOCK
-from verifier.samples import METHODS, Result, Row, run_test
+from verifier.integrity.lock import LOCK
+from verifier.numbers.compare import Keyed
+from verifier.numbers.estimators import FACTORIAL_ARMS, TERMS, at_most, average, estimate, middle
+from verifier.numbers.samples import METHODS, Result, Row, run_test
 from verifier.values import Object
 
 _COPIED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")

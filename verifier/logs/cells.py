@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from verifier.arms import Arm
-from verifier.bag import Bag
-from verifier.compare import Keyed, differences
-from verifier.derived import Derivation
-from verifier.events import read_events
 from verifier.faults import Fault
-from verifier.launches import GRADED, LAUNCHES, Attempt, Launches
-from verifier.lock import LOCK, History
-from verifier.measures import Grades, compile_measures
-from verifier.reuse import Loans
-from verifier.scrutiny import Scrutiny
-from verifier.spend import Journal
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import GRADED, LAUNCHES, Attempt, Launches
+from verifier.integrity.lock import LOCK, History
+from verifier.logs.arms import Arm
+from verifier.logs.events import read_events
+from verifier.logs.reuse import Loans
+from verifier.logs.scrutiny import Scrutiny
+from verifier.logs.spend import Journal
+from verifier.numbers.compare import Keyed, differences
+from verifier.numbers.derived import Derivation
+from verifier.numbers.measures import Grades, compile_measures
 from verifier.values import Object, digest
 
 SEAL = "MANIFEST.sha256"

@@ -1,6 +1,6 @@
 """Which messages a worker had before it, or could have had back, for the `carriage` measure."""
 
-from verifier.answers import appears, lowercase
+from verifier.numbers.answers import appears, lowercase
 from verifier.values import Object
 
 KINDS = ("raw", "brief", "recoverable", "absent")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
-from verifier import exact
-from verifier.distributions import normal_critical, normal_tail, t_critical, t_tail
+from verifier.numbers import exact
+from verifier.numbers.distributions import normal_critical, normal_tail, t_critical, t_tail
 from verifier.values import Object, is_number
 
 Values = Sequence[float]

@@ -3,9 +3,9 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from verifier.arms import Arm
-from verifier.conduct import Faults
 from verifier.faults import brief
+from verifier.logs.arms import Arm
+from verifier.logs.conduct import Faults
 from verifier.values import Object
 
 _ROOT = "/workspace/"

@@ -8,9 +8,9 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from verifier.bag import DEPOSIT_SIGNATURE, TAG_MANIFEST, Bag
 from verifier.faults import Fault
-from verifier.lock import LOCK
+from verifier.integrity.bag import DEPOSIT_SIGNATURE, TAG_MANIFEST, Bag
+from verifier.integrity.lock import LOCK
 
 STAMP = f"{LOCK}.tsr"
 MAX_PROOF_BYTES = 2**20

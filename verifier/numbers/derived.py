@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from verifier.answers import answers, clean, outcome
-from verifier.compare import Keyed
-from verifier.conditions import getter, where
 from verifier.faults import Fault
+from verifier.numbers.answers import answers, clean, outcome
+from verifier.numbers.compare import Keyed
+from verifier.numbers.conditions import getter, where
 from verifier.values import NUMBER, Object, need
 
 

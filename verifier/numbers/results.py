@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from verifier.bag import Bag
-from verifier.claims import describe, recompute_claims, tested_arms
-from verifier.compare import Keyed, differences
 from verifier.faults import Findings
-from verifier.launches import Launches
-from verifier.lock import History
-from verifier.measures import Grades
-from verifier.samples import Row
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import Launches
+from verifier.integrity.lock import History
+from verifier.numbers.claims import describe, recompute_claims, tested_arms
+from verifier.numbers.compare import Keyed, differences
+from verifier.numbers.measures import Grades
+from verifier.numbers.samples import Row
 from verifier.values import Object, need, parse_versioned
 
 CLAIMS = "data/claims.json"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from verifier.bag import Bag
 from verifier.faults import Fault, Findings, brief
-from verifier.lock import History
+from verifier.integrity.bag import Bag
+from verifier.integrity.lock import History
 from verifier.values import NULL, NUMBER, Object, moment, need
 
 LAUNCHES = "data/launches.jsonl"

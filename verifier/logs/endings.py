@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from verifier.arms import Arm
-from verifier.launches import GRADED
+from verifier.integrity.launches import GRADED
+from verifier.logs.arms import Arm
 from verifier.values import Object
 
 _STOPS = {"truncated": "length", "refused": "refusal"}

@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from verifier.arms import model_of
-from verifier.bag import Bag
 from verifier.faults import Fault, brief
-from verifier.launches import Launches
-from verifier.lock import History
-from verifier.trees import unzip
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import Launches
+from verifier.integrity.lock import History
+from verifier.integrity.trees import unzip
+from verifier.logs.arms import model_of
 from verifier.values import NULL, Object, digest, need, parse_versioned, same, sha256
 
 IDENTITY = "data/identity.json"

@@ -5,16 +5,18 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from verifier import proofs, provenance, report, results, trust
-from verifier.bag import MANIFEST, TAG_MANIFEST, Bag
-from verifier.cells import grade_cells
-from verifier.compare import differences
+from verifier import report, trust
 from verifier.faults import Findings, Refused
-from verifier.launches import LAUNCHES, Launches, read_launches
-from verifier.lock import AMENDMENTS, LOCK, History, check_late_changes, planned_cells, read_history
-from verifier.provenance import IDENTITY
-from verifier.spend import SPEND, Journal, read_journal
-from verifier.trees import open_tree
+from verifier.integrity import proofs, provenance
+from verifier.integrity.bag import MANIFEST, TAG_MANIFEST, Bag
+from verifier.integrity.launches import LAUNCHES, Launches, read_launches
+from verifier.integrity.lock import AMENDMENTS, LOCK, History, check_late_changes, planned_cells, read_history
+from verifier.integrity.provenance import IDENTITY
+from verifier.integrity.trees import open_tree
+from verifier.logs.cells import grade_cells
+from verifier.logs.spend import SPEND, Journal, read_journal
+from verifier.numbers import results
+from verifier.numbers.compare import differences
 from verifier.values import Object
 
 Place = str | os.PathLike[str]

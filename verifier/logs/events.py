@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Callable
 
-from verifier.arms import Arm
-from verifier.bag import Bag
 from verifier.faults import Fault, brief, explain
-from verifier.launches import GRADED, Attempt
-from verifier.spend import Account, Call
+from verifier.integrity.bag import Bag
+from verifier.integrity.launches import GRADED, Attempt
+from verifier.logs.arms import Arm
+from verifier.logs.spend import Account, Call
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")

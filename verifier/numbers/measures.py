@@ -9,10 +9,10 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from verifier.answers import answers, appears, clean, lowercase, outcome, tidy
-from verifier.carriage import KINDS, Window
-from verifier.conditions import condition, getter, scalar_key, where
 from verifier.faults import Fault, explain
+from verifier.numbers.answers import answers, appears, clean, lowercase, outcome, tidy
+from verifier.numbers.carriage import KINDS, Window
+from verifier.numbers.conditions import condition, getter, scalar_key, where
 from verifier.values import Object, canonical, is_number
 
 Grades = dict[str, float | None]

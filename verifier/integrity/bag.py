@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from verifier.faults import Fault, Findings, Refused, brief
-from verifier.trees import Tree, escapes
+from verifier.integrity.trees import Tree, escapes
 from verifier.values import Object, parse_object, sha256
 
 MANIFEST = "manifest-sha256.txt"

@@ -1,0 +1,1 @@
+"""What the event log of each attempt must satisfy."""
