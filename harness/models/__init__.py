@@ -26,13 +26,13 @@ def check_profile(profile: Profile) -> None:
         wire_named(profile.wire)
 
 
-def connect(profile: Profile, endpoint: Endpoint | None) -> Model:
+def connect(profile: Profile, endpoint: Endpoint | None, *, always_join: bool = True) -> Model:
     """A model that is ready to be called. Nothing is sent yet."""
     if endpoint is None:
         return _in_process(profile.provider)(profile)
     from harness.models.client import Client  # A rehearsal need not import httpx.
 
-    return Client(profile, endpoint, read_key(endpoint))
+    return Client(profile, endpoint, read_key(endpoint), always_join)
 
 
 def _in_process(provider: str) -> Callable[[Profile], Model]:

@@ -29,9 +29,10 @@ _HEADERS = {"content-type": "application/json", "accept-encoding": "identity", "
 
 
 class Client:
-    def __init__(self, profile: Profile, endpoint: Endpoint, key: str) -> None:
+    def __init__(self, profile: Profile, endpoint: Endpoint, key: str, always_join: bool) -> None:
         self._profile, self._flag = profile, endpoint.flag
         self._wire = wire_named(endpoint.wire)(profile, endpoint.address.host)
+        self._wire.always_join = always_join
         self._scrub_detail = Scrubber(key)
         self._scrub = Scrubber(key if len(key) >= SHORTEST_SECRET else "")
         max_bytes = BASE_BYTES + BYTES_PER_TOKEN * profile.max_output

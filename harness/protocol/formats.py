@@ -15,7 +15,7 @@ NEWEST: Format = 2
 DEFAULTS: dict[int, dict[str, Json]] = {
     1: {},
     2: {
-        "rules": {"lock": "compact"},
+        "rules": {"lock": "compact", "join_messages": "always"},
     },
 }
 """For each format, the defaults of `rules` and of parts, which are named as in `channel.recommend`."""
@@ -26,3 +26,5 @@ class Rules(Spec):
 
     lock: Literal["by_cell", "compact"] = added("by_cell")
     """Whether the lock repeats its digests for every cell, or holds each once."""
+    join_messages: Literal["when_refused", "always"] = added("when_refused")
+    """When user or system messages in a row are sent as one: once the server has refused them, or from the start."""

@@ -34,7 +34,8 @@ class Routes:
 
     def _connect(self, server: Deployment) -> Route:
         profile, endpoint = server.profile, server.endpoint
-        model = models.connect(profile, endpoint)
+        always_join = self._study.protocol.rules.join_messages == "always"
+        model = models.connect(profile, endpoint, always_join=always_join)
         if endpoint is None:
             return Route(model, profile)
         record: Json = {

@@ -129,6 +129,14 @@ def test_a_template_that_demands_strict_alternation_gets_every_notice(chat):
     assert all(event["response"]["strict_roles"] for event in chat.events("usage"))
 
 
+@pytest.mark.parametrize(("format", "apart"), [(1, True), (2, False)])
+def test_format_1_sends_user_messages_apart_to_a_server_that_takes_them(chat, format, apart):
+    with serve(reference) as server:
+        chat.freeze(format=format, repetitions=1).finish(server)
+    roles = [" ".join(message.role for message in request.messages) for request in server.requests]
+    assert any("user user" in each for each in roles) == apart
+
+
 def test_each_call_has_its_response_id_and_each_run_its_host(rig):
     with serve(always(says("done")), rig.wire) as server:
         deposit = rig.freeze(**ONE_ARM | LOOKUP).finish(server)

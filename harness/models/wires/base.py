@@ -37,8 +37,10 @@ class Wire:
 
     def __init__(self, profile: Profile, host: str) -> None:
         self.profile, self.host = profile, host
+        self.always_join = True
+        """Whether user or system messages in a row become one before any server has refused them."""
         self.strict_roles = False
-        """Set once the server has refused a user message after a tool result. It then joins that result."""
+        """Set once the server has asked for roles that alternate. A user message then joins a tool result too."""
         self._settings = _with_extra_body(profile, {"model": profile.name, **self.own_settings()})
 
     def own_settings(self) -> Json:
@@ -70,7 +72,9 @@ class Wire:
 
     def laid_out(self, messages: Sequence[Message]) -> list[Message]:
         """User or system messages in a row become one, since many chat templates refuse them."""
-        joins = {("system", "system"), ("user", "user")}
+        joins = set()
+        if self.always_join or self.strict_roles:
+            joins |= {("system", "system"), ("user", "user")}
         if self.strict_roles:
             joins.add(("tool", "user"))
         joined: list[Message] = []
