@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.estimators import estimate
+from harness.methods import METHODS
+from harness.methods.record import Samples
 
 RUNS = 4_000
 FAMILIES = 1_000
@@ -57,18 +59,7 @@ NULLS = [
 
 
 def apply(method: str, *arms: Any) -> dict[str, Any]:
-    a, b = arms[0], arms[-1]
-    match method:
-        case "mean":
-            return estimate(method, values=a)
-        case "wilson":
-            return estimate(method, successes=a.sum(), n=len(a))
-        case "risk_difference":
-            return estimate(method, a_successes=a.sum(), a_n=len(a), b_successes=b.sum(), b_n=len(b))
-        case "paired_risk_difference":
-            neither, b_only, a_only, both = np.bincount(2 * a + b, minlength=4)
-            return estimate(method, both=both, a_only=a_only, b_only=b_only, neither=neither)
-    return estimate(method, a=a, b=b)
+    return METHODS[method].test(Samples([arm.tolist() for arm in arms]))
 
 
 def coverage(method: str, shapes: list[str], n: int) -> str:

@@ -1,6 +1,14 @@
-"""How a number is written for people."""
+"""What counts as a number, and how one is written for people."""
 
+from typing import Any
+
+LARGEST = 1e100
+"""Nothing larger counts as a number, so that no sum of squares can overflow."""
 UNDEFINED = "–"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= LARGEST
 
 
 def number(value: float | None) -> str:

@@ -1,41 +1,22 @@
 """One test of a claim: from its arms' cells to an estimate, an interval and a p-value."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from harness.analysis import rates, scores
-from harness.analysis.conditions import is_number
-from harness.analysis.estimators import ESTIMATORS
+from harness.analysis.rows import CellRow
 from harness.canonical import Json
+from harness.methods.rates import TERMS
+from harness.methods.record import Samples
+from harness.methods.scores import cluster_means
 from harness.protocol.claims import Claim
 
-
-@dataclass(frozen=True)
-class Row:
-    """What the analysis knows of one planned cell."""
-
-    cell: str
-    arm: str
-    repetition: int
-    task: str
-    standing: Literal["graded", "lost", "withdrawn"]
-    states: tuple[str, ...]
-    """The end state of each attempt, in order."""
-    grades: Mapping[str, float | None]
-
-    @property
-    def missing(self) -> bool:
-        return self.standing != "graded"
-
-    def value(self, measure: str) -> float | None:
-        value = self.grades.get(measure)
-        return value if not self.missing and is_number(value) else None
+LARGEST_LOG = 700
+"""The exponential of anything much larger overflows."""
 
 
-class Used(NamedTuple):
+class UsedCell(NamedTuple):
     repetition: int
     task: str
     value: float
@@ -44,7 +25,7 @@ class Used(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     arms: tuple[str, ...]
-    used: list[list[Used]]
+    used: list[list[UsedCell]]
     """For each arm, the cells that entered the test."""
     n: int
     estimate: float | None = None
@@ -56,7 +37,7 @@ class Comparison:
 
 
 def compare(
-    claim: Claim, rows: Mapping[str, Sequence[Row]], fills: Sequence[float | None], level: float
+    claim: Claim, rows: Mapping[str, Sequence[CellRow]], fills: Sequence[float | None], level: float
 ) -> Comparison:
     """Tests the arms in `rows`, each sorted by repetition. Missing cells take their arm's `fills`."""
     used = [_used(cells, claim.measure, fill) for cells, fill in zip(rows.values(), fills, strict=True)]
@@ -71,12 +52,12 @@ def compare(
     return Comparison(tuple(rows), used, units[0] if paired else sum(units), **numbers)
 
 
-def _used(rows: Sequence[Row], measure: str, fill: float | None) -> list[Used]:
+def _used(rows: Sequence[CellRow], measure: str, fill: float | None) -> list[UsedCell]:
     values = ((row, fill if row.missing else row.value(measure)) for row in rows)
-    return [Used(row.repetition, row.task, float(value)) for row, value in values if value is not None]
+    return [UsedCell(row.repetition, row.task, float(value)) for row, value in values if value is not None]
 
 
-def _matched(used: list[list[Used]]) -> list[list[Used]]:
+def _matched(used: list[list[UsedCell]]) -> list[list[UsedCell]]:
     """The cells of the repetitions that every arm has. Each takes the task of the first arm's cell."""
     values = [{cell.repetition: cell.value for cell in cells} for cells in used]
     shared = [cell for cell in used[0] if all(cell.repetition in arm for arm in values)]
@@ -94,7 +75,7 @@ def _sides(samples: list[list[float]], coefficients: Sequence[float]) -> list[li
     ]
 
 
-def _obstacle(claim: Claim, used: list[list[Used]]) -> str | None:
+def _obstacle(claim: Claim, used: list[list[UsedCell]]) -> str | None:
     values = {cell.value for cells in used for cell in cells}
     if not all(used):
         return "no_data"
@@ -105,48 +86,22 @@ def _obstacle(claim: Claim, used: list[list[Used]]) -> str | None:
     return None
 
 
-def _numbers(claim: Claim, used: list[list[Used]], level: float) -> Json:
-    log = claim.scale == "log"
+def _numbers(claim: Claim, used: list[list[UsedCell]], level: float) -> Json:
+    log, term = claim.scale == "log", claim.factorial.term if claim.factorial else ""
     samples = [[math.log(cell.value) if log else cell.value for cell in cells] for cells in used]
     tasks = [[cell.task for cell in cells] for cells in used]
-    if claim.factorial and claim.kind.design == "paired":
-        samples, tasks = _sides(samples, rates.TERMS[claim.factorial.term]), tasks[:2]
+    if term and claim.kind.design == "paired":
+        samples = _sides(samples, TERMS[term])
     if claim.cluster:
-        samples = list(map(scores.cluster_means, samples, tasks))
-    found = _rates(claim, samples, level) if claim.kind.binary else _scores(claim, samples, tasks[0], level)
+        samples = list(map(cluster_means, samples, tasks))
+    found = claim.kind.test(Samples(samples, level, tasks[0], claim.scaled_margin, term))
+    return _as_ratios(found) if log else found
+
+
+def _as_ratios(found: Json) -> Json:
     for key in ("estimate", "low", "high"):
-        if log and found[key] is not None:
-            found |= (
-                {key: math.exp(found[key])} if abs(found[key]) <= 700 else {key: None, "reason": "overflow"}
-            )
+        if found[key] is not None and abs(found[key]) > LARGEST_LOG:
+            found |= {key: None, "reason": "overflow"}
+        elif found[key] is not None:
+            found[key] = math.exp(found[key])
     return found
-
-
-def _scores(claim: Claim, samples: list[list[float]], tasks: list[str], level: float) -> Json:
-    a, b = samples[0], samples[-1]
-    match claim.method:
-        case "sign_flip":
-            return scores.paired_t(a, b, level) | scores.sign_flip(a, b)
-        case "permutation":
-            return scores.welch_t(a, b, level) | scores.permutation(a, b)
-        case "tost_paired":
-            return scores.paired_t(a, b, level) | scores.tost_paired(a, b, scaled_margin(claim))
-        case "cluster_mean":
-            return {key: value for key, value in scores.cluster_mean(a, tasks, level).items() if key != "se"}
-    return ESTIMATORS[claim.method](*samples, level)
-
-
-def _rates(claim: Claim, samples: list[list[float]], level: float) -> Json:
-    if claim.method == "paired_risk_difference":
-        table = Counter(zip(*samples, strict=True))
-        return rates.paired_risk_difference(table[1, 1], table[1, 0], table[0, 1], table[0, 0], level)
-    counts = [(sample.count(1), len(sample)) for sample in samples]
-    if claim.factorial:
-        return rates.log_odds_term(counts, claim.factorial.term).test(level)
-    return ESTIMATORS[claim.method](*(count for pair in counts for count in pair), level)
-
-
-def scaled_margin(claim: Claim) -> float:
-    """An equivalence claim's margin, on the scale that it is tested on."""
-    margin = claim.margin or math.inf
-    return math.log(margin) if claim.scale == "log" else margin

@@ -3,11 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from harness.protocol.measures import LARGEST
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= LARGEST
+from harness.numerals import is_number
 
 
 def field(value: Any, path: str) -> Any:

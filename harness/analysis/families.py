@@ -1,8 +1,10 @@
 """Families of tests, and the adjustment of their p-values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from harness.canonical import Json
+from harness.methods.inputs import Probabilities, require
 from harness.protocol.claims import Claim, Family
 
 
@@ -17,7 +19,12 @@ def procedure_of(claim: Claim, families: Mapping[str, Family]) -> str:
     return "bonferroni" if claim.family is None else families[claim.family].procedure
 
 
-def adjust(p: Sequence[float], procedure: str) -> Json:
+def _procedure(name: str, value: Any) -> Any:
+    require(value in ("holm", "bonferroni"), name, value, "holm or bonferroni")
+    return value
+
+
+def adjust(p: Probabilities, procedure: Annotated[str, _procedure]) -> Json:
     adjusted, highest = [1.0] * len(p), 0.0
     for rank, index in enumerate(sorted(range(len(p)), key=p.__getitem__)):
         highest = max(highest, p[index] * (len(p) - rank if procedure == "holm" else len(p)))

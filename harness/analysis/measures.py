@@ -10,8 +10,9 @@ from typing import Any
 
 from harness.analysis import answers
 from harness.analysis.carriage import before
-from harness.analysis.conditions import field, holds, identity, is_number
+from harness.analysis.conditions import field, holds, identity
 from harness.canonical import Json
+from harness.numerals import is_number
 from harness.protocol.measures import Measure, Recorded, Where, in_order
 
 Grade = float | int | None

@@ -1,19 +1,18 @@
 """From graded cells to the whole of claims.json, as docs/statistics.md defines it."""
 
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.analysis.comparison import Comparison, Row, compare
+from harness.analysis.comparison import Comparison, compare
 from harness.analysis.families import adjust, members, procedure_of
-from harness.analysis.rates import TERMS
-from harness.analysis.scores import average, middle
+from harness.analysis.rows import CellRow
 from harness.analysis.verdicts import flags, verdict
 from harness.canonical import Json
+from harness.methods.rates import TERMS
 from harness.protocol.claims import Analysis, Claim, Family
 from harness.protocol.measures import Measure
-
-__all__ = ["Row", "analyse"]
 
 ECHOED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
 
@@ -25,22 +24,27 @@ def analyse(
     claims: Mapping[str, Claim],
     families: Mapping[str, Family],
     analysis: Analysis,
-    rows: Sequence[Row],
+    rows: Sequence[CellRow],
     statuses: Mapping[str, str],
     rehearsal: bool,
 ) -> Json:
     """Takes a row for every planned cell, in any order. No data makes it raise: the money is spent by now."""
-    by_arm: defaultdict[str, list[Row]] = defaultdict(list)
+    by_arm: defaultdict[str, list[CellRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.repetition, row.cell)):
         by_arm[row.arm].append(row)
-    cases = {name: _Case(claim, measures[claim.measure], by_arm, analysis) for name, claim in claims.items()}
-    tests = {name: case.tests() for name, case in cases.items()}
+    analyses = {
+        name: _ClaimAnalysis(claim, measures[claim.measure], by_arm, analysis)
+        for name, claim in claims.items()
+    }
+    tests = {name: each.tests() for name, each in analyses.items()}
     entries = []
     for name, claim in sorted(claims.items()):
         chosen = _best(tests[name], claim)
         others = [test.p for member in members(name, claims) for test in tests[member] if test is not chosen]
         procedure = procedure_of(claim, families)
-        entries.append({"id": name, "status": statuses[name]} | cases[name].entry(chosen, others, procedure))
+        entries.append(
+            {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
+        )
     return {
         "rehearsal": rehearsal,
         "flow": {arm: _flow(by_arm[arm]) for arm in arms},
@@ -49,7 +53,7 @@ def analyse(
     }
 
 
-def _flow(rows: Sequence[Row]) -> Json:
+def _flow(rows: Sequence[CellRow]) -> Json:
     states = Counter(state for row in rows for state in row.states)
     return {
         "planned": len(rows),
@@ -60,17 +64,17 @@ def _flow(rows: Sequence[Row]) -> Json:
     }
 
 
-def _centre(values: Sequence[float]) -> Json:
+def _described(values: Sequence[float]) -> Json:
     return {
         "n": len(values),
-        "mean": average(values) if values else None,
-        "median": middle(values) if values else None,
+        "mean": statistics.fmean(values) if values else None,
+        "median": float(statistics.median(values)) if values else None,
     }
 
 
-def _summary(rows: Sequence[Row], measure: str) -> Json:
+def _summary(rows: Sequence[CellRow], measure: str) -> Json:
     values = [value for row in rows if (value := row.value(measure)) is not None]
-    return _centre(values) | {"min": min(values, default=None), "max": max(values, default=None)}
+    return _described(values) | {"min": min(values, default=None), "max": max(values, default=None)}
 
 
 def _best(tests: list[Comparison], claim: Claim) -> Comparison:
@@ -82,12 +86,12 @@ def _best(tests: list[Comparison], claim: Claim) -> Comparison:
 
 
 @dataclass(frozen=True)
-class _Case:
+class _ClaimAnalysis:
     """A claim with the evidence for it."""
 
     claim: Claim
     measure: Measure
-    rows: Mapping[str, Sequence[Row]]
+    rows: Mapping[str, Sequence[CellRow]]
     analysis: Analysis
 
     @property
@@ -97,13 +101,18 @@ class _Case:
     def tests(self) -> list[Comparison]:
         return [self._test(arms) for arms in self.claim.comparisons]
 
-    def _test(self, arms: tuple[str, ...], lean: int = 0) -> Comparison:
-        """With `lean` −1 or 1, missing cells take the values that push the estimate furthest that way."""
-        low, high = self.limits or (None, None)
-        frozen = low if self.analysis.missing == "lowest_score" else None
+    def _test(self, arms: tuple[str, ...], push: int = 0) -> Comparison:
+        """With `push` −1 or 1, missing cells take the values that push the estimate furthest that way."""
         signs = TERMS[self.claim.factorial.term] if self.claim.factorial else (1, -1)[: len(arms)]
-        fills = [high if sign * lean > 0 else low if sign * lean < 0 else frozen for sign in signs]
+        fills = [self._fill(sign * push) for sign in signs]
         return compare(self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level)
+
+    def _fill(self, push: float) -> float | None:
+        """The value of an arm's missing cells. With no push either way, the protocol's rule decides."""
+        low, high = self.limits or (None, None)
+        if push > 0:
+            return high
+        return low if push < 0 or self.analysis.missing == "lowest_score" else None
 
     def entry(self, test: Comparison, others: list[float | None], procedure: str) -> Json:
         """`others` holds the p-values of the rest of the family."""
@@ -119,7 +128,7 @@ class _Case:
         raised = flags(claim, test, [self.rows[arm] for arm in test.arms], self.limits, self.analysis)
         ends = []
         if raised["missing_cells"] and self.limits and not raised["out_of_range"]:
-            ends = [self._test(test.arms, lean) for lean in (-1, 1)]
+            ends = [self._test(test.arms, push) for push in (-1, 1)]
         bounded = bool(ends) and all(end.estimate is not None for end in ends)
         raised["unbounded"] = raised["missing_cells"] and not bounded
         raised["flips"] = bounded and any(decide(end) != decide(test) for end in ends)
@@ -134,7 +143,7 @@ class _Case:
             "flags": sorted(flag for flag, applies in raised.items() if applies),
             "bounds": {"low": ends[0].estimate, "high": ends[1].estimate} if bounded else None,
             "arms": {
-                arm: _centre([cell.value for cell in cells])
+                arm: _described([cell.value for cell in cells])
                 for arm, cells in zip(test.arms, test.used, strict=True)
             },
         }

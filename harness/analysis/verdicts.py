@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from harness.analysis.comparison import Comparison, Row
-from harness.analysis.scores import at_most
+from harness.analysis.comparison import Comparison
+from harness.analysis.rows import CellRow
+from harness.methods.distributions import at_most
 from harness.protocol.claims import Analysis, Claim
-
-EXACT_P = ("sign_flip", "permutation", "risk_difference", "paired_risk_difference")
-"""The methods whose p-value and interval come from different arguments, and so can disagree."""
 
 
 def _side(claim: Claim, low: float | None, high: float | None) -> str | None:
@@ -16,7 +14,9 @@ def _side(claim: Claim, low: float | None, high: float | None) -> str | None:
     null = claim.against if claim.against is not None else float(claim.scale == "log")
     if low is None or high is None:
         return None
-    return "higher" if low > null else "lower" if high < null else None
+    if low > null:
+        return "higher"
+    return "lower" if high < null else None
 
 
 def verdict(claim: Claim, test: Comparison, p_adjusted: float | None, alpha: float) -> str | None:
@@ -26,10 +26,9 @@ def verdict(claim: Claim, test: Comparison, p_adjusted: float | None, alpha: flo
         if at_most(p_adjusted, alpha):
             return "equivalent"
         least = 1 / claim.margin if claim.scale == "log" else -claim.margin
-        outside = (test.low is not None and test.low > claim.margin) or (
-            test.high is not None and test.high < least
-        )
-        return "contradicted" if outside else "inconclusive"
+        above = test.low is not None and test.low > claim.margin
+        below = test.high is not None and test.high < least
+        return "contradicted" if above or below else "inconclusive"
     if not claim.kind.has_p:
         direction = _side(claim, test.low, test.high)
     else:
@@ -42,7 +41,7 @@ def verdict(claim: Claim, test: Comparison, p_adjusted: float | None, alpha: flo
 def flags(
     claim: Claim,
     test: Comparison,
-    rows: Sequence[Sequence[Row]],
+    rows: Sequence[Sequence[CellRow]],
     limits: tuple[float, float] | None,
     analysis: Analysis,
 ) -> dict[str, bool]:
@@ -52,12 +51,13 @@ def flags(
     repetitions = [{row.repetition for row in cells} for cells in rows]
     tasks = [(len({cell.task for cell in cells}), len(cells)) for cells in test.used]
 
-    def crowds(end: float) -> bool:
-        return any(5 * sum(c.value == end for c in cells) >= 4 * len(cells) > 0 for cells in test.used)
+    def mostly_at(end: float) -> bool:
+        shares = (Fraction(sum(c.value == end for c in cells), len(cells)) for cells in test.used if cells)
+        return any(share >= Fraction(4, 5) for share in shares)
 
     return {
-        "ceiling": limits is not None and crowds(limits[1]),
-        "floor": limits is not None and crowds(limits[0]),
+        "ceiling": limits is not None and mostly_at(limits[1]),
+        "floor": limits is not None and mostly_at(limits[0]),
         "out_of_range": limits is not None
         and any(not limits[0] <= value <= limits[1] for value in graded if value is not None),
         "missing_cells": any(attrition),
@@ -68,7 +68,7 @@ def flags(
         "few_clusters": claim.clustered and any(distinct < 10 for distinct, _ in tasks),
         "shared_tasks": not claim.clustered and any(1 < distinct < cells for distinct, cells in tasks),
         "monte_carlo": test.monte_carlo,
-        "p_interval_disagree": claim.method in EXACT_P
+        "p_interval_disagree": claim.kind.exact
         and None not in (test.p, test.low, test.high)
         and at_most(test.p, 1 - analysis.level) != bool(_side(claim, test.low, test.high)),
     }

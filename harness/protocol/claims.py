@@ -1,35 +1,16 @@
 """Claims, their families and the frozen rules of the analysis. See docs/statistics.md."""
 
-from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Literal, NamedTuple, Self
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from harness.methods import METHODS, default_method
+from harness.methods.record import Method
 from harness.protocol.base import FieldError, Spec
 from harness.protocol.measures import Measure, Path, require_known
 
-
-class Method(NamedTuple):
-    design: Literal["one arm", "paired", "independent", "factorial"]
-    binary: bool = False
-    has_p: bool = True
-
-
-METHODS = {
-    "mean": Method("one arm", has_p=False),
-    "median": Method("one arm", has_p=False),
-    "wilson": Method("one arm", binary=True, has_p=False),
-    "cluster_mean": Method("one arm", has_p=False),
-    "sign_flip": Method("paired"),
-    "paired_t": Method("paired"),
-    "paired_normal": Method("paired", has_p=False),
-    "paired_risk_difference": Method("paired", binary=True),
-    "tost_paired": Method("paired"),
-    "permutation": Method("independent"),
-    "welch_t": Method("independent"),
-    "risk_difference": Method("independent", binary=True),
-    "factorial_log_odds": Method("factorial", binary=True),
-}
 CORNERS = ("neither", "a_only", "b_only", "both")
 """The arms of a 2×2 design, in the order that every list of four follows."""
 
@@ -94,7 +75,13 @@ class Claim(Spec):
 
     @property
     def clustered(self) -> bool:
-        return self.cluster or self.method == "cluster_mean"
+        return self.cluster or self.kind.clusters_itself
+
+    @property
+    def scaled_margin(self) -> float:
+        """An equivalence claim's margin, on the scale that it is tested on."""
+        margin = self.margin or math.inf
+        return math.log(margin) if self.scale == "log" else margin
 
     @property
     def arms(self) -> list[str]:
@@ -122,19 +109,19 @@ class Claim(Spec):
         if not isinstance(data, dict) or data.get("method") is not None:
             return data
         if data.get("factorial") is not None:
-            return data | {"method": "factorial_log_odds"}
+            return data | {"method": default_method("factorial", "rates")}
         if data.get("baseline") is None:
-            return data | {"method": "mean"}
-        return data | {"method": "tost_paired" if data.get("expect") == "equivalent" else "sign_flip"}
+            return data | {"method": default_method("one arm", "scores")}
+        equivalence = data.get("expect") == "equivalent"
+        return data | {"method": default_method("paired", "equivalence" if equivalence else "scores")}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_known(self.method, METHODS, "method", ("method",))
         if [self.arm, self.best_of, self.factorial].count(None) != 2:
             raise FieldError((), "needs exactly one of arm, best_of and factorial")
-        for broken, field, message in self._rules():
-            if broken:
-                raise FieldError((field,), message)
+        for field, message in (*self._design_faults(), *self._rule_faults(), *self._assumption_faults()):
+            raise FieldError((field,), message)
         seen = set()
         for path, arm in self.named().items():
             if arm in seen:
@@ -142,53 +129,65 @@ class Claim(Spec):
             seen.add(arm)
         return self
 
-    def _rules(self) -> list[tuple[bool, str, str]]:
-        """Whether each rule is broken, the field to blame, and the remedy."""
-        method, (design, binary, has_p) = self.method, self.kind
-        contrast = design in ("paired", "independent") and not self.factorial
-        single, crossable = design == "one arm", design == "factorial" or (design == "paired" and not binary)
-        tost, log, assume = method == "tost_paired", self.scale == "log", self.assume or Assume()
-        rates = len(self.comparisons[0])
-        # fmt: off
-        return [
-            (design == "factorial" and not self.factorial, "method", f"{method} needs four arms; add factorial"),
-            (bool(self.factorial) and not crossable, "method",
-             f"{method} cannot test a factorial; use factorial_log_odds, or a paired method such as sign_flip"),
-            (contrast and self.baseline is None, "method", f"{method} compares two arms; add a baseline"),
-            (not contrast and self.baseline is not None, "baseline",
-             "a factorial names its own arms; remove the baseline" if self.factorial
-             else f"{method} takes no baseline; remove it, or use a method such as sign_flip"),
-            (bool(self.best_of) and not (contrast and has_p and self.expect in ("higher", "lower")),
-             "best_of", "needs a baseline, a method with a p-value, and expect: higher or lower"),
-            (tost != (self.expect == "equivalent"), "expect",
-             "expect: equivalent and the method tost_paired go together, with a baseline and a margin"),
-            (tost and self.margin is None, "expect",
-             "equivalence needs a margin: add the largest difference that would not matter"),
-            (not tost and self.margin is not None, "margin", "applies only to expect: equivalent; remove it"),
-            (log and self.margin is not None and self.margin <= 1, "margin",
-             "is a ratio on the log scale; give one above 1, such as 1.25"),
-            (not single and self.against is not None, "against", "applies only to one arm; remove it"),
-            (single and self.expect is not None and self.against is None, "expect",
-             "has nothing to compare with; add a baseline arm, or against with a number"),
-            (log and self.against is not None and self.against <= 0, "against",
-             "must be above 0 on the log scale"),
-            (not has_p and self.family is not None, "family",
-             f"{method} has no p-value to adjust; remove the family"),
-            (log and (binary or method == "median"), "scale", f"{method} has no log scale; remove it"),
-            (self.cluster and binary, "cluster",
-             f"{method} needs 0 or 1, which a task's mean is not; use paired_t, welch_t or mean"),
-            (self.cluster and method == "cluster_mean", "cluster",
-             "cluster_mean clusters already; remove this, or use mean to weight tasks equally"),
-            (binary and (assume.effect, assume.sd) != (None, None), "assume",
-             f"{method} is planned from rates; give those in place of effect and sd"),
-            (not binary and assume.rates is not None, "assume",
-             f"{method} is planned from effect and sd; give those in place of rates"),
-            (assume.rates is not None and len(assume.rates) != rates, "assume",
-             f"needs {rates} rates: one for each arm compared, with any baseline last"),
-            (log and assume.effect is not None and assume.effect <= 0, "assume",
-             "effect is a ratio on the log scale; give one above 0"),
-        ]
-        # fmt: on
+    def _design_faults(self) -> Iterator[tuple[str, str]]:
+        """Where the arms do not suit the method. Each fault is the field to blame, and the remedy."""
+        name, method = self.method, self.kind
+        two_arms = method.design in ("paired", "independent") and not self.factorial
+        takes_factorial = method.design == "factorial" or (method.design == "paired" and not method.binary)
+        if method.design == "factorial" and not self.factorial:
+            yield "method", f"{name} needs four arms; add factorial"
+        if self.factorial and not takes_factorial:
+            remedy = "use factorial_log_odds, or a paired method such as sign_flip"
+            yield "method", f"{name} cannot test a factorial; {remedy}"
+        if two_arms and self.baseline is None:
+            yield "method", f"{name} compares two arms; add a baseline"
+        if self.factorial and self.baseline is not None:
+            yield "baseline", "a factorial names its own arms; remove the baseline"
+        if not two_arms and self.baseline is not None:
+            yield "baseline", f"{name} takes no baseline; remove it, or use a method such as sign_flip"
+        if self.best_of and not (two_arms and method.has_p and self.expect in ("higher", "lower")):
+            yield "best_of", "needs a baseline, a method with a p-value, and expect: higher or lower"
+
+    def _rule_faults(self) -> Iterator[tuple[str, str]]:
+        """Where the rule that decides the claim does not suit the method."""
+        name, method, log = self.method, self.kind, self.scale == "log"
+        if method.equivalence != (self.expect == "equivalent"):
+            test = name if method.equivalence else default_method("paired", "equivalence")
+            yield (
+                "expect",
+                f"expect: equivalent and the method {test} go together, with a baseline and a margin",
+            )
+        if method.equivalence and self.margin is None:
+            yield "expect", "equivalence needs a margin: add the largest difference that would not matter"
+        if not method.equivalence and self.margin is not None:
+            yield "margin", "applies only to expect: equivalent; remove it"
+        if log and self.margin is not None and self.margin <= 1:
+            yield "margin", "is a ratio on the log scale; give one above 1, such as 1.25"
+        if method.design != "one arm" and self.against is not None:
+            yield "against", "applies only to one arm; remove it"
+        if method.design == "one arm" and self.expect is not None and self.against is None:
+            yield "expect", "has nothing to compare with; add a baseline arm, or against with a number"
+        if log and self.against is not None and self.against <= 0:
+            yield "against", "must be above 0 on the log scale"
+        if not method.has_p and self.family is not None:
+            yield "family", f"{name} has no p-value to adjust; remove the family"
+        if log and (method.binary or method.centre != "mean"):
+            yield "scale", f"{name} has no log scale; remove it"
+        if self.cluster and method.binary:
+            yield "cluster", f"{name} needs 0 or 1, which a task's mean is not; use paired_t, welch_t or mean"
+        if self.cluster and method.clusters_itself:
+            yield "cluster", f"{name} clusters already; remove this, or use mean to weight tasks equally"
+
+    def _assumption_faults(self) -> Iterator[tuple[str, str]]:
+        assume, arms = self.assume or Assume(), len(self.comparisons[0])
+        if self.kind.binary and (assume.effect, assume.sd) != (None, None):
+            yield "assume", f"{self.method} is planned from rates; give those in place of effect and sd"
+        if not self.kind.binary and assume.rates is not None:
+            yield "assume", f"{self.method} is planned from effect and sd; give those in place of rates"
+        if assume.rates is not None and len(assume.rates) != arms:
+            yield "assume", f"needs {arms} rates: one for each arm compared, with any baseline last"
+        if self.scale == "log" and assume.effect is not None and assume.effect <= 0:
+            yield "assume", "effect is a ratio on the log scale; give one above 0"
 
 
 def check_claims(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from harness.numerals import LARGEST
 from harness.protocol.base import FieldError, Spec
 from harness.text import choices
 
@@ -35,8 +36,6 @@ DEFAULTS = {
     "carriage": {"pick": "last", "against": "value"},
 }
 Carriage = Literal["raw", "brief", "recoverable", "absent"]
-LARGEST = 1e100
-"""Nothing larger counts as a number, so that no sum of squares can overflow."""
 
 
 class FollowedBy(Spec):

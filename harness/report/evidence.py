@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from harness.analysis.comparison import Row
-from harness.analysis.rows import rows
+from harness.analysis.rows import CellRow, rows
 from harness.canonical import Json, canonical
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
@@ -24,9 +23,9 @@ class Evidence:
         return [entries[name] for name in self.protocol.claims]
 
     @cached_property
-    def rows(self) -> dict[str, list[Row]]:
+    def rows(self) -> dict[str, list[CellRow]]:
         """Each arm's cells, by repetition."""
-        found: dict[str, list[Row]] = {arm: [] for arm in self.protocol.arms}
+        found: dict[str, list[CellRow]] = {arm: [] for arm in self.protocol.arms}
         for row in sorted(rows(self.deposit), key=lambda row: (row.repetition, row.cell)):
             found[row.arm].append(row)
         return found

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.analysis.comparison import Row
+from harness.analysis.rows import CellRow
 from harness.canonical import Json
 from harness.deposit import disk
 from harness.deposit.event_log import GRADED, LOST
@@ -152,8 +152,8 @@ def _changes(changes: list[Json]) -> list[str]:
     return describe(sorted(changes, key=lambda change: change["path"][:1] != ["protocol"]))
 
 
-def _by_repetition(evidence: Evidence, arms: Iterable[str]) -> list[tuple[int, dict[str, list[Row]]]]:
-    found: dict[int, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+def _by_repetition(evidence: Evidence, arms: Iterable[str]) -> list[tuple[int, dict[str, list[CellRow]]]]:
+    found: dict[int, dict[str, list[CellRow]]] = defaultdict(lambda: defaultdict(list))
     for arm in arms:
         for row in evidence.rows[arm]:
             found[row.repetition][arm].append(row)

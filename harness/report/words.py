@@ -8,21 +8,6 @@ REHEARSAL = "Rehearsal: not evidence about a language model"
 DESCRIPTIVE = "descriptive"
 """Stands for the verdict of a claim that expects nothing."""
 
-METHODS = {
-    "mean": "Mean with a t interval",
-    "median": "Median with an order-statistic interval",
-    "wilson": "Share with a Wilson interval",
-    "cluster_mean": "Mean with a cluster-robust interval",
-    "sign_flip": "Paired sign-flip test with a t interval",
-    "paired_t": "Paired t test",
-    "paired_normal": "Paired difference with a normal interval",
-    "paired_risk_difference": "Exact McNemar test with Newcombe’s interval",
-    "tost_paired": "Two one-sided paired t tests of equivalence",
-    "permutation": "Permutation test with a Welch interval",
-    "welch_t": "Welch’s t test",
-    "risk_difference": "Fisher’s exact test with Newcombe’s interval",
-    "factorial_log_odds": "Contrast of log odds in a 2×2 design",
-}
 FLAGS = {
     "ceiling": "Most cells of an arm have the top score, which can hide a difference.",
     "floor": "Most cells of an arm have the bottom score, which can hide a difference.",
@@ -81,8 +66,7 @@ def contrast(protocol: Protocol, entry: Json) -> str:
     arm = f"{entry['arm']} (the best of {len(claim.best_of)})" if claim.best_of else entry["arm"]
     if claim.baseline is not None:
         return f"ratio of {arm} to {claim.baseline}" if log else f"{arm} minus {claim.baseline}"
-    centre = {"wilson": "share", "median": "median"}.get(claim.method, "geometric mean" if log else "mean")
-    return f"{centre} in {arm}"
+    return f"{'geometric mean' if log else claim.kind.centre} in {arm}"
 
 
 def null_value(entry: Json) -> float | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.errors import BadInput
-from harness.protocol.measures import LARGEST
+from harness.numerals import LARGEST
 from harness.protocol.model import MAX_CELLS
 from harness.tables.reading import Table, fold, listed
 from harness.tables.values import MARKS, all_truths, outcomes, tidy, truth

@@ -17,6 +17,8 @@ from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent, ObservationEvent
 from harness.deposit.folder import Deposit
 from harness.errors import Refused
+from harness.methods import default_method
+from harness.methods.record import Purpose
 from harness.protocol.formats import DEFAULTS, NEWEST
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
@@ -28,13 +30,6 @@ from harness.tables.cells import Layout, Observed, Sample, sample
 from harness.tables.reading import Table, listed, read_table
 from harness.tables.values import TRUTH
 from harness.text import StrPath
-
-METHODS = {
-    "binary": ("wilson", "paired_risk_difference", "risk_difference"),
-    "score": ("mean", "sign_flip", "permutation"),
-    "clustered": ("mean", "paired_t", "welch_t"),
-}
-"""For one arm, for a paired contrast, and for an independent one."""
 
 
 def import_table(
@@ -152,9 +147,10 @@ def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample)
 
 
 def _claims(arms: list[str], label: str, layout: Layout, found: Sample) -> Json:
-    single, paired, independent = METHODS[
-        "clustered" if layout.cluster else "binary" if found.binary else "score"
-    ]
+    purpose: Purpose = "rates" if found.binary else "scores"
+    if layout.cluster:
+        purpose = "clusters"
+    single = default_method("one arm", purpose)
     shared = {"measure": layout.outcome, "cluster": bool(layout.cluster), "role": "exploratory"}
     claims = {
         f"mean-{arm}": {"statement": f"The mean for {arm}: {label}.", "arm": arm, "method": single, **shared}
@@ -165,7 +161,7 @@ def _claims(arms: list[str], label: str, layout: Layout, found: Sample) -> Json:
             "statement": f"{arm} differs from {found.baseline} in {label}.",
             "arm": arm,
             "baseline": found.baseline,
-            "method": paired if layout.pair else independent,
+            "method": default_method("paired" if layout.pair else "independent", purpose),
             "expect": "different",
             "family": "contrasts",
             **shared,

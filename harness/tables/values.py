@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from harness.protocol.measures import LARGEST
+from harness.numerals import LARGEST
 from harness.tables.reading import Table
 
 _TRUTHS = (

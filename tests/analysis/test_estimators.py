@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.analysis import exact
 from harness.analysis.estimators import estimate
 from harness.errors import BadInput
+from harness.methods import exact
 
 ORACLE = json.loads((Path(__file__).parents[1] / "data/statistics-oracle.json").read_text())["cases"]
 
@@ -110,6 +110,7 @@ def test_undefined_numbers_are_null_with_a_reason(method, given, reason):
         ("wilson", {"successes": 1}, "it takes successes, n, level"),
         ("wilson", {"successes": 0, "n": 0}, "n is 0"),
         ("wilson", {"successes": 4, "n": 3}, "from 0 to 3"),
+        ("risk_difference", {"a_successes": 1, "a_n": 3, "b_successes": 3, "b_n": 2}, "b_successes is 3"),
         ("wilson", {"successes": 1.5, "n": 3}, "whole number"),
         ("wilson", {"successes": 1, "n": 3, "level": 95}, "below 1"),
         ("paired_t", {"a": [], "b": []}, "not empty"),

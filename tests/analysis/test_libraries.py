@@ -1,4 +1,8 @@
-"""Each formula that the harness writes out, against scipy.stats or statsmodels on seeded data."""
+"""What the harness writes out or rescales, against scipy.stats or statsmodels on seeded data."""
+
+import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -58,15 +62,38 @@ def test_wilson_at_every_count():
             agree(estimate("wilson", successes=successes, n=12, level=level), **interval(limits))
 
 
-def test_newcombe_and_fisher(draw):
-    for level in LEVELS * 6:
-        n, m = draw.integers(1, 20, 2)
-        x, y = draw.integers(n + 1), draw.integers(m + 1)
-        agree(
-            estimate("risk_difference", a_successes=x, a_n=n, b_successes=y, b_n=m, level=level),
-            p=stats.fisher_exact([[x, n - x], [y, m - y]]).pvalue,
-            **interval(confint_proportions_2indep(x, n, y, m, "newcomb", alpha=1 - level)),
-        )
+@pytest.mark.parametrize("scale", [1e-200, 1e90])
+@pytest.mark.parametrize("method", ["paired_t", "welch_t"])
+def test_a_t_test_does_not_depend_on_the_unit(draw, method, scale):
+    a, b = draw.normal(1, 1, 6), draw.normal(0, 3, 6)
+    plain, scaled = estimate(method, a=a, b=b), estimate(method, a=a * scale, b=b * scale)
+    agree(plain, p=scaled["p"], low=scaled["low"] / scale, high=scaled["high"] / scale)
+
+
+def test_fishers_power_counts_the_tables_that_scipy_rejects():
+    power = sum(
+        stats.binom.pmf(x, 9, 0.8) * stats.binom.pmf(y, 9, 0.3)
+        for x, y in itertools.product(range(10), repeat=2)
+        if stats.fisher_exact([[x, 9 - x], [y, 9 - y]]).pvalue <= 0.05
+    )
+    agree(estimate("power_fisher", p_a=0.8, p_b=0.3, n=9), power=power)
+
+
+def test_reading_a_claim_loads_no_scipy_and_the_usual_methods_load_only_its_lightest_part():
+    program = """
+import sys
+from harness.analysis.families import adjust
+from harness.methods.record import Samples
+from harness.protocol.claims import Claim
+
+claims = [Claim(measure="y", arm="a", baseline="b"), Claim(measure="y", arm="a", method="wilson")]
+assert "scipy" not in sys.modules
+for claim in claims:
+    claim.kind.test(Samples([[1, 1, 0], [0, 1, 0]]))
+adjust([0.01, 0.04], "holm")
+assert not {"scipy.stats", "statsmodels"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_mcnemar_and_newcombe_for_uncorrelated_pairs(draw):

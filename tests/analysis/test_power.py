@@ -5,7 +5,8 @@ import pytest
 
 from harness.analysis.estimators import estimate
 from harness.analysis.power import outlooks
-from harness.protocol.claims import CORNERS, METHODS, Analysis, Claim, Family
+from harness.methods import METHODS
+from harness.protocol.claims import CORNERS, Analysis, Claim, Family
 from harness.protocol.measures import Measure
 
 AB = {"arm": "a", "baseline": "b", "expect": "higher"}
@@ -71,7 +72,7 @@ def test_every_method_gains_power_with_size_under_stated_defaults(method):
         spec |= {"baseline": None, "against": 0.5}
     if METHODS[method].design == "factorial":
         spec = {"factorial": dict(zip(CORNERS, "abcd", strict=True), term="a"), "expect": "higher"}
-    if method == "tost_paired":
+    if METHODS[method].equivalence:
         spec |= {"expect": "equivalent", "margin": 0.6}
     tiny, small, large = (plan(spec, n) for n in (1, 30, 400))
     assert tiny.warning

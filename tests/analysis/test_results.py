@@ -5,9 +5,11 @@ import random
 import pytest
 from pydantic import ValidationError
 
-from harness.analysis.results import Row, analyse
+from harness.analysis.results import analyse
+from harness.analysis.rows import CellRow
+from harness.methods import METHODS
 from harness.protocol.base import FieldError
-from harness.protocol.claims import CORNERS, METHODS, Analysis, Claim, Family, check_claims
+from harness.protocol.claims import CORNERS, Analysis, Claim, Family, check_claims
 from harness.protocol.measures import Measure
 
 LOST = "lost"
@@ -16,7 +18,7 @@ AB = {"arm": "a", "baseline": "b"}
 
 def rows_of(data, task=str):
     return [
-        Row(
+        CellRow(
             f"{arm}-{r}",
             arm,
             r,
@@ -90,7 +92,7 @@ def test_losing_one_arms_hardest_cells_is_flagged_and_bounded():
 
 
 def test_a_withdrawn_cell_leaves_the_analysis_even_if_it_was_graded():
-    rows = [*rows_of({"a": [1, 3]}), Row("a-3", "a", 3, "3", "withdrawn", ("completed",), {"y": 99})]
+    rows = [*rows_of({"a": [1, 3]}), CellRow("a-3", "a", 3, "3", "withdrawn", ("completed",), {"y": 99})]
     report = results({"it": {"arm": "a"}}, {"a": []}, rows=rows)
     assert report["summaries"]["a"]["y"] == {"n": 2, "mean": 2, "median": 2, "min": 1, "max": 3}
     assert report["claims"][0]["estimate"] == 2
@@ -187,11 +189,11 @@ def every_claim():
             spec |= {"baseline": None, "against": 0.5}
         if kind.design == "factorial":
             spec = {"factorial": dict(zip(CORNERS, "abcd", strict=True), term="a_minus_b"), "expect": "lower"}
-        if method == "tost_paired":
+        if kind.equivalence:
             spec |= {"expect": "equivalent", "margin": 2}
         yield spec
-        if not kind.binary and method != "median":
-            yield spec | {"scale": "log", "cluster": method != "cluster_mean"}
+        if not kind.binary and kind.centre == "mean":
+            yield spec | {"scale": "log", "cluster": not kind.clusters_itself}
 
 
 def test_no_data_makes_it_raise_and_order_never_matters():

@@ -13,11 +13,23 @@ from fractions import Fraction
 from itertools import accumulate
 
 from harness.canonical import Json
+from harness.methods.record import PlannedTest
 
 DRAWS = 9_999
 ALWAYS_EXACT = 32
 Counts = dict[int, int]
 """How many subsets have each sum."""
+
+
+def least_p_of_signs(planned: PlannedTest) -> float:
+    """Of the 2ⁿ ways to give n units a sign, two are the most extreme."""
+    return math.ldexp(2, -min(planned.sizes))
+
+
+def least_p_of_splits(planned: PlannedTest) -> float:
+    """One way to split the units is the most extreme, and so is its mirror image when the arms are equal."""
+    n, m = planned.sizes
+    return (2 if n == m else 1) / math.comb(n + m, n)
 
 
 def sign_flip(a: Sequence[float], b: Sequence[float]) -> Json:
@@ -34,20 +46,19 @@ def sign_flip(a: Sequence[float], b: Sequence[float]) -> Json:
 
 
 def permutation(a: Sequence[float], b: Sequence[float]) -> Json:
-    k = min(len(a), len(b))
-    values = _integers([*a, *b] if len(a) == k else [*b, *a])
+    smaller, larger = sorted((a, b), key=len)
+    values = _integers([*smaller, *larger])
     least = min(values)
     values = _reduced([value - least for value in values])
-    weights, n, total = sorted(values), len(values), sum(values)
+    weights, n, k, total = sorted(values), len(values), len(smaller), sum(values)
     observed = abs(n * sum(values[:k]) - k * total)
     if not observed:
         return {"p": 1.0}
-    below, above = (k * total - observed) // n, -(-(k * total + observed) // n)
+    below, above = (k * total - observed) // n, math.ceil(Fraction(k * total + observed, n))
     if n <= ALWAYS_EXACT or n * k * k * weights[-1] <= 10_000_000:
         left, right = _sums_by_size(weights[: n // 2], k), _sums_by_size(weights[n // 2 :], k)
-        return {
-            "p": sum(_extreme(left[j], right[k - j], below, above) for j in range(k + 1)) / math.comb(n, k)
-        }
+        extreme = sum(_extreme(left[j], right[k - j], below, above) for j in range(k + 1))
+        return {"p": extreme / math.comb(n, k)}
     return _monte_carlo(weights, below, above, lambda blocks: _subset(blocks, n, k))
 
 
@@ -55,9 +66,10 @@ def _integers(values: Sequence[float]) -> list[int]:
     """The values on one integer scale: exact for typed decimals, and to ten digits for the rest."""
     decimals = {value: Decimal(repr(float(value))) for value in set(values)}
     exact = {value: Fraction(decimal) for value, decimal in decimals.items()}
-    if all(len(bytes(decimal.as_tuple().digits).strip(b"\0")) <= 15 for decimal in decimals.values()):
+    digits = ("".join(map(str, decimal.as_tuple().digits)).strip("0") for decimal in decimals.values())
+    if max(map(len, digits)) <= 15:
         scale = Fraction(math.lcm(*(fraction.denominator for fraction in exact.values())))
-    else:
+    else:  # 720720 is divisible by 1 to 16, so ties among thirds, sevenths and so on survive rounding.
         scale = 720720 * Fraction(10) ** (4 - decimals[max(decimals, key=abs)].adjusted())
     scaled = {value: round(fraction * scale) for value, fraction in exact.items()}
     return [scaled[value] for value in values]
@@ -91,14 +103,15 @@ def _sums_by_size(weights: list[int], most: int) -> list[Counts]:
 def _extreme(left: Counts, right: Counts, below: int, above: int) -> int:
     """How many unions of a left and a right subset sum to `below` or less, or to `above` or more."""
     sums = sorted(right)
-    before = [0, *accumulate(right[total] for total in sums)]
+    smaller = [0, *accumulate(right[total] for total in sums)]  # How many have a sum below `sums[i]`.
     return sum(
-        count * (before[bisect_right(sums, below - s)] + before[-1] - before[bisect_left(sums, above - s)])
+        count * (smaller[bisect_right(sums, below - s)] + smaller[-1] - smaller[bisect_left(sums, above - s)])
         for s, count in left.items()
     )
 
 
 def _monte_carlo(weights: list[int], below: int, above: int, draw: Callable[[Iterator[bytes]], int]) -> Json:
+    """A subset is a bit mask. Plane j marks the weights that have bit j, so a sum takes only a few popcounts."""
     planes = [
         int("".join("01"[weight >> bit & 1] for weight in reversed(weights)), 2)
         for bit in range(weights[-1].bit_length())
