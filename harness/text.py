@@ -26,11 +26,19 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
+def decode(data: bytes, encoding: str | None = None, errors: str = "strict") -> str:
+    """Bytes as text. With no `encoding`, the first four tell UTF-8, UTF-16 and UTF-32 apart, marked or not.
+
+    A statistical detector would not do: on short files they take valid UTF-8 for something else.
+    """
+    return data.decode(encoding or json.detect_encoding(data), errors)
+
+
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """A file's text with LF line ends, whether it was saved as UTF-8, UTF-16 or UTF-32."""
+    """A Unicode file's text, with LF line ends. No code page is guessed, since a lock would bind the guess."""
     data = read_bytes(path, limit)
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}:{line}: this is not Unicode text; save the file as UTF-8") from None
@@ -40,8 +48,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 def is_binary(path: Path) -> bool:
     """Whether a file is something like an image: it has a NUL early on, and is not wide Unicode text."""
     with path.open("rb") as file:
-        head = file.read(8000)
-    return b"\0" in head.decode(json.detect_encoding(head), errors="ignore").encode(errors="ignore")
+        return "\0" in decode(file.read(8000), errors="ignore")
 
 
 def holds(text: str, value: str) -> bool:

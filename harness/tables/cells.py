@@ -11,7 +11,7 @@ from harness.errors import BadInput
 from harness.numerals import LARGEST
 from harness.protocol.model import MAX_CELLS
 from harness.tables.reading import Table, fold, listed
-from harness.tables.values import MARKS, all_truths, outcomes, tidy, truth
+from harness.tables.values import MARKS, all_truths, outcomes, truth, whole_as_int
 from harness.text import choices
 
 MAX_ARMS = 100
@@ -23,6 +23,9 @@ COMBINE: dict[str, Callable[[list[float]], float]] = {
     "mean": statistics.fmean,
     "median": statistics.median,
 }
+Labels = dict[int, str]
+Outcomes = dict[int, float | None]
+"""Like `Labels`, by line."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Layout:
 
     @property
     def conditions(self) -> list[tuple[str, str]]:
-        return [(name.strip(), value.strip()) for name, _, value in (c.partition("=") for c in self.where)]
+        parts = (condition.partition("=") for condition in self.where)
+        return [(name.strip(), value.strip()) for name, _, value in parts]
 
     @property
     def keys(self) -> list[str]:
@@ -65,9 +69,7 @@ class Layout:
         return [self.arm, self.outcome, *self.keys, *(name for name, _ in self.conditions)]
 
 
-class Observed(NamedTuple):
-    """One cell."""
-
+class ImportedCell(NamedTuple):
     arm: str
     repetition: int
     task: str
@@ -75,8 +77,8 @@ class Observed(NamedTuple):
     lines: list[int]
 
 
-class Sample(NamedTuple):
-    cells: list[Observed]
+class ImportedCells(NamedTuple):
+    cells: list[ImportedCell]
     baseline: str
     """As the table spells it."""
     binary: bool
@@ -84,39 +86,36 @@ class Sample(NamedTuple):
     """Whether a cell can score only from 0 to 1."""
 
 
-def sample(table: Table, layout: Layout) -> Sample:
+def cells_of(table: Table, layout: Layout) -> ImportedCells:
     """The cells, in the table's order. Whatever the user should know goes into the table's notes."""
     _check_roles(table, layout)
     _select(table, layout)
-    arms = _names(table, layout.arm)
+    arms = _group_names(table, layout.arm)
     baseline = _baseline(table, layout, list(dict.fromkeys(arms.values())))
     values = outcomes(table, layout.outcome, layout.decimal)
     scores = [line for line, value in values.items() if value not in (0, 1, None)]
     if scores and layout.combine in ("all", "any"):
         remedy = f"--combine {layout.combine} needs true or false, so use sum, mean or median"
         raise table.fault(scores[0], f"{layout.outcome} is {values[scores[0]]}; {remedy}")
-    cells = _paired(table, layout, arms, values) if layout.pair else _independent(table, layout, arms, values)
+    cells = (_paired_cells if layout.pair else _independent_cells)(table, layout, arms, values)
     if len(cells) > MAX_CELLS:
         raise BadInput(f"{table.path} makes {len(cells):,} cells; the limit is {MAX_CELLS:,}, so split it")
     if layout.pair:
         _check_pairs(table, layout, cells, baseline)
     if blank := [line for line, value in values.items() if value is None]:
-        if not (missing := sum(cell.value is None for cell in cells)) < len(cells):
+        missing = sum(cell.value is None for cell in cells)
+        if missing == len(cells):
             raise BadInput(f"{table.path}: every cell lacks its {layout.outcome}; choose another --outcome")
         table.notes.append(
             f"Missing: {missing:,} of {len(cells):,} cells, as {layout.outcome} has no value on {listed(blank)}. "
             "They count as lost, never as zero."
         )
     bounded = not scores and layout.combine != "sum"
-    return Sample(cells, baseline, bounded and layout.combine in (None, "all", "any"), bounded)
+    return ImportedCells(cells, baseline, bounded and layout.combine in (None, "all", "any"), bounded)
 
 
 def _check_roles(table: Table, layout: Layout) -> None:
-    arm, outcome, keys = (
-        table.column(layout.arm),
-        table.column(layout.outcome),
-        map(table.column, layout.keys),
-    )
+    arm, outcome, *keys = map(table.column, (layout.arm, layout.outcome, *layout.keys))
     if arm == outcome or {arm, outcome} & set(keys):
         raise BadInput("--arm and --outcome each need a column that is not used for another role")
 
@@ -135,13 +134,13 @@ def _select(table: Table, layout: Layout) -> None:
         kept[table.column(name)] |= {line for line, text in texts.items() if text in alike}
     if kept:
         before = len(table.rows)
-        table.rows = [row for row in table.rows if all(row.number in lines for lines in kept.values())]
+        table.rows = [row for row in table.rows if all(row.line in lines for lines in kept.values())]
         if not table.rows:
             raise BadInput(f"{table.path}: no row meets every --where at once; remove one")
         table.notes.append(f"--where left out {before - len(table.rows):,} of {before:,} rows.")
 
 
-def _labels(table: Table, column: str) -> dict[int, str]:
+def _labels(table: Table, column: str) -> Labels:
     texts = table.texts(column)
     if blank := [line for line, text in texts.items() if not text]:
         raise BadInput(f"{table.path}: {column} is blank on {listed(blank)}; fill it in, or remove the row")
@@ -151,7 +150,7 @@ def _labels(table: Table, column: str) -> dict[int, str]:
     return texts
 
 
-def _names(table: Table, column: str) -> dict[int, str]:
+def _group_names(table: Table, column: str) -> Labels:
     """Labels that group rows. A stray spelling joins the usual one; two common ones may be two groups."""
     texts = _labels(table, column)
     lines: dict[str, list[int]] = defaultdict(list)
@@ -182,16 +181,14 @@ def _baseline(table: Table, layout: Layout, arms: list[str]) -> str:
     raise BadInput(f"{table.path}: there is no arm {layout.baseline!r}; {choices(layout.baseline, arms)}")
 
 
-def _independent(
-    table: Table, layout: Layout, arms: dict[int, str], values: dict[int, float | None]
-) -> list[Observed]:
-    tasks = _names(table, layout.cluster) if layout.cluster else {}
+def _independent_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) -> list[ImportedCell]:
+    tasks = _group_names(table, layout.cluster) if layout.cluster else {}
     cells, counts, copies = [], defaultdict[str, int](int), defaultdict(list)
     for row, (line, fields) in enumerate(table.rows, 1):
         counts[arms[line]] += 1
         copies[tuple(fields)].append(line)
         cells.append(
-            Observed(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), values[line], [line])
+            ImportedCell(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), values[line], [line])
         )
     repeated = [line for lines in copies.values() for line in lines[1:]]
     if repeated and len(table.head) > 2 + bool(tasks):
@@ -202,16 +199,16 @@ def _independent(
     return cells
 
 
-def _paired(
-    table: Table, layout: Layout, arms: dict[int, str], values: dict[int, float | None]
-) -> list[Observed]:
+def _paired_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) -> list[ImportedCell]:
     columns = [_labels(table, name) for name in layout.pair]
-    clusters = _names(table, layout.cluster) if layout.cluster else {}
-    pairs: dict[tuple[str, ...], tuple[int, int]] = {}
+    clusters = _group_names(table, layout.cluster) if layout.cluster else {}
+    repetitions: dict[tuple[str, ...], int] = {}
+    first_lines: dict[tuple[str, ...], int] = {}
     groups: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
     for line, arm in arms.items():
         key = tuple(column[line] for column in columns)
-        _, first = pairs.setdefault(key, (len(pairs) + 1, line))
+        repetitions.setdefault(key, len(repetitions) + 1)
+        first = first_lines.setdefault(key, line)
         if clusters.get(line) != clusters.get(first):
             raise table.fault(
                 line,
@@ -219,7 +216,7 @@ def _paired(
                 f"a pair lies in one cluster, so add {layout.cluster} to --pair",
             )
         groups[arm, key].append(line)
-    if not layout.combine and (repeated := [(key, lines) for key, lines in groups.items() if lines[1:]]):
+    if not layout.combine and (repeated := [(key, lines) for key, lines in groups.items() if len(lines) > 1]):
         (arm, key), lines = repeated[0]
         raise BadInput(
             f"{table.path}: {listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several rows: "
@@ -228,17 +225,16 @@ def _paired(
         )
     if layout.combine:
         table.notes.append(f"--combine {layout.combine} made {len(groups):,} cells of {len(arms):,} rows.")
-    return [
-        Observed(
-            arm, pairs[key][0], clusters.get(at[0], " / ".join(key)), _combined(table, layout, values, at), at
+    cells = []
+    for (arm, key), lines in groups.items():
+        task = clusters.get(lines[0], " / ".join(key))
+        cells.append(
+            ImportedCell(arm, repetitions[key], task, _combined(table, layout, values, lines), lines)
         )
-        for (arm, key), at in groups.items()
-    ]
+    return cells
 
 
-def _combined(
-    table: Table, layout: Layout, values: dict[int, float | None], lines: list[int]
-) -> float | None:
+def _combined(table: Table, layout: Layout, values: Outcomes, lines: list[int]) -> float | None:
     """Missing if any row is: what the other rows add up to is not the cell's value."""
     known = [value for line in lines if (value := values[line]) is not None]
     if len(known) < len(lines):
@@ -248,10 +244,10 @@ def _combined(
         raise table.fault(
             lines[0], f"this cell adds up to more than the limit of {LARGEST}; use a larger unit"
         )
-    return tidy(value)
+    return whole_as_int(value)
 
 
-def _check_pairs(table: Table, layout: Layout, cells: list[Observed], baseline: str) -> None:
+def _check_pairs(table: Table, layout: Layout, cells: list[ImportedCell], baseline: str) -> None:
     arms: dict[str, dict[int, list[int]]] = defaultdict(dict)
     for cell in cells:
         arms[cell.arm][cell.repetition] = cell.lines

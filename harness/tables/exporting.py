@@ -10,14 +10,14 @@ from harness.deposit import disk
 from harness.errors import BadInput, Refused
 from harness.tables.loading import opened
 from harness.tables.spreadsheets import guarded
-from harness.tables.tidy import TABLES, Tidy
+from harness.tables.tidy import TABLES, TidyTable
 from harness.text import choices
 
 PAPERS = ("markdown", "latex", "macros")
 """Functions of `harness.report.papers`, which lay out the claims."""
 
 
-def _csv(table: Tidy) -> str:
+def _csv(table: TidyTable) -> str:
     """All text is quoted, and numbers are not, so that a reader can tell `007` from 7."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -26,7 +26,7 @@ def _csv(table: Tidy) -> str:
     return text.getvalue()
 
 
-def _jsonl(table: Tidy) -> str:
+def _jsonl(table: TidyTable) -> str:
     return "".join(json.dumps(dict(zip(table.head, row, strict=True))) + "\n" for row in table.rows)
 
 
@@ -34,12 +34,10 @@ WRITERS = {"csv": _csv, "jsonl": _jsonl}
 
 
 def export(root: Path, format: str, table: str | None) -> str:
-    for option, value, known in (
-        ("format", format, [*WRITERS, *PAPERS]),
-        ("table", table or "cells", [*TABLES]),
-    ):
-        if value not in known:
-            raise BadInput(f"--{option} is {value!r}; {choices(value, known)}")
+    if format not in (*WRITERS, *PAPERS):
+        raise BadInput(f"--format is {format!r}; {choices(format, [*WRITERS, *PAPERS])}")
+    if table and table not in TABLES:
+        raise BadInput(f"--table is {table!r}; {choices(table, TABLES)}")
     if format in WRITERS:
         return WRITERS[format](TABLES[table or "cells"](opened(root)))
     if table == "cells":

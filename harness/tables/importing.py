@@ -26,7 +26,7 @@ from harness.protocol.plan import InstanceDigests, PlannedCell, planned, write_p
 from harness.runner import opening
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.finishing import finish
-from harness.tables.cells import Layout, Observed, Sample, sample
+from harness.tables.cells import ImportedCell, ImportedCells, Layout, cells_of
 from harness.tables.reading import Table, listed, read_table
 from harness.tables.values import TRUTH
 from harness.text import StrPath
@@ -54,10 +54,11 @@ def import_table(
     """
     pair = [name.strip() for name in pair.split(",")] if isinstance(pair, str) else list(pair)
     where = [where] if isinstance(where, str) else list(where)
-    layout, root = Layout(arm, outcome, baseline, pair, cluster, where, combine, decimal, encoding), Path(out)
+    layout = Layout(arm, outcome, baseline, pair, cluster, where, combine, decimal, encoding)
+    root = Path(out)
     _check_free(root)
     source = read_table(Path(table), layout.columns, [baseline, *TRUTH], encoding)
-    found = sample(source, layout)
+    found = cells_of(source, layout)
     for text in source.notes:
         note(text)
     parent = next(folder for folder in (root, *root.resolve().parents) if folder.is_dir())
@@ -77,19 +78,20 @@ def _check_free(root: Path, but: str = "") -> None:
         raise Refused(f"{root} is in use; choose a new or empty folder for --out")
 
 
-def _seal(deposit: Deposit, table: Table, layout: Layout, found: Sample, report: bool) -> None:
+def _seal(deposit: Deposit, table: Table, layout: Layout, found: ImportedCells, report: bool) -> None:
     name = "-".join(re.findall(r"[A-Za-z0-9]+", table.path.stem))[:100] or "table"
-    kept = name + (table.path.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", table.path.suffix) else "")
-    protocol = _protocol(name, kept, table, layout, found)
+    suffix = table.path.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", table.path.suffix) else ""
+    file_name = name + suffix
+    protocol = _protocol(name, file_name, table, layout, found)
     texts: Json = {arm: {"wording": {}, "tools": {}} for arm in protocol["arms"]}
     cells = map(_planned, found.cells)
     lock = Lock(
-        write_plan(Protocol.stored(protocol).as_json(), texts, {kept: sha256(table.data)}, cells), now()
+        write_plan(Protocol.stored(protocol).as_json(), texts, {file_name: sha256(table.data)}, cells), now()
     )
     files = {
         "protocol/lock.json": lock.as_bytes(),
         "protocol/source.yaml": yaml.safe_dump(protocol, sort_keys=False).encode(),
-        f"corpus/{kept}": table.data,
+        f"corpus/{file_name}": table.data,
     }
     opening.begin(deposit, lock, "imported", files)
     (measure,) = protocol["measures"]
@@ -100,7 +102,7 @@ def _seal(deposit: Deposit, table: Table, layout: Layout, found: Sample, report:
     finish(deposit, report=report)
 
 
-def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: Observed) -> None:
+def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: ImportedCell) -> None:
     """A cell with no value is lost, so that the flow counts it and the claims bound it."""
     attempt, file = attempts.launch(cell)
     with closing(file):
@@ -108,15 +110,14 @@ def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: Obs
         log.record(attempts.deposit.first_event(attempt))
         log.record(ObservationEvent(name=measure, value=observed.value, lines=observed.lines))
         if observed.value is None:
-            log.record(
-                EndEvent(state="grader_error", detail=f"a value is missing from {listed(observed.lines)}")
-            )
+            detail = f"a value is missing from {listed(observed.lines)}"
+            log.record(EndEvent(state="grader_error", detail=detail))
         else:
             log.record(EndEvent(state="completed", detail=""))
         attempts.seal(attempt, file, log.events)
 
 
-def _planned(cell: Observed) -> PlannedCell:
+def _planned(cell: ImportedCell) -> PlannedCell:
     nothing = digest({})
     instance = InstanceDigests(
         task=cell.task, prompts_sha256=[], workspace_sha256=nothing, gold_sha256=nothing
@@ -124,7 +125,7 @@ def _planned(cell: Observed) -> PlannedCell:
     return planned(cell.arm, cell.repetition, instance)
 
 
-def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample) -> Json:
+def _protocol(name: str, file_name: str, table: Table, layout: Layout, found: ImportedCells) -> Json:
     counts, measure = Counter(cell.arm for cell in found.cells), layout.outcome
     label = f"{measure} ({layout.combine})" if layout.combine else measure
     observed = {"sum": "value", "where": {"type": "observation", "name": measure}, "label": label}
@@ -137,7 +138,7 @@ def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample)
         "seed": "",
         "repetitions": max(cell.repetition for cell in found.cells),
         "attempts": 1,
-        "workload": {"kind": "table", "file": kept, **asdict(layout)},
+        "workload": {"kind": "table", "file": file_name, **asdict(layout)},
         "worker": None,
         "arms": {arm: {"repetitions": count} for arm, count in counts.items()},
         "measures": {measure: observed | {"range": [0.0, 1.0] if found.bounded else None}},
@@ -146,7 +147,7 @@ def _protocol(name: str, kept: str, table: Table, layout: Layout, found: Sample)
     }
 
 
-def _claims(arms: list[str], label: str, layout: Layout, found: Sample) -> Json:
+def _claims(arms: list[str], label: str, layout: Layout, found: ImportedCells) -> Json:
     purpose: Purpose = "rates" if found.binary else "scores"
     if layout.cluster:
         purpose = "clusters"

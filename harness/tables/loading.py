@@ -28,23 +28,11 @@ class Results:
 
     @cached_property
     def cells(self) -> "DataFrame":
-        table = tidy.cells(self.deposit)
-        return _frame(table, table.head[table.head.index("rehearsal") + 1 :])
+        return _frame(tidy.cells(self.deposit))
 
     @cached_property
     def claims(self) -> "DataFrame":
-        numbers = [
-            "against",
-            "margin",
-            "estimate",
-            "low",
-            "high",
-            "p",
-            "p_adjusted",
-            "bound_low",
-            "bound_high",
-        ]
-        return _frame(tidy.claims(self.deposit), numbers)
+        return _frame(tidy.claims(self.deposit))
 
     def events(self, cell: str) -> list[Json]:
         """The events of a cell's last attempt."""
@@ -71,18 +59,16 @@ def opened(path: Path) -> Deposit:
         raise Refused("\n  ".join([f"{path} does not verify:", *problems[:10]]))
     folder = Path(tempfile.mkdtemp(prefix="deposit-"))
     with zipfile.ZipFile(path) as archive:
-        top = Path(
-            min((name for name in archive.namelist() if name.endswith(manifests.TAGS)), key=len)
-        ).parent
-        deposit = Deposit(folder / top)
+        tag_manifest = min((name for name in archive.namelist() if name.endswith(manifests.TAGS)), key=len)
+        deposit = Deposit((folder / tag_manifest).parent)
         weakref.finalize(deposit, shutil.rmtree, folder, ignore_errors=True)
         archive.extractall(folder)
     return deposit
 
 
-def _frame(table: tidy.Tidy, numbers: list[str]) -> "DataFrame":
+def _frame(table: tidy.TidyTable) -> "DataFrame":
     """A column of numbers stays numeric even when every one of them is missing."""
     import pandas
 
     frame = pandas.DataFrame(table.rows, columns=table.head)
-    return frame.astype({name: float for name in numbers if frame[name].dtype == object})
+    return frame.astype({name: float for name in table.numbers if frame[name].dtype == object})

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from harness.errors import BadInput
 from harness.tables.spreadsheets import unguarded
-from harness.text import MAX_FILE_BYTES, choices, read_bytes
+from harness.text import MAX_FILE_BYTES, choices, decode, read_bytes
 
 MAX_ROWS = 200_000
 MAX_COLUMNS = 1_000
@@ -21,16 +21,17 @@ MAX_FIELDS = 20_000_000
 MAX_TITLE_LINES = 50
 
 _CODE_PAGES = [*(f"cp{n}" for n in (*range(1250, 1259), 874, 932, 949, 950)), "gbk"]
-_SEP = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
-_JSON = re.compile(r'(?:\s|(?:#|//).*)*+(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'(?:\s|(?:#|//).*)*+(\[\s*)?\{\s*"')
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]|(?:#|//).*)*+")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|average|mean|итого|合計|合计):?")
 
 
-class Line(NamedTuple):
-    number: int
+class TableRow(NamedTuple):
+    line: int
+    """Where it starts in the file, from 1. This names the row in messages and in the deposit."""
     fields: Sequence[str]
 
 
@@ -40,7 +41,7 @@ class Table:
     data: bytes
     """The file as it was read."""
     head: Sequence[str] = ()
-    rows: list[Line] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
     """A row may be shorter than the head."""
     separator: str | None = None
     """None for JSON."""
@@ -61,10 +62,19 @@ class Table:
     def texts(self, name: str) -> dict[int, str]:
         """A column's text, by line."""
         index = self.column(name)
-        return {number: fields[index] if index < len(fields) else "" for number, fields in self.rows}
+        return {line: fields[index] if index < len(fields) else "" for line, fields in self.rows}
 
     def fault(self, line: int, message: str) -> BadInput:
         return BadInput(f"{self.path}:{line}: {message}")
+
+    def add(self, row: TableRow) -> None:
+        for size, limit, unit, remedy in (
+            (len(self.rows) + 1, MAX_ROWS, "rows", "split the table"),
+            (len(self.rows) * len(row.fields), MAX_FIELDS, "fields", "remove some columns"),
+        ):
+            if size > limit:
+                raise self.fault(row.line, f"this is past the limit of {limit:,} {unit}; {remedy}")
+        self.rows.append(row)
 
 
 def fold(text: str) -> str:
@@ -84,10 +94,10 @@ def read_table(path: Path, columns: Sequence[str], words: Sequence[str], encodin
     if table.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")):
         raise BadInput(f"{path} is a workbook or an archive, not text; save the table as CSV")
     text = re.sub(r"\r\r?\n|\r", "\n", _decode(table, encoding, [*columns, *words])).strip("\ufeff\x1a")
-    text = _FENCE.sub("", text)
+    text = _CODE_FENCE.sub("", text)
     if not text.strip():
         raise BadInput(f"{path} is empty; give a table with a header and a row for each cell")
-    if _JSON.match(text):
+    if _JSON_START.match(text):
         _read_objects(table, text)
     else:
         _read_separated(table, text, columns)
@@ -98,7 +108,7 @@ def read_table(path: Path, columns: Sequence[str], words: Sequence[str], encodin
 
 def _decode(table: Table, encoding: str | None, words: Sequence[str]) -> str:
     try:
-        return table.data.decode(encoding or json.detect_encoding(table.data))
+        return decode(table.data, encoding)
     except LookupError:
         raise BadInput(f"--encoding {encoding} is not known; give one such as utf-8 or cp1252") from None
     except UnicodeError:
@@ -106,7 +116,7 @@ def _decode(table: Table, encoding: str | None, words: Sequence[str]) -> str:
             remedy = "save it as UTF-8, or give its --encoding"
             raise BadInput(f"{table.path} is not {encoding or 'readable'} text; {remedy}") from None
     table.notes.append(f"Read as {found}. If a name looks wrong, give --encoding.")
-    return table.data.decode(found)
+    return decode(table.data, found)
 
 
 def _code_page(data: bytes, words: Sequence[str]) -> str | None:
@@ -115,26 +125,19 @@ def _code_page(data: bytes, words: Sequence[str]) -> str | None:
 
     def merit(reading: Any) -> tuple[int, bool]:
         text = str(reading).casefold()
+        # Western words seldom have three accented letters in a row.
         western = "cp1252" in reading.could_be_from_charset and not re.search(rb"[\x80-\xff]{3}", data)
         return sum(word.casefold() in text for word in words), western
 
     best = max(from_bytes(data, cp_isolation=_CODE_PAGES), key=merit, default=None)
-    return None if best is None else ("cp1252" if "cp1252" in best.could_be_from_charset else best.encoding)
+    if best is None:
+        return None
+    return "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
 
 
 def _clean(text: str) -> str:
     visible = _INVISIBLE.sub("", text).replace("\xa0", " ")
     return unguarded(unicodedata.normalize("NFC", visible).strip()).strip()
-
-
-def _add(table: Table, line: Line) -> None:
-    if len(table.rows) >= MAX_ROWS:
-        raise table.fault(line.number, f"this is past the limit of {MAX_ROWS:,} rows; split the table")
-    if len(table.rows) * len(line.fields) > MAX_FIELDS:
-        raise table.fault(
-            line.number, f"this is past the limit of {MAX_FIELDS:,} fields; remove some columns"
-        )
-    table.rows.append(line)
 
 
 def _check_width(table: Table, line: int, width: int) -> None:
@@ -145,32 +148,37 @@ def _check_width(table: Table, line: int, width: int) -> None:
 def _read_separated(table: Table, text: str, columns: Sequence[str]) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
     lines = io.StringIO(text).readlines()
-    declared = _SEP.fullmatch(lines[0])
+    declared = _SEP_LINE.fullmatch(lines[0])
     start, table.separator = _find_header(lines, declared[1] if declared else ",;\t|", columns)
-    records = _records(table, lines, start)
-    table.head = next(records, Line(0, [])).fields
+    rows = _rows(table, lines, start)
+    table.head = next(rows, TableRow(0, [])).fields
     for name in columns:
-        table.column(name)
-    skipped = [n + 1 for n in range(bool(declared), start) if lines[n].strip(f'{table.separator}" \n')]
-    for line in records:
-        if line.fields == table.head:
-            skipped.append(line.number)
-        elif len(line.fields) > len(table.head):
-            raise table.fault(
-                line.number,
-                f"{line.fields[-1][:40]!r} stands under no header; name its column, "
-                f"or put quotes around any value that holds {table.separator!r}",
-            )
+        table.column(name)  # A missing column explains more than any fault in the rows would.
+    titles = range(1 if declared else 0, start)
+    skipped = [index + 1 for index in titles if not _is_blank(table, lines[index])]
+    for row in rows:
+        if row.fields == table.head:
+            skipped.append(row.line)
+        elif len(row.fields) > len(table.head):
+            remedy = f"name its column, or put quotes around any value that holds {table.separator!r}"
+            raise table.fault(row.line, f"{row.fields[-1][:40]!r} stands under no header; {remedy}")
         else:
-            _add(table, line)
-    while table.rows and _is_footer(table, lines):
-        skipped.append(table.rows.pop().number)
+            table.add(row)
+    while table.rows and _ends_in_footer(table, lines):
+        skipped.append(table.rows.pop().line)
     if skipped:
         table.notes.append(f"Left out {listed(skipped)}, as titles, repeated headers, totals or footnotes.")
 
 
+def _is_blank(table: Table, line: str) -> bool:
+    return not line.strip(f'{table.separator}" \n')
+
+
 def _find_header(lines: Sequence[str], separators: str, columns: Sequence[str]) -> tuple[int, str]:
-    """The first line, and the separator, that name the most of the columns; failing that, the widest."""
+    """The first line, and the separator, that name the most of the columns; failing that, the widest.
+
+    pandas would sniff only the first line, which may be a title, and it does not say which line a row came from.
+    """
     wanted = set(map(fold, columns))
 
     def merit(candidate: tuple[int, str]) -> tuple[int, int]:
@@ -184,53 +192,59 @@ def _find_header(lines: Sequence[str], separators: str, columns: Sequence[str]) 
     return max(((start, separator) for start in starts for separator in separators), key=merit)
 
 
-def _records(table: Table, lines: Sequence[str], start: int) -> Iterator[Line]:
+def _rows(table: Table, lines: Sequence[str], start: int) -> Iterator[TableRow]:
     """Each row that is not blank, less its trailing blanks. Strict, as a stray quote would swallow rows."""
     reader = csv.reader(lines[start:], delimiter=table.separator or ",", skipinitialspace=True, strict=True)
-    number = start + 1
+    line = start + 1
     try:
         for fields in reader:
             while fields and not fields[-1].strip():
                 fields.pop()
-            _check_width(table, number, len(fields))
+            _check_width(table, line, len(fields))
             if fields:
-                yield Line(number, [_clean(each) for each in fields])
-            number = start + reader.line_num + 1
+                yield TableRow(line, [_clean(each) for each in fields])
+            line = start + reader.line_num + 1
     except csv.Error:
         remedy = 'end the value with a quote just before the separator, and write a quote inside it as ""'
-        raise table.fault(number, f"a quoted value is not closed properly; {remedy}") from None
+        raise table.fault(line, f"a quoted value is not closed properly; {remedy}") from None
 
 
-def _is_footer(table: Table, lines: Sequence[str]) -> bool:
-    """Whether the last row is a lone total, or a remark in one field that a blank line sets apart."""
-    number, fields = table.rows[-1]
-    first, *rest = [each for each in fields if each] or [""]
-    if _TOTAL.fullmatch(fold(first)):
-        return sum(first in row.fields for row in table.rows) == 1
+def _ends_in_footer(table: Table, lines: Sequence[str]) -> bool:
+    """Whether the last row is a total, or a remark in one field that a blank line sets apart."""
+    last = table.rows[-1]
+    first, *rest = [each for each in last.fields if each] or [""]
     above = next((row for row in reversed(table.rows[-10:]) if sum(map(bool, row.fields)) > 1), None)
-    gap = lines[above.number : number - 1] if above and not rest else []
-    apart = any(not line.strip(f'{table.separator}" \n') for line in gap)
-    return apart and sum(first in row.fields for row in table.rows) == 1
+    between = lines[above.line : last.line - 1] if above else []
+    remark = not rest and any(_is_blank(table, line) for line in between)
+    # A word that other rows have too is a name in the data, such as an arm called `mean`.
+    return (
+        bool(remark or _TOTAL.fullmatch(fold(first))) and sum(first in row.fields for row in table.rows) == 1
+    )
 
 
 def _read_objects(table: Table, text: str) -> None:
     """JSON objects in a row, whether as JSON Lines or as an array. Numbers keep their spelling."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=str, parse_int=str, parse_constant=str)
-    head: dict[str, int] = {}
+    columns: dict[str, int] = {}
     start, end, line = 0, 0, 1
     while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
         try:
             value, end = decoder.raw_decode(text, start)
             if not isinstance(value, dict):
                 raise ValueError("it is a lone value")
-            row = {head.setdefault(_clean(k), len(head)): v for k, v in _unique(_flat(value, "")).items()}
+            named = _unique(_flattened(value))
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise table.fault(line, f"this is not a usable JSON object ({cause}); mend the line") from None
-        _check_width(table, line, len(head))
-        _add(table, Line(line, [row.get(index, "") for index in range(max(row, default=-1) + 1)]))
-    table.head = list(head)
+        if table.rows and table.rows[-1].line == line:
+            remedy = "start each on its own line, as `jq -c '.[]'` does for an array"
+            raise table.fault(line, f"several objects start here, and a row is known by its line; {remedy}")
+        fields = {columns.setdefault(_clean(name), len(columns)): item for name, item in named.items()}
+        _check_width(table, line, len(columns))
+        table.add(TableRow(line, [fields.get(index, "") for index in range(max(fields, default=-1) + 1)]))
+    table.head = list(columns)
 
 
 def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -242,13 +256,12 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _flat(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+def _flattened(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """A nested field is a column such as `scores.accuracy`."""
     for key, item in value.items():
         if isinstance(item, dict):
-            yield from _flat(item, f"{prefix}{key}.")
+            yield from _flattened(item, f"{prefix}{key}.")
+        elif isinstance(item, str):
+            yield prefix + key, _clean(item)
         else:
-            yield (
-                prefix + key,
-                "" if item is None else _clean(item) if isinstance(item, str) else json.dumps(item),
-            )
+            yield prefix + key, "" if item is None else json.dumps(item)

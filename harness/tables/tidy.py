@@ -11,47 +11,51 @@ _CLAIM = (
     *("statement", "status", "verdict", "measure", "method", "arm", "baseline", "term", "expect", "against"),
     *("margin", "scale", "family", "tests", "n", "estimate", "low", "high", "p", "p_adjusted", "reason"),
 )
+_CLAIM_NUMBERS = [
+    "against",
+    "margin",
+    "estimate",
+    "low",
+    "high",
+    "p",
+    "p_adjusted",
+    "bound_low",
+    "bound_high",
+]
 
 
-class Tidy(NamedTuple):
+class TidyTable(NamedTuple):
     head: list[str]
     rows: list[list[Any]]
+    numbers: list[str]
+    """The columns of numbers that may be missing."""
 
 
-def cells(deposit: Deposit) -> Tidy:
+def cells(deposit: Deposit) -> TidyTable:
     """In launch order. A cell that was not graded has no value for any measure."""
     protocol = deposit.protocol
     factors = sorted({factor for arm in protocol.arms.values() for factor in arm.levels})
-    measures = _apart(protocol.measures, _CELL, "measure_")
-    head = [*_CELL[:2], *_apart(factors, [*_CELL, *measures], "level_"), *_CELL[2:], *measures]
-    return Tidy(
-        head,
-        [
-            [
-                *(row.cell, row.arm, *map(protocol.arms[row.arm].levels.get, factors)),
-                *(row.repetition, row.task, row.standing, row.states[-1] if row.states else None),
-                *(len(row.states), protocol.rehearsal, *map(row.value, protocol.measures)),
-            ]
-            for row in rows(deposit)
-        ],
-    )
+    measures = _unique_names(protocol.measures, _CELL, "measure_")
+    head = [*_CELL[:2], *_unique_names(factors, [*_CELL, *measures], "level_"), *_CELL[2:], *measures]
+    table = TidyTable(head, [], measures)
+    for row in rows(deposit):
+        levels = map(protocol.arms[row.arm].levels.get, factors)
+        state = row.states[-1] if row.states else None
+        about = (row.repetition, row.task, row.standing, state, len(row.states), protocol.rehearsal)
+        table.rows.append([row.cell, row.arm, *levels, *about, *map(row.value, protocol.measures)])
+    return table
 
 
-def claims(deposit: Deposit) -> Tidy:
-    return Tidy(
-        ["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal"],
-        [
-            [
-                *(claim[key] for key in ("id", *_CLAIM)),
-                *((claim["bounds"] or {}).get(end) for end in ("low", "high")),
-                *(" ".join(claim["flags"]), deposit.protocol.rehearsal),
-            ]
-            for claim in deposit.results["claims"]
-        ],
-    )
+def claims(deposit: Deposit) -> TidyTable:
+    table = TidyTable(["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal"], [], _CLAIM_NUMBERS)
+    for claim in deposit.results["claims"]:
+        bounds = claim["bounds"] or {}
+        more = (bounds.get("low"), bounds.get("high"), " ".join(claim["flags"]), deposit.protocol.rehearsal)
+        table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more])
+    return table
 
 
-def _apart(names: Iterable[str], taken: Iterable[str], prefix: str) -> list[str]:
+def _unique_names(names: Iterable[str], taken: Iterable[str], prefix: str) -> list[str]:
     """The names, with a prefix on any that another column has taken."""
     names, taken = list(names), set(taken)
     for index, name in enumerate(names):
@@ -61,4 +65,4 @@ def _apart(names: Iterable[str], taken: Iterable[str], prefix: str) -> list[str]
     return names
 
 
-TABLES: dict[str, Callable[[Deposit], Tidy]] = {"cells": cells, "claims": claims}
+TABLES: dict[str, Callable[[Deposit], TidyTable]] = {"cells": cells, "claims": claims}

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import BadInput
-from harness.tables.cells import Layout, sample
+from harness.tables.cells import Layout, cells_of
 from harness.tables.reading import read_table
 
 CLEAN = "task,arm,score\nt1,bare,0.5\nt1,mémoire,1234.5\nt2,bare,1\nt2,mémoire,\n"
@@ -27,7 +27,7 @@ def read(tmp_path):
         usual = {"arm": "arm", "outcome": "score", "baseline": "bare", "pair": ["task"], "where": []}
         layout = Layout(**unset | usual | options)
         table = read_table(path, layout.columns, [layout.baseline, "истина"], layout.encoding)
-        return [(cell.arm, cell.value) for cell in sample(table, layout).cells], " ".join(table.notes)
+        return [(cell.arm, cell.value) for cell in cells_of(table, layout).cells], " ".join(table.notes)
 
     return read
 
@@ -56,6 +56,14 @@ def test_a_saved_form_gives_the_clean_cells(read, form):
     cells, notes = read(SAVED[form])
     assert cells == CELLS
     assert "Missing: 1 of 4 cells" in notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("name", ["記憶", "café €", "Ã©"])
+def test_unicode_is_never_taken_for_a_code_page(read, encoding, name):
+    cells, notes = read(CLEAN.replace("mémoire", name).encode(encoding))
+    assert cells[1][0] == name
+    assert "Read as" not in notes
 
 
 def test_a_legacy_code_page_is_told_by_the_words_that_are_expected(read):
@@ -99,6 +107,7 @@ def test_a_number_that_reads_two_ways_needs_the_decimal_mark(read):
         ("task,arm,score\n1,bare,1\n2,push,1\n", r"'push' \(line 3\) shares no task with bare"),
         ("task,arm,score\n1,bare,\n", "every cell lacks its score"),
         (OBJECTS + '{"arm": 1, "arm": 2}', ":6: .*the key 'arm' is repeated"),
+        ("[" + ",".join(OBJECTS.splitlines()[:2]) + "]", ":1: several objects start here.*its own line"),
         pytest.param('{"a":' * 5000, "nested too deeply", id="deep"),
         pytest.param(
             CLEAN + "".join(f"t,a{n},1\n" for n in range(99)), "101 arms; the limit is 100", id="arms"
