@@ -4,7 +4,7 @@ A method is one record in `scores.METHODS` or `rates.METHODS`, beside its functi
 
 Every command reads these records, so scipy and statsmodels are imported inside the functions that use them.
 The usual study needs only the t interval, Wilson's interval and Holm's adjustment. Those three are written out,
-on scipy.special, because loading scipy.stats or statsmodels would add a quarter to a small run's CPU time.
+on scipy.special, because loading statsmodels and scipy.stats would add a fifth to a small run's CPU time.
 """
 
 from harness.methods import rates, scores
