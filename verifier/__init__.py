@@ -4,6 +4,6 @@ It needs only the standard library, imports nothing from the harness, and runs n
 """
 
 from verifier.checks import verify
-from verifier.numbers.estimators import estimate
+from verifier.numbers.methods import estimate
 
 __all__ = ["estimate", "verify"]

@@ -14,27 +14,7 @@ from verifier.render import render
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 if verified or admitted, 1 if not, 2 for wrong use and unreadable or refused input."""
-    parser = argparse.ArgumentParser(
-        prog="verify",
-        description="Check a deposit, grade its event logs again and recompute its claims.",
-        epilog="Exit status: 0 verified or admitted; 1 failed or unfinished; 2 wrong use or refused input.",
-    )
-    subject = parser.add_mutually_exclusive_group(required=True)
-    subject.add_argument(
-        "deposit", nargs="?", metavar="DIR|ZIP", help="the deposit; nothing in it is run or unpacked"
-    )
-    subject.add_argument("--admit", metavar="BUNDLE", help="judge a release bundle instead of a deposit")
-    parser.add_argument(
-        "--identity", metavar="FILE", help="with --admit: the identity of what you will deploy"
-    )
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument(
-        "--expect", metavar="DIGEST", help="the published digest of the lock, plan or deposit"
-    )
-    parser.add_argument("--signers", metavar="FILE", help="require signatures from this allowed-signers file")
-    parser.add_argument(
-        "--tsa-roots", metavar="PEM", help="require a time stamp under these root certificates"
-    )
+    parser = _parser()
     try:
         options = parser.parse_args(argv)
         admitting = options.admit is not None
@@ -55,4 +35,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except BrokenPipeError:  # The reader, such as `head`, has had enough. The verdict stands.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0 if result["ok"] else 2 if result["refused"] else 1
+    if result["refused"]:
+        return 2
+    return 0 if result["ok"] else 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="verify",
+        description="Check a deposit, grade its event logs again and recompute its claims.",
+        epilog="Exit status: 0 verified or admitted; 1 failed or unfinished; 2 wrong use or refused input.",
+    )
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("deposit", nargs="?", metavar="DIR|ZIP", help="nothing in it is run or unpacked")
+    subject.add_argument("--admit", metavar="BUNDLE", help="judge a release bundle instead of a deposit")
+    parser.add_argument("--identity", metavar="FILE", help="with --admit: the identity of what you deploy")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--expect", metavar="DIGEST", help="a published digest of the lock, plan or deposit")
+    parser.add_argument("--signers", metavar="FILE", help="require signatures from this allowed-signers file")
+    parser.add_argument("--tsa-roots", metavar="PEM", help="require a time stamp under these roots")
+    return parser

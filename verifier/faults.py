@@ -1,5 +1,6 @@
 """What goes wrong with a deposit, and the list on which it is written down."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,8 +10,8 @@ class Refused(Exception):
     """The input is unreadable, hostile or past a limit, so checking stops."""
 
 
-class Fault(ValueError):
-    """One part of a deposit cannot be checked any further. The other parts still can."""
+class Problem(ValueError):
+    """One part of a deposit breaks a rule, and cannot be checked any further. The other parts still can."""
 
 
 @dataclass
@@ -21,8 +22,18 @@ class Findings:
     unchecked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def problem(self, place: str, fault: str) -> None:
-        self.problems.append(f"{place}: {fault}")
+    def problem(self, place: str, text: str) -> None:
+        self.problems.append(f"{place}: {text}")
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def add(self, place: str, problems: Iterable[str]) -> None:
+        for text in problems:
+            self.problem(place, text)
+
+    def without_repeats(self) -> dict[str, list[str]]:
+        return {name: list(dict.fromkeys(lines)) for name, lines in vars(self).items()}
 
     @contextmanager
     def guard(self, place: str) -> Iterator[None]:
@@ -37,19 +48,20 @@ class Findings:
 
 def explain(error: Exception) -> str:
     """Say why a check stopped. An untrusted value can have any shape, and so raise anything."""
-    if isinstance(error, Fault):
+    if isinstance(error, Problem):
         return str(error)
     if isinstance(error, KeyError):
-        return f"could not be checked: {brief(error.args[0])} is missing"
+        return f"could not be checked: {quote(error.args[0])} is missing"
     return f"could not be checked: {str(error)[:200] or type(error).__name__}"
 
 
-def brief(value: object) -> str:
+def quote(value: object) -> str:
     """Quote a value from a deposit, cut to fit a line."""
-    text = "null" if value is None else str(value).lower() if isinstance(value, bool) else repr(value)
+    text = json.dumps(value) if value is None or isinstance(value, bool) else repr(value)
     return text if len(text) <= 80 else text[:77] + "..."
 
 
-def some(names: Iterable[str], shown: int = 8) -> str:
+def a_few(names: Iterable[str], shown: int = 8) -> str:
+    """The first names, and how many more there are."""
     names = list(names)
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

@@ -7,18 +7,38 @@ from verifier.values import Object, is_number
 
 _HEADER = ["claim", "", "estimate", "low", "high", "p", "p adj.", "n", "status", "verdict", ""]
 _FIELDS = ("estimate", "low", "high", "p", "p_adjusted", "n", "status", "verdict")
-_NUMERIC = range(2, 8)
 
 
 def render(result: Object) -> str:
-    blocks = [_heading(result), _table(result["claims"])]
-    for title, name in (("Notes", "notes"), ("Not checked", "unchecked"), ("Problems", "problems")):
-        blocks.append([title, *(f"  - {line}" for line in result[name])] if result[name] else [])
-    blocks.append([_conclusion(result)])
-    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+    rows = [row for claim in result["claims"] for row in _rows(claim)]
+    return page(
+        _heading(result),
+        table(_HEADER, rows, "<<>>>>>><<<"),
+        bullets("Notes", result["notes"]),
+        bullets("Not checked", result["unchecked"]),
+        bullets("Problems", result["problems"]),
+        [_conclusion(result)],
+    )
 
 
-def printable(text: str) -> str:
+def page(*blocks: list[str]) -> str:
+    """The blocks of lines that are not empty, with a blank line between them."""
+    return "\n\n".join("\n".join(map(_printable, block)) for block in blocks if block)
+
+
+def bullets(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  - {line}" for line in lines)] if lines else []
+
+
+def table(header: list[str], rows: list[list[str]], alignments: str) -> list[str]:
+    """`alignments` has `<` or `>` for each column. With no rows there is no table."""
+    escaped = [[_printable(text) for text in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*escaped, strict=True)]
+    lines = ["  ".join(map("{:{}{}}".format, row, alignments, widths)).rstrip() for row in escaped]
+    return lines if rows else []
+
+
+def _printable(text: str) -> str:
     """Escape whatever a terminal would obey rather than show, line ends and bidirectional marks included."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
@@ -35,19 +55,10 @@ def _heading(result: Object) -> list[str]:
     return [f"{name:<12}{value}" for name, value in lines.items() if value]
 
 
-def _table(claims: list[Object]) -> list[str]:
-    rows = [_HEADER, *([printable(text) for text in row] for claim in claims for row in _rows(claim))]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = [">" if column in _NUMERIC else "<" for column in range(len(widths))]
-    lines = ["  ".join(map("{:{}{}}".format, row, aligns, widths)).rstrip() for row in rows]
-    return lines if claims else []
-
-
 def _rows(claim: Object) -> Iterator[list[str]]:
     stated, recomputed = claim["stated"] or {}, claim["recomputed"] or {}
-    mark = " ".join(
-        ["ok" if claim["ok"] else "DIFFERS", *(f"[{flag}]" for flag in recomputed.get("flags", ()))]
-    )
+    flags = "".join(f" [{flag}]" for flag in recomputed.get("flags", ()))
+    mark = ("ok" if claim["ok"] else "DIFFERS") + flags
     yield [claim["id"][:60], "stated", *(_show(stated.get(name)) for name in _FIELDS), ""]
     yield ["", "recomputed", *(_show(recomputed.get(name)) for name in _FIELDS), mark]
 

@@ -1,4 +1,4 @@
-"""Hold the numbers in report.html against the recomputed results, by the rule in docs/report.md."""
+"""Check 14: hold the numbers in report.html against the recomputed results, by the rule in docs/report.md."""
 
 import html
 import re
@@ -7,13 +7,12 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from verifier.faults import brief
-from verifier.integrity.bag import Bag
+from verifier.faults import quote
+from verifier.integrity.bag import REPORT, Bag
 from verifier.numbers.compare import differences
-from verifier.numbers.results import read_stated
+from verifier.numbers.results import COUNTS, read_stated
 from verifier.values import Object
 
-REPORT = "report.html"
 MOST_PROBLEMS = 50
 Pointer = tuple[str, ...]
 
@@ -23,36 +22,35 @@ _MARKUP = re.compile(
     re.DOTALL,
 )
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_FLOW = ("planned", "launched", "graded", "lost", "withdrawn")
 
 
 def check_report(bag: Bag, result: Object) -> None:
     """`result` holds what the verifier worked out for itself. `claims.json` only settles how a tie rounds."""
     if REPORT in bag:
         with bag.findings.guard(REPORT):
-            for fault in islice(faults(bag.read(REPORT).decode(), result, read_stated(bag)), MOST_PROBLEMS):
-                bag.findings.problem(REPORT, fault)
+            found = problems(bag.read(REPORT).decode(), result, read_stated(bag))
+            bag.findings.add(REPORT, islice(found, MOST_PROBLEMS))
 
 
-def faults(page: str, result: Object, stated: Object) -> Iterator[str]:
+def problems(page: str, result: Object, stated: Object) -> Iterator[str]:
     stated = stated | {"claims": {entry["id"]: entry for entry in stated["claims"]}}
     due = {pointer: _written(pointer, _settled(value, pointer, stated)) for pointer, value in _due(result)}
     seen, claim = set(), None
     for match in _MARKUP.finditer(page):
         if match["claim"] is not None:
-            claim = _name(match["claim"])
+            claim = _unescape(match["claim"])
         elif match["stray"]:
-            yield f"has a pointer that is not around plain text: {brief(page[match.start() : match.end() + 60])}"
+            yield f"has a pointer that is not around plain text: {quote(page[match.start() : match.end() + 60])}"
         elif match["pointer"] is not None:
-            pointer, text = tuple(map(_name, match["pointer"].split("/"))), html.unescape(match["text"])
+            pointer, text = tuple(map(_unescape, match["pointer"].split("/"))), html.unescape(match["text"])
             seen.add(pointer)
             if pointer not in due:
-                yield f"shows {_said(pointer)}, which is not among the results"
+                yield f"shows {_quoted(pointer)}, which is not among the results"
             elif pointer[0] == "claims" and pointer[1] != claim:
-                yield f"shows {_said(pointer)} under another claim"
+                yield f"shows {_quoted(pointer)} under another claim"
             elif text != due[pointer]:
-                yield f"shows {_said(pointer)} as {brief(text)}, but it is recomputed as {brief(due[pointer])}"
-    yield from (f"does not show {_said(pointer)}" for pointer in due if pointer not in seen)
+                yield f"shows {_quoted(pointer)} as {quote(text)}, but it is recomputed as {quote(due[pointer])}"
+    yield from (f"does not show {_quoted(pointer)}" for pointer in due if pointer not in seen)
 
 
 def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:
@@ -64,7 +62,7 @@ def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:
         if row["recomputed"]:
             yield from ((("claims", row["id"], *path), value) for path, value in _of_claim(row["recomputed"]))
     for arm, flow in result["flow"].items():
-        yield from ((("flow", arm, key), flow[key]) for key in _FLOW)
+        yield from ((("flow", arm, key), flow[key]) for key in COUNTS)
         yield from ((("flow", arm, "states", state), count) for state, count in flow["states"].items())
         for measure, summary in result["summaries"][arm].items():
             yield ("summaries", arm, measure, "mean"), summary["mean"]
@@ -90,10 +88,10 @@ def _settled(value: Any, pointer: Pointer, stated: Any) -> Any:
     """The stated number where it agrees with the recomputed one, since the two may round a tie apart."""
     for key in pointer:
         stated = stated.get(key) if isinstance(stated, dict) else None
-    return value if _counted(pointer) or any(differences(stated, value)) else stated
+    return value if _is_count(pointer) or any(differences(stated, value)) else stated
 
 
-def _counted(pointer: Pointer) -> bool:
+def _is_count(pointer: Pointer) -> bool:
     return pointer[0] == "flow" or pointer[-1] in ("n", "tests")
 
 
@@ -102,7 +100,7 @@ def _written(pointer: Pointer, value: Any) -> str:
         return "–"
     if isinstance(value, str):
         return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), value)
-    if _counted(pointer):
+    if _is_count(pointer):
         return f"{value:,}"
     return _probability(value) if pointer[-1] in ("p", "p_adjusted") else _quantity(value)
 
@@ -110,17 +108,20 @@ def _written(pointer: Pointer, value: Any) -> str:
 def _quantity(value: float) -> str:
     if abs(value) <= 1e-12:
         return "0.00"
-    form = ".2g" if abs(value) < 0.01 else ".2f" if abs(value) < 999.995 else ",.0f"
-    return "−" * (value < 0) + format(abs(value), form)
+    if value < 0:
+        return "−" + _quantity(-value)
+    if value < 0.01:
+        return f"{value:.2g}"
+    return f"{value:.2f}" if value < 999.995 else f"{value:,.0f}"
 
 
 def _probability(p: float) -> str:
     return "<0.0001" if p < 0.0001 else format(p, "#.3g" if 0.0495 <= p < 0.0505 else "#.2g")
 
 
-def _name(segment: str) -> str:
+def _unescape(segment: str) -> str:
     return unquote(segment, errors="surrogatepass")
 
 
-def _said(pointer: Pointer) -> str:
-    return brief("/".join(pointer))
+def _quoted(pointer: Pointer) -> str:
+    return quote("/".join(pointer))

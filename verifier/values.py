@@ -3,13 +3,16 @@
 import hashlib
 import json
 import math
+import os
 import re
+from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from verifier.faults import Fault, Refused, brief
+from verifier.faults import Problem, Refused, quote
 
 Object = dict[str, Any]
+FilePath = str | os.PathLike[str]
 
 FORMATS = (1, 2)
 MAX_DEPTH = 64
@@ -33,15 +36,15 @@ _TYPE_NAMES = {
 def _unique(pairs: list[tuple[str, Any]]) -> Object:
     value = dict(pairs)
     if len(value) < len(pairs):
-        repeated = next(key for key, _ in pairs if value.pop(key, pairs) is pairs)
-        raise Refused(f"the JSON key {brief(repeated)} is repeated")
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise Refused(f"the JSON key {quote(repeated)} is repeated")
     return value
 
 
 def _finite(text: str) -> float:
     number = float(text)
     if not math.isfinite(number):
-        raise Refused(f"the JSON number {brief(text)} is not finite")
+        raise Refused(f"the JSON number {quote(text)} is not finite")
     return number
 
 
@@ -50,7 +53,9 @@ _decode_loosely = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 
-def _too_deep(value: Any, limit: int) -> bool:
+def _too_deep(text: str, value: Any, limit: int) -> bool:
+    if text.count("{") + text.count("[") <= limit:  # Far quicker than the walk below, and nearly always so.
+        return False
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
         children = (child for node in level for child in (node.values() if type(node) is dict else node))
@@ -59,25 +64,21 @@ def _too_deep(value: Any, limit: int) -> bool:
     return True
 
 
-def parse(data: bytes) -> Any:
-    """Parse JSON. Broken text is a Fault; what readers could read differently, or choke on, is Refused."""
+def parse_object(data: bytes) -> Object:
+    """Parse JSON. Broken text is a Problem; what readers could read differently, or choke on, is Refused."""
     try:
-        value, end = _decode(text := data.decode().strip(" \t\r\n"))
+        text = data.decode().strip(" \t\r\n")
+        value, end = _decode(text)
         if end < len(text):
             raise ValueError(f"more follows the value, at character {end}")
     except RecursionError:
         raise Refused(_TOO_DEEP) from None
     except ValueError as error:
-        raise Fault(f"is not valid JSON ({str(error)[:100]})") from None
-    if text.count("{") + text.count("[") > MAX_DEPTH and _too_deep(value, MAX_DEPTH):
+        raise Problem(f"is not valid JSON ({str(error)[:100]})") from None
+    if _too_deep(text, value, MAX_DEPTH):
         raise Refused(_TOO_DEEP)
-    return value
-
-
-def parse_object(data: bytes) -> Object:
-    value = parse(data)
     if type(value) is not dict:
-        raise Fault("is not a JSON object")
+        raise Problem("is not a JSON object")
     return value
 
 
@@ -86,7 +87,7 @@ def parse_versioned(data: bytes) -> Object:
     value = parse_object(data)
     declared = value.get("format")
     if not any(same(declared, known) for known in FORMATS):
-        raise Refused(f"format {brief(declared)} is unknown; this verifier reads formats 1 and 2")
+        raise Refused(f"format {quote(declared)} is unknown; this verifier reads formats 1 and 2")
     return value
 
 
@@ -96,8 +97,7 @@ def parse_arguments(text: str) -> Object | None:
         value = _decode_loosely(text.strip() or "{}")
     except (ValueError, RecursionError, Refused):
         return None
-    deep = text.count("{") + text.count("[") > MAX_ARGUMENT_DEPTH and _too_deep(value, MAX_ARGUMENT_DEPTH)
-    return value if type(value) is dict and not deep else None
+    return value if type(value) is dict and not _too_deep(text, value, MAX_ARGUMENT_DEPTH) else None
 
 
 def sha256(data: bytes) -> str:
@@ -117,26 +117,26 @@ def same(a: Any, b: Any) -> bool:
     return type(a) is not list or all(map(same, a, b))
 
 
-def close(a: float | None, b: float | None) -> bool:
-    """Equality of sums of money, which two programs may add up in different orders."""
+def nearly_equal(a: float | None, b: float | None) -> bool:
+    """Equality of sums, such as of money, which two programs may add up in different orders."""
     return a == b or (a is not None and b is not None and math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12))
 
 
 def need(value: Any, /, **fields: type | tuple[type, ...]) -> None:
-    """Raise a Fault unless the value is an object that has these fields, with these types."""
+    """Raise a Problem unless the value is an object that has these fields, with these types."""
     if type(value) is not dict:
-        raise Fault(f"{brief(value)} stands where an object should")
+        raise Problem(f"{quote(value)} stands where an object should")
     for name, kinds in fields.items():
         kind = type(value.get(name, ...))
         if kind is not kinds and not (isinstance(kinds, tuple) and kind in kinds):
             wanted = " or ".join(_TYPE_NAMES[k] for k in (kinds if isinstance(kinds, tuple) else [kinds]))
-            found = brief(value[name]) if name in value else "missing"
-            raise Fault(f"`{name}` is {found}; it must be {wanted}")
+            found = quote(value[name]) if name in value else "missing"
+            raise Problem(f"`{name}` is {found}; it must be {wanted}")
 
 
-def moment(text: Any) -> datetime:
+def parse_time(text: Any) -> datetime:
     if not (isinstance(text, str) and _TIME.fullmatch(text)):
-        raise Fault(f"{brief(text)} is not a time such as 2027-01-31T09:30:00.000000Z")
+        raise Problem(f"{quote(text)} is not a time such as 2027-01-31T09:30:00.000000Z")
     return datetime.fromisoformat(text)
 
 

@@ -41,14 +41,14 @@ def test_one_edited_number_fails_with_the_manifests_rewritten(copy, page):
 
 def test_no_bound_value_can_be_edited_or_unbound(paper, result, stated):
     spans = list(BOUND.finditer(paper))
-    assert len(spans) > 60 and not list(report.faults(paper, result, stated))
+    assert len(spans) > 60 and not list(report.problems(paper, result, stated))
     assert {"rehearsal", "digest", "claims/thinned/bounds/low"} <= {span[1] for span in spans}
     for span in spans:
         pointer, text = span.groups()
         nudged = text[:-1] + (str((int(text[-1]) + 1) % 10) if text[-1].isdigit() else "7")
         for forged in (f'<span data-ref="{pointer}">{nudged}</span>', text, f"<!--{span[0]}-->"):
             assert list(
-                report.faults(paper[: span.start()] + forged + paper[span.end() :], result, stated)
+                report.problems(paper[: span.start()] + forged + paper[span.end() :], result, stated)
             ), forged
 
 
@@ -62,7 +62,7 @@ def test_no_bound_value_can_be_edited_or_unbound(paper, result, stated):
     ],
 )
 def test_an_added_value_is_checked_too(paper, result, stated, added, fault):
-    (found,) = report.faults(paper + added, result, stated)
+    (found,) = report.problems(paper + added, result, stated)
     assert fault in found
 
 
@@ -72,7 +72,7 @@ def test_claims_json_settles_a_tie_and_nothing_more(paper, result, stated):
     rounded_up = paper.replace('helps/p">0.12<', 'helps/p">0.13<')
     for p, accepted in (0.125, False), (0.125 + 1e-12, True), (0.13, False):
         claim["p"] = p
-        assert any(report.faults(rounded_up, result, stated)) != accepted
+        assert any(report.problems(rounded_up, result, stated)) != accepted
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -68,6 +68,7 @@ class Forger:
         self.plan = self.lock["plan"]
         self.protocol, self.cells = self.plan["protocol"], list(cells_of(self.plan))
         self.published = self.lock["digest"]
+        self.raw_cells = None  # If set, these are written as the plan's cells, whatever they are.
         self._original = self._state()
 
     def _load(self, name):
@@ -87,6 +88,7 @@ class Forger:
             self.spend,
             self.folders,
             self.cells,
+            self.raw_cells,
         )
         return digest(parts)
 
@@ -191,7 +193,9 @@ class Forger:
         rebag(self.root)
 
     def _plans(self):
-        self.plan["cells"] = [[cell["arm"], cell["repetition"], self._instance(cell)] for cell in self.cells]
+        self.plan["cells"] = self.raw_cells or [
+            [cell["arm"], cell["repetition"], self._instance(cell)] for cell in self.cells
+        ]
         plans = [self.plan]
         for amendment in self.amendments:
             plans.append(copy.deepcopy(plans[-1]))

@@ -272,7 +272,7 @@ def test_a_message_edited_under_its_requests(forger):
 def test_a_hidden_call(forger):
     cell, usage = forger.event(type="usage")
     forger.folder(cell)["events.jsonl"].remove(usage)
-    assert_names(forger.verify(regrade=True), cell["id"], "has no `usage` or `fault` event")
+    assert_names(forger.verify(regrade=True), cell["id"], "but no event pays for it")
 
 
 def test_a_reservation_past_the_cap(forger):

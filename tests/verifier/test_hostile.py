@@ -101,6 +101,7 @@ def test_hostile_zips_are_refused(tmp_path, entry, size, fault):
         lambda forger: forger.protocol.update(analysis=None),
         lambda forger: forger.protocol["measures"].update(loop={"ratio": ["loop", "loop"]}),
         lambda forger: forger.protocol["measures"].update(novel={"judge": "rubric"}),
+        lambda forger: forger.protocol["measures"].update(novel={"count": {"type": {"matches": "u.*"}}}),
         lambda forger: next(iter(forger.protocol["claims"].values())).update(method="novel"),
         lambda forger: forger.protocol.update(repetitions=10**30),
         lambda forger: forger.claims["claims"][0].update(estimate=10**400, verdict={"a": []}),

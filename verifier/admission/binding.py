@@ -6,7 +6,7 @@ from pathlib import Path
 from verifier.admission import files
 from verifier.admission.decision import decide
 from verifier.faults import Refused
-from verifier.values import Object
+from verifier.values import FilePath, Object
 
 
 class Binding:
@@ -16,7 +16,7 @@ class Binding:
     not bring it back: only `revalidate` does. `reasons` says why it does not hold.
     """
 
-    def __init__(self, path: files.FilePath, identity: Object | files.FilePath) -> None:
+    def __init__(self, path: FilePath, identity: Object | FilePath) -> None:
         self._path = Path(path).absolute()
         self._identity = dict(identity) if isinstance(identity, dict) else Path(identity).absolute()
         self._lock = threading.Lock()

@@ -4,10 +4,8 @@ import os
 import stat
 from typing import NamedTuple
 
-from verifier.faults import Fault, Refused
-from verifier.values import Object, parse_object, sha256
-
-FilePath = str | os.PathLike[str]
+from verifier.faults import Problem, Refused
+from verifier.values import FilePath, Object, parse_object, sha256
 
 MAX_BYTES = 16 * 2**20
 
@@ -47,7 +45,7 @@ def load(path: FilePath) -> tuple[Object, Mark]:
     data, mark = read(path)
     try:
         return parse_object(data), mark
-    except (Fault, Refused) as error:
+    except (Problem, Refused) as error:
         raise Refused(f"{path}: {error}") from None
 
 

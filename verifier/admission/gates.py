@@ -6,16 +6,19 @@ from itertools import product, takewhile
 from operator import gt, itemgetter, lt
 
 from verifier.admission.cells import ALL, AXES, Key, score, summarise
-from verifier.admission.reasons import some
 from verifier.admission.schema import CHANNELS, PATHS, PIPELINES, key, label
+from verifier.faults import a_few
 from verifier.values import Object
 
 Figures = Sequence[tuple[str, float | None]]
 """Places, each with its figure."""
+Judged = tuple[Object, str]
+"""A gate, and the reason why it fails, which may be empty."""
 
 FLOOR, CEILING = "at least", "at most"
 TOLERANCE = 1e-12
 LISTED = 100
+EXAMPLES = 3  # How many places a reason names.
 
 
 def quality(scenarios: Sequence[Object], observations: Sequence[Object], preregistration: Object) -> Object:
@@ -35,9 +38,7 @@ def quality(scenarios: Sequence[Object], observations: Sequence[Object], preregi
     }
 
 
-def _coverage(
-    known: Object, observations: Sequence[Object], cells: list[Object]
-) -> Iterator[tuple[Object, str]]:
+def _coverage(known: Object, observations: Sequence[Object], cells: list[Object]) -> Iterator[Judged]:
     """These fail whenever another gate lacks a figure, and so give the reason on its behalf."""
     seen = Counter(map(key, observations))
     slots = [("/".join(slot), seen[slot]) for slot in product(known, PATHS, PIPELINES, CHANNELS)]
@@ -51,7 +52,7 @@ def _coverage(
     yield _gate("known incidents", [("scenarios", incidents)], FLOOR, 1)
 
 
-def _merit(cases: dict[Key, Object], cells: list[Object]) -> Iterator[tuple[Object, str]]:
+def _merit(cases: dict[Key, Object], cells: list[Object]) -> Iterator[Judged]:
     overall = _select(cells, channel="hybrid", family=ALL)
     families = [cell for cell in _select(cells, channel="hybrid") if cell["family"] != ALL]
     for stage in ("ranked", "rendered"):
@@ -69,9 +70,7 @@ def _merit(cases: dict[Key, Object], cells: list[Object]) -> Iterator[tuple[Obje
     yield _gate("known-incident success", incidents, FLOOR, 1)
 
 
-def _limits(
-    observations: Sequence[Object], cells: list[Object], registered: Object
-) -> Iterator[tuple[Object, str]]:
+def _limits(observations: Sequence[Object], cells: list[Object], registered: Object) -> Iterator[Judged]:
     latencies = _column(_select(cells, channel="hybrid"), "p95_ms")
     yield _gate("p95 latency (ms)", latencies, CEILING, registered["p95_latency_ms"])
     labelled = [(label(observation), observation) for observation in observations]
@@ -89,7 +88,7 @@ def _limits(
         yield _gate(name, [(place, len(o[field])) for place, o in labelled], CEILING, 0)
 
 
-def _gate(name: str, figures: Figures, bound: str, required: float) -> tuple[Object, str]:
+def _gate(name: str, figures: Figures, bound: str, required: float) -> Judged:
     """The gate, and the reason if a figure breaks it. A gate that lacks a figure never passes."""
     past, limit = (lt, required - TOLERANCE) if bound == FLOOR else (gt, required)
     ranked = [(place, x) for place, x in figures if x is not None]
@@ -108,7 +107,7 @@ def _gate(name: str, figures: Figures, bound: str, required: float) -> tuple[Obj
         "failed": len(failures),
         "failures": [{"where": place, "figure": x} for place, x in failures[:LISTED]],
     }
-    places = some([f"{place} has {show(x, required)}" for place, x in failures])
+    places = a_few((f"{place} has {show(x, required)}" for place, x in failures), EXAMPLES)
     return gate, places and f"{name} must be {bound} {required}: {places}"
 
 

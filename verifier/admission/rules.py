@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from verifier.admission import schema
-from verifier.admission.reasons import Faults
+from verifier.admission.schema import Flaws
 from verifier.values import Object
 
 FAMILY_SIZE = 50
@@ -16,12 +16,12 @@ _SCENARIO_LISTS = {"required_evidence": 20, "required_answer_atoms": 100}
 _OBSERVATION_LISTS = dict.fromkeys((*schema.STAGES, "answer_atoms")) | {"ranked": 20, "rendered": 20}
 
 
-def broken(bundle: Object) -> Faults:
+def broken(bundle: Object) -> Flaws:
     for rule in (_digests, _corpus, _scenarios, _observations, _receipts):
         yield from rule(bundle)
 
 
-def _digests(bundle: Object) -> Faults:
+def _digests(bundle: Object) -> Flaws:
     identity = bundle["identity"]
     for name, found in (
         ("preregistration_sha256", schema.preregistration_digest(bundle["preregistration"])),
@@ -38,7 +38,7 @@ def _digests(bundle: Object) -> Faults:
             yield "a receipt carries another identity", f"gate {receipt['gate']}"
 
 
-def _corpus(bundle: Object) -> Faults:
+def _corpus(bundle: Object) -> Flaws:
     scenarios = bundle["scenarios"]
     for name in ("id", "scenario_lineage"):
         for value in _repeated(scenario[name] for scenario in scenarios):
@@ -53,14 +53,14 @@ def _corpus(bundle: Object) -> Faults:
             yield f"a family has fewer than {FAMILY_SIZE} scenarios", f"{family} has {sizes[family]}"
 
 
-def _scenarios(bundle: Object) -> Faults:
+def _scenarios(bundle: Object) -> Flaws:
     for scenario in bundle["scenarios"]:
         yield from _lists(scenario, _SCENARIO_LISTS, scenario["id"])
         if scenario["expected_action"] == "answer" and not scenario["required_answer_atoms"]:
             yield "a scenario expects an answer but requires no atom", scenario["id"]
 
 
-def _observations(bundle: Object) -> Faults:
+def _observations(bundle: Object) -> Flaws:
     registered = datetime.fromisoformat(bundle["preregistration"]["registered_at"])
     for observation in bundle["observations"]:
         place = schema.label(observation)
@@ -72,7 +72,7 @@ def _observations(bundle: Object) -> Faults:
             yield "an observation is not later than the registration", place
 
 
-def _receipts(bundle: Object) -> Faults:
+def _receipts(bundle: Object) -> Flaws:
     numbers = [receipt["gate"] for receipt in bundle["gates"]]
     for number in schema.RECEIPTS:
         if number not in numbers:
@@ -86,7 +86,7 @@ def _receipts(bundle: Object) -> Faults:
             yield "a receipt counts no passed check", f"gate {receipt['gate']}"
 
 
-def _lists(owner: Object, limits: Object, place: str) -> Faults:
+def _lists(owner: Object, limits: Object, place: str) -> Flaws:
     for name, most in limits.items():
         ids = owner[name]
         if len(set(ids)) < len(ids):

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from verifier.faults import brief
+from verifier.faults import quote
 from verifier.values import Object, is_number, sha256
 
 VERSION = "general-recall-release@1"
@@ -29,6 +29,9 @@ CHANNELS = ("sparse", "dense", "hybrid")
 STAGES = ("formed", "candidates", "ranked", "rendered")
 RECEIPTS = range(1, 12)
 
+Flaws = Iterator[tuple[str, str]]
+"""Pairs of what is wrong and where."""
+
 key = itemgetter("scenario_id", "path", "pipeline", "channel")
 """An observation's place in the matrix."""
 
@@ -36,33 +39,35 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:[0-5]
 _compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-class Kind(NamedTuple):
+class FieldType(NamedTuple):
     """What a field must be, in words and as a test, and the fields of the objects that it holds."""
 
     wanted: str
     accepts: Callable[[Any], object]
-    fields: "dict[str, Kind] | None" = None
+    fields: "dict[str, FieldType] | None" = None
 
 
-def _one_of(*names: str) -> Kind:
-    return Kind(" or ".join(names), names.__contains__)
+def _one_of(*names: str) -> FieldType:
+    return FieldType(" or ".join(names), names.__contains__)
 
 
-def _hex(length: int) -> Kind:
+def _hex(length: int) -> FieldType:
     match = re.compile(f"[0-9a-f]{{{length}}}").fullmatch
-    return Kind(f"{length} lowercase hex digits", lambda v: type(v) is str and match(v))
+    return FieldType(f"{length} lowercase hex digits", lambda v: type(v) is str and match(v))
 
 
-def _whole(low: int, high: int) -> Kind:
-    return Kind(f"a whole number from {low} to {high:,}", lambda v: type(v) is int and low <= v <= high)
+def _whole(low: int, high: int) -> FieldType:
+    return FieldType(f"a whole number from {low} to {high:,}", lambda v: type(v) is int and low <= v <= high)
 
 
-def _object(fields: dict[str, Kind]) -> Kind:
-    return Kind("an object", lambda v: type(v) is dict, fields)
+def _object(fields: dict[str, FieldType]) -> FieldType:
+    return FieldType("an object", lambda v: type(v) is dict, fields)
 
 
-def _objects(fields: dict[str, Kind], most: int) -> Kind:
-    return Kind(f"a list of at most {most:,} objects", lambda v: type(v) is list and len(v) <= most, fields)
+def _objects(fields: dict[str, FieldType], most: int) -> FieldType:
+    return FieldType(
+        f"a list of at most {most:,} objects", lambda v: type(v) is list and len(v) <= most, fields
+    )
 
 
 def _is_id(value: Any) -> bool:
@@ -76,13 +81,13 @@ def _is_time(value: Any) -> bool:
         return False
 
 
-_ID = Kind("text of 1 to 128 characters", _is_id)
-_IDS = Kind("a list of texts of 1 to 128 characters", lambda v: type(v) is list and all(map(_is_id, v)))
+_ID = FieldType("text of 1 to 128 characters", _is_id)
+_IDS = FieldType("a list of texts of 1 to 128 characters", lambda v: type(v) is list and all(map(_is_id, v)))
 _DIGEST = _hex(64)
-_MOMENT = Kind("a time with a zone, such as 2027-01-31T09:30:00Z", _is_time)
-_FLAG = Kind("true or false", lambda v: type(v) is bool)
+_MOMENT = FieldType("a time with a zone, such as 2027-01-31T09:30:00Z", _is_time)
+_FLAG = FieldType("true or false", lambda v: type(v) is bool)
 _COUNT = _whole(0, 10**12)
-_AMOUNT = Kind("a finite number from 0", lambda v: is_number(v) and v >= 0)
+_AMOUNT = FieldType("a finite number from 0", lambda v: is_number(v) and v >= 0)
 _ACTION = _one_of("answer", "clarify", "abstain")
 
 IDENTITY = {
@@ -151,18 +156,18 @@ BUNDLE = {
 }
 
 
-def misshapen(value: Any, fields: dict[str, Kind], place: str) -> Iterator[tuple[str, str]]:
+def misshapen(value: Any, fields: dict[str, FieldType], place: str) -> Flaws:
     """Every missing, unknown or ill-typed field. The other checks rely on there being none."""
     if type(value) is not dict:
         yield "an object is needed", place
         return
     for name in filterfalse(fields.__contains__, value):
-        yield "a field is unknown", f"{brief(name)} in {place}"
+        yield "a field is unknown", f"{quote(name)} in {place}"
     for name, (wanted, accepts, inner) in fields.items():
         if name not in value:
             yield f"`{name}` is missing", place
         elif not accepts(held := value[name]):
-            yield f"`{name}` must be {wanted}", f"{place} has {brief(held)}"
+            yield f"`{name}` must be {wanted}", f"{place} has {quote(held)}"
         elif inner and type(held) is dict:
             yield from misshapen(held, inner, name)
         elif inner:

@@ -2,29 +2,21 @@
 
 from verifier.admission.decision import TRUST
 from verifier.admission.gates import show
-from verifier.render import printable
+from verifier.render import bullets, page, table
 from verifier.values import Object
 
 _HEADER = ["gate", "figure", "required", "", "worst at"]
 
 
 def render(result: Object) -> str:
-    reasons = result["reasons"]
     digests = {name: result[f"{name}_sha256"] for name in ("bundle", "identity")}
-    blocks = [
+    return page(
         [f"{name:<12}{digest}" for name, digest in digests.items() if digest],
-        _table(result["gates"]),
-        ["Reasons", *(f"  - {reason}" for reason in reasons)] if reasons else [],
+        table(_HEADER, [row(gate) for gate in result["gates"]], "<><<<"),
+        bullets("Reasons", result["reasons"]),
         [] if result["refused"] else ["Trust", *(f"  {line}" for line in TRUST)],
         [_conclusion(result)],
-    ]
-    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
-
-
-def _table(gates: list[Object]) -> list[str]:
-    rows = [_HEADER, *map(row, gates)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map("{:{}{}}".format, r, "<><<<", widths)).rstrip() for r in rows] if gates else []
+    )
 
 
 def row(gate: Object) -> list[str]:

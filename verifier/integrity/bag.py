@@ -1,20 +1,22 @@
-"""The BagIt layer: every read of a file also holds it to its manifest, so no file is read twice."""
+"""Checks 1 and 15, the BagIt layer. Every read of a file holds it to its manifest, so no check can forget to."""
 
 import io
 import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from verifier.faults import Fault, Findings, Refused, brief
-from verifier.integrity.trees import Tree, escapes
+from verifier.faults import Findings, Problem, Refused, quote
+from verifier.integrity.trees import FileTree, escapes
 from verifier.values import Object, parse_object, sha256
 
 MANIFEST = "manifest-sha256.txt"
 TAG_MANIFEST = "tagmanifest-sha256.txt"
 DEPOSIT_SIGNATURE = "signatures/deposit.sig"
+REPORT = "report.html"
 DECLARATION = b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 
 _MANIFEST_LINE = re.compile(r"([0-9a-f]{64})  ([A-Za-z0-9._/-]+)\n")
+_ONLY_HASHED = ("data/verify.pyz", "data/protocol/source.yaml")  # The verifier in a deposit is never run.
 _MISSING = "is missing, though {} lists it"
 _OXUM = re.compile(rb"^Payload-Oxum: *(\S*)", re.MULTILINE)
 
@@ -23,22 +25,22 @@ Parser = Callable[[bytes], Object]
 
 
 class Bag:
-    """A deposit's files. Checks take what they need, and `finish` accounts for the rest."""
+    """A deposit's files. Checks take what they need, and `check_leftovers` accounts for the rest."""
 
-    def __init__(self, tree: Tree, findings: Findings) -> None:
+    def __init__(self, tree: FileTree, findings: Findings) -> None:
         self.tree = tree
         self.findings = findings
-        self.digests: dict[str, str] = {}
-        self.digest: str | None = None
+        self.digests: dict[str, str] = {}  # Of each file that has been read.
+        self.digest: str | None = None  # The deposit digest.
         self.tag_manifest = b""
-        self._listed: dict[str, dict[str, str]] = {}
-        self._taken: set[str] = set()
+        self._listed: dict[str, dict[str, str]] = {}  # By manifest, then by path.
+        self._already_read: set[str] = set()
 
     def __contains__(self, path: str) -> bool:
         return path in self.tree.sizes
 
-    def open(self) -> None:
-        """Read the two manifests and BagIt's own tags."""
+    def check_manifests(self) -> None:
+        """Check 1. Read the two manifests and BagIt's own tags."""
         with self.findings.guard(TAG_MANIFEST):
             self.tag_manifest = self.read(TAG_MANIFEST)
             self._listed[TAG_MANIFEST] = self.manifest(TAG_MANIFEST, self.tag_manifest)
@@ -47,33 +49,34 @@ class Bag:
             self.digest = self.digests[MANIFEST]
         with self.findings.guard("bagit.txt"):
             if self.read("bagit.txt") != DECLARATION:
-                raise Fault("does not declare BagIt 1.0 in UTF-8")
+                raise Problem("does not declare BagIt 1.0 in UTF-8")
         with self.findings.guard("bag-info.txt"):
             payload = [size for path, size in self.tree.sizes.items() if path.startswith("data/")]
             oxum = f"{sum(payload)}.{len(payload)}"
             if _OXUM.findall(self.read("bag-info.txt")) != [oxum.encode()]:
-                raise Fault(f"its Payload-Oxum is not {oxum}, the bytes and files under data/")
+                raise Problem(f"its Payload-Oxum is not {oxum}, the bytes and files under data/")
 
     def read(self, path: str) -> bytes:
         """A file's bytes, even if they differ from the manifest: what they say may show what was changed."""
-        self._taken.add(path)
+        self._already_read.add(path)
+        listed = self._listed_digest(path)
         if path not in self:
-            raise Fault(_MISSING.format(_manifest_of(path)) if self._listing(path) else "is missing")
+            raise Problem(_MISSING.format(_manifest_of(path)) if listed else "is missing")
         data = self.tree.read(path)
         self.digests[path] = found = sha256(data)
-        if (listed := self._listing(path)) and listed != found:
+        if listed and listed != found:
             self.findings.problem(path, f"has changed: its digest is not the one in {_manifest_of(path)}")
         return data
 
     def decode(self, path: str, decoder: Callable[[bytes], T], data: bytes, line: int = 0) -> T:
-        """Decode part of a file. Hostile content is refused if sealed in; in a changed file it is damage."""
+        """Decode part of a file. Hostile content is refused, unless the file has changed: then it is damage."""
         try:
             return decoder(data)
-        except (Fault, Refused) as error:
-            fault = f"line {line}: {error}" if line else str(error)
+        except (Problem, Refused) as error:
+            problem = f"line {line}: {error}" if line else str(error)
             if isinstance(error, Refused) and self._intact(path):
-                raise Refused(f"{path}: {fault}") from None
-            raise Fault(fault) from None
+                raise Refused(f"{path}: {problem}") from None
+            raise Problem(problem) from None
 
     def object(self, path: str, parser: Parser = parse_object) -> Object:
         return self.decode(path, parser, self.read(path))
@@ -88,14 +91,18 @@ class Bag:
             yield number, line, self.decode(path, parser, line, number)
 
     def chain(self, path: str, previous: str, parser: Parser = parse_object) -> Iterator[tuple[str, Object]]:
-        """The place and entry of each line of a chain that starts from the digest `previous`."""
-        for number, line, entry in self.lines(path, parser):
-            place = f"{path}: line {number}"
-            if entry.get("previous") != previous:
-                source = "the digest of the line before" if number > 1 else "the lock digest"
-                self.findings.problem(place, f"the chain is broken: `previous` is not {source}")
-            previous = sha256(line)
-            yield place, entry
+        """The place and entry of each line of a chain that starts from the digest `previous`.
+
+        A line that cannot be read is a problem, and ends the chain.
+        """
+        with self.findings.guard(path):
+            for number, line, entry in self.lines(path, parser):
+                place = f"{path}: line {number}"
+                if entry.get("previous") != previous:
+                    source = "the digest of the line before" if number > 1 else "the lock digest"
+                    self.findings.problem(place, f"the chain is broken: `previous` is not {source}")
+                previous = sha256(line)
+                yield place, entry
 
     def manifest(self, path: str, data: bytes) -> dict[str, str]:
         """Parse a manifest into paths and digests. Only the one exact spelling of it is accepted."""
@@ -107,21 +114,26 @@ class Bag:
                 continue
             found, name = match.groups()
             if escapes(name) or name in listed:
-                fault = f"line {number}: the path {brief(name)} is repeated or leaves the bag"
+                problem = f"line {number}: the path {quote(name)} is repeated or leaves the bag"
                 if self._intact(path):
-                    raise Refused(f"{path}: {fault}")
-                self.findings.problem(path, fault)
+                    raise Refused(f"{path}: {problem}")
+                self.findings.problem(path, problem)
                 continue
             if name < last:
                 self.findings.problem(path, f"line {number} is out of order")
             listed[name], last = found, name
         return listed
 
-    def under(self, prefix: str) -> list[str]:
-        return sorted(path for path in self.tree.sizes if path.startswith(prefix))
-
-    def finish(self, *, complete: bool) -> None:
-        """Name missing and extra files. After a `complete` check, a file that nothing read is extra too."""
+    def check_leftovers(self, *, complete: bool) -> None:
+        """Check 15. Name missing and extra files. If the checks were `complete`, one that none read is extra too."""
+        illustrations = [path for path in self.tree.sizes if path == REPORT or path.startswith("figures/")]
+        for path in (*_ONLY_HASHED, *sorted(illustrations)):
+            with self.findings.guard(path):
+                self.read(path)
+        if illustrations:
+            self.findings.unchecked.append(
+                "report.html and figures/: figures, prose and transcripts; only bound numbers are compared"
+            )
         for manifest, listed in self._listed.items():
             for path in listed:
                 if path not in self:
@@ -130,19 +142,19 @@ class Bag:
                     self.findings.problem(path, f"does not belong in {manifest}")
         for path in sorted(self.tree.sizes):
             owner = _manifest_of(path)
-            if owner in self._listed and not self._listing(path):
+            if owner in self._listed and not self._listed_digest(path):
                 self.findings.problem(path, f"is an extra file: {owner} does not list it")
-            elif path not in self._taken:
+            elif path not in self._already_read:
                 if complete or not owner:
                     self.findings.problem(path, "is an extra file: nothing in the deposit accounts for it")
                 with self.findings.guard(path):
                     self.read(path)
 
-    def _listing(self, path: str) -> str | None:
+    def _listed_digest(self, path: str) -> str | None:
         return self._listed.get(_manifest_of(path), {}).get(path)
 
     def _intact(self, path: str) -> bool:
-        return self._listing(path) == self.digests[path]
+        return self._listed_digest(path) == self.digests[path]
 
 
 def _manifest_of(path: str) -> str:

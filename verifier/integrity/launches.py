@@ -1,12 +1,14 @@
-"""The launch log: which attempts were made, in which run, and whether the rules allowed them."""
+"""Check 5, the launch log: which attempts were made, in which run, and whether the rules allowed them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from verifier.faults import Fault, Findings, brief
+from verifier.faults import Problem, quote
 from verifier.integrity.bag import Bag
-from verifier.integrity.lock import History
-from verifier.values import NULL, NUMBER, Object, moment, need
+from verifier.integrity.lock import PlanHistory, model_of
+from verifier.integrity.plan import PlannedCell
+from verifier.values import NULL, NUMBER, Object, need, parse_time
 
 LAUNCHES = "data/launches.jsonl"
 
@@ -19,7 +21,7 @@ UNCOUNTED = frozenset({"interrupted", "stopped"})
 
 
 @dataclass(slots=True)
-class Attempt:
+class LaunchedAttempt:
     """One launch of a cell. `state` is None until the log ends it."""
 
     cell: str
@@ -28,32 +30,27 @@ class Attempt:
     at: datetime
     state: str | None = None
     seal: str = ""
-    served: tuple[str, ...] = ()
-    judge_served: tuple[str, ...] = ()
+    served: frozenset[str] = frozenset()
+    judge_served: frozenset[str] = frozenset()
 
     @property
     def folder(self) -> str:
-        return (
-            f"data/cells/{self.cell}" if self.state in GRADED else f"data/attempts/{self.cell}.{self.number}"
-        )
+        if self.state in GRADED:
+            return f"data/cells/{self.cell}"
+        return f"data/attempts/{self.cell}.{self.number}"
 
 
 @dataclass
-class Launches:
+class LaunchLog:
     """The runs, and each launched cell's attempts, both in the order of the log."""
 
-    allowed: int
+    allowed: int  # How many lost attempts lose a cell.
     runs: list[Object] = field(default_factory=list)
-    by_cell: dict[str, list[Attempt]] = field(default_factory=dict)
+    by_cell: dict[str, list[LaunchedAttempt]] = field(default_factory=dict)
 
     @property
-    def attempts(self) -> list[Attempt]:
+    def attempts(self) -> list[LaunchedAttempt]:
         return [attempt for attempts in self.by_cell.values() for attempt in attempts]
-
-    def counted_before_launch(self, amendments: int) -> int:
-        """How many of the amendments a run had counted when the first cell was launched."""
-        first = next(iter(self.by_cell.values()), None)
-        return int(first[0].run["amendments"]) if first else amendments
 
     def fate(self, cell: str) -> str | None:
         """`graded` or `lost`; None while the cell may still be launched."""
@@ -63,89 +60,91 @@ class Launches:
         return "lost" if sum(state in LOST for state in states) >= self.allowed else None
 
 
-def read_launches(bag: Bag, history: History, cells: dict[str, Object], source: str) -> Launches:
+def read_launches(bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell], source: str) -> LaunchLog:
     findings = bag.findings
-    log = Launches(history.protocol["attempts"])
+    log = LaunchLog(history.protocol["attempts"])
     controls, main_began = history.protocol.get("controls") or (), False
-    with findings.guard(LAUNCHES):
-        for place, entry in bag.chain(LAUNCHES, history.digests[0]):
-            with findings.guard(place):
-                need(entry, type=str, at=str)
-                at = moment(entry["at"])
-                if entry["type"] == "run":
-                    _run(log, entry, history, source, place, findings)
-                elif not log.runs:
-                    raise Fault("the log does not begin with a `run`")
-                elif entry["type"] == "launch":
-                    _launch(log, entry, at, cells)
-                    _check_date(entry, at, history, log.runs[-1], place, findings)
-                elif entry["type"] == "end":
-                    _end(log, entry)
-                if entry["type"] in ("launch", "end"):
-                    if cells[entry["cell"]]["arm"] not in controls:
-                        main_began = True
-                    elif main_began:
-                        raise Fault(f"control cell {entry['cell']} ran after a main cell was launched")
+    for place, entry in bag.chain(LAUNCHES, history.digests[0]):
+        with findings.guard(place):
+            need(entry, type=str, at=str)
+            at = parse_time(entry["at"])
+            if entry["type"] == "run":
+                findings.add(place, _run(log, entry, history, source))
+            elif not log.runs:
+                raise Problem("the log does not begin with a `run`")
+            elif entry["type"] == "launch":
+                _launch(log, entry, at, cells)
+                findings.add(place, _too_early(entry, at, history, log.runs[-1]))
+            elif entry["type"] == "end":
+                _end(log, entry)
+            if entry["type"] in ("launch", "end"):
+                if cells[entry["cell"]].arm not in controls:
+                    main_began = True
+                elif main_began:
+                    raise Problem(f"control cell {entry['cell']} ran after a main cell was launched")
     if not log.runs or log.runs[-1]["amendments"] != len(history.amendments):
         findings.problem(LAUNCHES, f"does not end in a run that counts {len(history.amendments)} amendments")
     for attempt in log.attempts:
         if attempt.state is None:
             findings.problem(LAUNCHES, f"attempt {attempt.number} of cell {attempt.cell} never ended")
-    withdrawn = history.withdrawn
     for cell in cells:
-        if not log.fate(cell) and cell not in withdrawn:
+        if not log.fate(cell) and cell not in history.withdrawn:
             findings.problem(LAUNCHES, f"planned cell {cell} is neither graded, lost nor withdrawn")
     return log
 
 
-def _run(log: Launches, run: Object, history: History, source: str, place: str, findings: Findings) -> None:
+def _run(log: LaunchLog, run: Object, history: PlanHistory, source: str) -> Iterator[str]:
     need(run, plan=str, amendments=int, source=str, environment=dict)
     need(run, max_usd=(*NUMBER, NULL), max_tokens=(int, NULL))
     count = run["amendments"]
-    if not (log.runs[-1]["amendments"] if log.runs else 0) <= count <= len(history.amendments):
-        raise Fault(f"counts {count} amendments: fewer than an earlier run, or more than the deposit holds")
+    counted_before = log.runs[-1]["amendments"] if log.runs else 0
+    if not counted_before <= count <= len(history.amendments):
+        raise Problem(f"counts {count} amendments: fewer than an earlier run, or more than the deposit holds")
     log.runs.append(run)
     if run["plan"] != history.digests[count]:
-        findings.problem(place, f"`plan` is not the digest of the plan after {count} amendments")
+        yield f"`plan` is not the digest of the plan after {count} amendments"
     if run["source"] not in (source, *(amendment["source"] for amendment in history.amendments[:count])):
-        findings.problem(place, "`source` is neither the identity's nor one that an amendment names")
+        yield "`source` is neither the identity's nor one that an amendment names"
+    for server in run.get("servers") or ():
+        for arm in server["arms"]:
+            model = model_of(history.plans[count]["protocol"], arm)
+            if not model or server["model"] != f"{model['provider']}/{model['name']}":
+                yield f"`servers` gives arm {arm} the model {quote(server['model'])}, which the lock does not"
 
 
-def _launch(log: Launches, entry: Object, at: datetime, cells: dict[str, Object]) -> None:
+def _launch(log: LaunchLog, entry: Object, at: datetime, cells: dict[str, PlannedCell]) -> None:
     need(entry, cell=str, attempt=int)
     cell = entry["cell"]
     if cell not in cells:
-        raise Fault(f"launches {cell}, which is not a planned cell")
+        raise Problem(f"launches {cell}, which is not a planned cell")
     if fate := log.fate(cell):
-        raise Fault(f"launches cell {cell} again after it was {fate}")
+        raise Problem(f"launches cell {cell} again after it was {fate}")
     earlier = log.by_cell.get(cell, [])
-    if earlier and earlier[-1].state is None:
-        raise Fault(f"launches cell {cell} again before attempt {len(earlier)} has ended")
-    if entry["attempt"] != len(earlier) + 1:
-        raise Fault(f"launches attempt {entry['attempt']} of cell {cell}, where {len(earlier) + 1} is next")
     run, last = log.runs[-1], earlier[-1] if earlier else None
-    log.by_cell.setdefault(cell, []).append(Attempt(cell, entry["attempt"], run, at))
+    if last and last.state is None:
+        raise Problem(f"launches cell {cell} again before attempt {len(earlier)} has ended")
+    if entry["attempt"] != len(earlier) + 1:
+        raise Problem(f"launches attempt {entry['attempt']} of cell {cell}, where {len(earlier) + 1} is next")
+    log.by_cell.setdefault(cell, []).append(LaunchedAttempt(cell, entry["attempt"], run, at))
     if last and last.state in UNCOUNTED and last.run is run and not run.get("nodes"):
-        raise Fault(f"launches cell {cell} again in the very run that was {last.state}")
+        raise Problem(f"launches cell {cell} again in the very run that was {last.state}")
 
 
-def _check_date(
-    entry: Object, at: datetime, history: History, run: Object, place: str, findings: Findings
-) -> None:
+def _too_early(entry: Object, at: datetime, history: PlanHistory, run: Object) -> Iterator[str]:
     for number, date in enumerate(history.dates[: run["amendments"] + 1]):
         if at < date:
             what = f"amendment {number}, which its run counts" if number else "the freeze"
-            findings.problem(place, f"cell {entry['cell']} is dated {entry['at']}, before {what}")
+            yield f"cell {entry['cell']} is dated {entry['at']}, before {what}"
 
 
-def _end(log: Launches, entry: Object) -> None:
+def _end(log: LaunchLog, entry: Object) -> None:
     need(entry, cell=str, attempt=int, state=str, seal=str, served=list)
     attempts = log.by_cell.get(entry["cell"])
     if not attempts or attempts[-1].number != entry["attempt"] or attempts[-1].state is not None:
-        raise Fault(f"ends attempt {entry['attempt']} of cell {entry['cell']}, which is not under way")
-    if not any(entry["state"] in states for states in (GRADED, LOST, UNCOUNTED)):
-        raise Fault(f"{brief(entry['state'])} is not an end state")
+        raise Problem(f"ends attempt {entry['attempt']} of cell {entry['cell']}, which is not under way")
+    if entry["state"] not in GRADED | LOST | UNCOUNTED:
+        raise Problem(f"{quote(entry['state'])} is not an end state")
     attempt = attempts[-1]
-    attempt.served = tuple(sorted({str(name) for name in entry["served"]}))
-    attempt.judge_served = tuple(sorted({str(name) for name in entry.get("judge_served", ())}))
+    attempt.served = frozenset(map(str, entry["served"]))
+    attempt.judge_served = frozenset(map(str, entry.get("judge_served", ())))
     attempt.state, attempt.seal = entry["state"], entry["seal"]

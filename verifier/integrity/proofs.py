@@ -1,4 +1,4 @@
-"""Who and when: SSH signatures through `ssh-keygen -Y`, and RFC 3161 time stamps through `openssl ts`."""
+"""Checks 2 and 7: what ties a deposit to the outside. That is signatures, a published digest and a time stamp."""
 
 import base64
 import re
@@ -7,33 +7,46 @@ import subprocess
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
-from verifier.faults import Fault
-from verifier.integrity.bag import DEPOSIT_SIGNATURE, TAG_MANIFEST, Bag
-from verifier.integrity.lock import LOCK
+from verifier.faults import Problem
+from verifier.integrity.bag import DEPOSIT_SIGNATURE, MANIFEST, TAG_MANIFEST, Bag
+from verifier.integrity.deposit import OpenDeposit
+from verifier.integrity.launches import LAUNCHES
+from verifier.integrity.lock import AMENDMENTS, LOCK
 
 STAMP = f"{LOCK}.tsr"
 MAX_PROOF_BYTES = 2**20
 TIMEOUT_SECONDS = 30
 
 _SHA256_OID = bytes.fromhex("608648016503040201")
+_PATH_TO_TST_INFO = (0, 1, 1, 0, 2, 1, 0, 0)  # From TimeStampResp, through its token's SignedData (RFC 3161).
 
 
-def check_signatures(bag: Bag, lock: bytes, signers: Path | None) -> None:
-    """With `signers`, both signatures are required. Without, those present must still fit their bytes."""
-    for path, name, message, namespace in (
-        (f"{LOCK}.sig", LOCK, lock, "prereg-harness-lock"),
-        (DEPOSIT_SIGNATURE, TAG_MANIFEST, bag.tag_manifest, "prereg-harness-deposit"),
+class Anchors(NamedTuple):
+    """What the reviewer brings from outside the deposit."""
+
+    expect: str | None
+    signers: Path | None
+    tsa_roots: Path | None
+
+
+def check_signatures(bag: Bag, signers: Path | None) -> None:
+    """Check 2. With `signers`, both signatures are required. Without, those present must still fit their bytes."""
+    for path, name, namespace in (
+        (f"{LOCK}.sig", LOCK, "prereg-harness-lock"),
+        (DEPOSIT_SIGNATURE, TAG_MANIFEST, "prereg-harness-deposit"),
     ):
         if path not in bag and not signers:
             continue
         with bag.findings.guard(path):
             signature = _read(bag, path, "--signers")
             _check_armour(signature)
+            message = bag.read(LOCK) if name == LOCK else bag.tag_manifest
             if not signers and not shutil.which("ssh-keygen"):
                 bag.findings.unchecked.append(f"{path}: ssh-keygen is not installed, so nothing was checked")
             elif signer := _signer(signature, message, name, namespace, signers):
-                bag.findings.notes.append(f"{name} is signed by {signer}, one of the reviewer's signers")
+                bag.findings.note(f"{name} is signed by {signer}, one of the reviewer's signers")
             else:
                 bag.findings.unchecked.append(f"{path}: it fits {name}, but whose it is needs --signers")
 
@@ -47,13 +60,13 @@ def _signer(signature: bytes, message: bytes, name: str, namespace: str, signers
             return _run(["ssh-keygen", "-Y", action, "-s", file, *options], message)
 
         if ssh("check-novalidate", "-n", namespace) is None:
-            raise Fault(f"is not a valid signature of {name} in the namespace {namespace}")
+            raise Problem(f"is not a valid signature of {name} in the namespace {namespace}")
         if not signers:
             return None
         for principal in (ssh("find-principals", "-f", signers) or "").splitlines():
             if ssh("verify", "-n", namespace, "-f", signers, "-I", principal) is not None:
                 return principal
-    raise Fault(f"was not made by any signer that {signers} allows")
+    raise Problem(f"was not made by any signer that {signers} allows")
 
 
 def _check_armour(signature: bytes) -> None:
@@ -65,41 +78,78 @@ def _check_armour(signature: bytes) -> None:
     lines = re.findall(rb".{1,70}", base64.b64encode(blob))
     armour = b"\n".join([b"-----BEGIN SSH SIGNATURE-----", *lines, b"-----END SSH SIGNATURE-----", b""])
     if signature != armour or not blob.startswith(b"SSHSIG\0\0\0\1"):
-        raise Fault("is not an SSH signature as ssh-keygen writes one")
+        raise Problem("is not an SSH signature as ssh-keygen writes one")
 
 
-def check_stamp(bag: Bag, lock: bytes, roots: Path | None) -> datetime | None:
+def check_anchors(deposit: OpenDeposit, anchors: Anchors) -> None:
+    """Check 7. Hold the plan to the published digest, and the launches to the time stamp."""
+    findings, digests = deposit.findings, deposit.history.digests
+    _check_expected(deposit, anchors.expect)
+    stamp = None
+    with findings.guard(STAMP):
+        stamp = _check_stamp(deposit.bag, anchors.tsa_roots)
+    for attempt in deposit.launches.attempts:
+        if stamp and attempt.at < stamp:
+            findings.problem(LAUNCHES, f"cell {attempt.cell} was launched before the time stamp in {STAMP}")
+    if not (stamp and anchors.tsa_roots):
+        findings.note("dates are self-reported: no time stamp was checked against --tsa-roots")
+        return
+    findings.note(f"the lock existed by {stamp:%Y-%m-%dT%H:%M:%SZ}; every other date is self-reported")
+    if digests[deposit.blind] != digests[0]:
+        findings.note("the time stamp does not cover the blind amendments that changed the plan")
+
+
+def _check_expected(deposit: OpenDeposit, expect: str | None) -> None:
+    """A digest that blind amendments have overtaken does not pass, since their dates are the author's word."""
+    findings, blind = deposit.findings, deposit.blind
+    plans, whole = deposit.history.digests, deposit.bag.digest
+    if expect is None:
+        findings.note("no published digest was given (--expect), so the plan is the deposit's own word")
+    elif expect == whole:
+        findings.note("the expected digest is the deposit's: it covers every file under data/")
+    elif expect not in plans:
+        known = f"the lock's digest is {plans[0]}, and that of {MANIFEST} is {whole}"
+        findings.problem(LOCK, f"nothing here has the expected digest {expect}: {known}")
+    else:
+        if any(amendment["withdraws"] for amendment in deposit.history.amendments[:blind]):
+            problem = "a blind amendment withdraws cells, which the expected digest does not cover"
+            findings.problem(AMENDMENTS, f"{problem}; only the deposit digest {whole} would")
+        if expect in plans[blind:]:
+            findings.note("the expected digest covers the registered plan, but not what the cells did")
+        else:
+            problem = "blind amendments changed the plan after the expected digest, which does not cover them"
+            findings.problem(AMENDMENTS, f"{problem}; the registered plan's digest {plans[blind]} would")
+
+
+def _check_stamp(bag: Bag, roots: Path | None) -> datetime | None:
     """The time that the lock's stamp states, if it has one. With `roots` a stamp is required, and proved."""
     if STAMP not in bag and not roots:
         return None
     response = _read(bag, STAMP, "--tsa-roots")
-    imprint, time = _stated(response)
+    imprint, time = _imprint_and_time(response)
     if imprint != bag.digests.get(LOCK):
-        raise Fault(f"is a time stamp of something other than {LOCK}")
+        raise Problem(f"is a time stamp of something other than {LOCK}")
     if not roots:
         bag.findings.unchecked.append(f"{STAMP}: it fits {LOCK}, but whose it is needs --tsa-roots")
         return time
     with tempfile.TemporaryDirectory() as folder:
-        data, file = Path(folder, "lock"), Path(folder, "stamp")
-        data.write_bytes(lock)
+        file = Path(folder, "stamp")
         file.write_bytes(response)
-        if _run(["openssl", "ts", "-verify", "-data", data, "-in", file, "-CAfile", roots], b"") is None:
-            raise Fault(f"is not a valid time stamp from an authority under {roots}")
+        if _run(["openssl", "ts", "-verify", "-digest", imprint, "-in", file, "-CAfile", roots], b"") is None:
+            raise Problem(f"is not a valid time stamp from an authority under {roots}")
     return time
 
 
-def _stated(response: bytes) -> tuple[str, datetime]:
+def _imprint_and_time(response: bytes) -> tuple[str, datetime]:
     """A stamp's digest and second, from its signed part: openssl's printout also holds unsigned text."""
     try:
-        info = _descend(
-            response, 0, 1, 1, 0, 2, 1, 0, 0
-        )  # TimeStampResp, token, SignedData, content, TSTInfo
+        info = _descend(response, *_PATH_TO_TST_INFO)  # Its element 2 is the imprint, and 4 is the time.
         time = datetime.strptime(_descend(info, 4)[:14].decode(), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
         if _descend(info, 2, 0, 0) == _SHA256_OID:
             return _descend(info, 2, 1).hex(), time
     except (ValueError, IndexError):
         pass
-    raise Fault("is not a DER time-stamp response over a SHA-256")
+    raise Problem("is not a DER time-stamp response over a SHA-256")
 
 
 def _descend(der: bytes, *path: int) -> bytes:
@@ -121,15 +171,15 @@ def _descend(der: bytes, *path: int) -> bytes:
 
 def _read(bag: Bag, path: str, option: str) -> bytes:
     if path not in bag:
-        raise Fault(f"is missing, and {option} asks for it")
+        raise Problem(f"is missing, and {option} asks for it")
     if len(data := bag.read(path)) > MAX_PROOF_BYTES:
-        raise Fault("is too large to be a signature or a time stamp")
+        raise Problem("is too large to be a signature or a time stamp")
     return data
 
 
 def _run(command: list[str | Path], stdin: bytes) -> str | None:
     """The output of a system program, or None if it failed."""
     if not shutil.which(command[0]):
-        raise Fault(f"could not be checked: {command[0]} is not installed")
+        raise Problem(f"could not be checked: {command[0]} is not installed")
     done = subprocess.run(command, input=stdin, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
     return None if done.returncode else done.stdout.decode(errors="replace")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from verifier.faults import Fault, Refused, brief
+from verifier.faults import Problem, Refused, quote
 
 MIB = 2**20
 MAX_FILES = 1_000_000
@@ -19,7 +19,7 @@ ZIP_ALLOWANCE = 64 * MIB
 
 
 @dataclass(frozen=True)
-class Tree:
+class FileTree:
     """Regular files by relative path. Only listed paths are ever opened."""
 
     sizes: dict[str, int]
@@ -30,7 +30,7 @@ class Tree:
             with self.opener(path) as file:
                 return file.read(self.sizes[path] + 1)
         except Exception as error:  # A damaged zip raises errors of many unrelated classes.
-            raise Fault(f"could not be read ({error})") from None
+            raise Problem(f"could not be read ({error})") from None
 
 
 def escapes(path: str) -> bool:
@@ -39,7 +39,7 @@ def escapes(path: str) -> bool:
 
 
 @contextmanager
-def open_tree(path: Path) -> Iterator[Tree]:
+def open_tree(path: Path) -> Iterator[FileTree]:
     """Open a folder, or the one folder that a zip holds."""
     try:
         if path.is_dir():
@@ -53,7 +53,7 @@ def open_tree(path: Path) -> Iterator[Tree]:
         raise Refused(f"could not be read ({error})") from None
 
 
-def unzip(file: IO[bytes], size: int) -> Tree:
+def unzip(file: IO[bytes], size: int) -> FileTree:
     """List a zip of `size` bytes. Nothing is unpacked until its directory has passed every limit."""
     try:
         archive = zipfile.ZipFile(file)
@@ -63,7 +63,7 @@ def unzip(file: IO[bytes], size: int) -> Tree:
     for entry in archive.infolist():
         name = entry.orig_filename
         if escapes(name.removesuffix("/")):
-            raise Refused(f"the path {brief(name)} leaves the zip's folder")
+            raise Refused(f"the path {quote(name)} leaves the zip's folder")
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise Refused(f"{name}: is a link or a special file")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & 1:
@@ -71,21 +71,21 @@ def unzip(file: IO[bytes], size: int) -> Tree:
         if name in sizes:
             raise Refused(f"{name}: is in the zip twice")
         if not name.endswith("/"):
-            _admit(sizes, name, entry.file_size)
+            _add_file(sizes, name, entry.file_size)
     if (unpacked := sum(sizes.values())) > (limit := max(MAX_ZIP_RATIO * size, ZIP_ALLOWANCE)):
         raise Refused(f"the zip unpacks to {unpacked:,} bytes, past the limit of {limit:,} for its size")
-    return Tree(sizes, archive.open)
+    return FileTree(sizes, archive.open)
 
 
-def _top_folder(tree: Tree) -> Tree:
+def _top_folder(tree: FileTree) -> FileTree:
     top = next(iter(tree.sizes), "").partition("/")[0] + "/"
     if not all(name.startswith(top) for name in tree.sizes):
         raise Refused("the zip must hold one folder and nothing beside it")
     sizes = {name.removeprefix(top): size for name, size in tree.sizes.items()}
-    return Tree(sizes, lambda name: tree.opener(top + name))
+    return FileTree(sizes, lambda name: tree.opener(top + name))
 
 
-def _folder(root: str) -> Tree:
+def _folder(root: str) -> FileTree:
     sizes: dict[str, int] = {}
     pending = [""]
     while pending:
@@ -95,13 +95,13 @@ def _folder(root: str) -> Tree:
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(f"{prefix}{entry.name}/")
                 elif entry.is_file(follow_symlinks=False):
-                    _admit(sizes, prefix + entry.name, entry.stat(follow_symlinks=False).st_size)
+                    _add_file(sizes, prefix + entry.name, entry.stat(follow_symlinks=False).st_size)
                 else:
                     raise Refused(f"{prefix}{entry.name}: is a link or a special file")
-    return Tree(sizes, lambda name: open(f"{root}/{name}", "rb"))  # noqa: PTH123 (Path is far slower)
+    return FileTree(sizes, lambda name: open(f"{root}/{name}", "rb"))  # noqa: PTH123 (Path is far slower)
 
 
-def _admit(sizes: dict[str, int], name: str, size: int) -> None:
+def _add_file(sizes: dict[str, int], name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise Refused(f"{name}: is past the limit of {MAX_FILE_BYTES // MIB} MiB for one file")
     if len(sizes) == MAX_FILES:

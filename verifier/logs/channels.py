@@ -1,75 +1,66 @@
-"""What the channels' events say, against the arm's options and what the worker was shown.
+"""Check 11 for the channels: what their events say, against the arm's options and what the worker was shown.
 
 Measures count these events, and arms often differ in nothing else, so they also tell one arm's log from another's.
 """
 
-from verifier.faults import brief
-from verifier.logs.arms import Arm
-from verifier.logs.conduct import Faults
+from verifier.faults import quote
+from verifier.logs.events import Breaches, CellLog
 from verifier.values import Object
 
-_ACTIONS = {
-    "read": "addresses",
-    "map": "addresses",
-    "write": "addresses",
-    "journal": "addresses",
-    "search": "search",
-}
-_TOOLS = {f"memory_{action}": (channel, action) for action, channel in _ACTIONS.items()}
+_TOOLS = {f"memory_{action}": ("addresses", action) for action in ("read", "map", "write", "journal")}
+_TOOLS["memory_search"] = ("search", "search")  # Each tool's channel, and the action of its `memory` event.
 _ROUNDING = 1e-6
 
 
-def uses(events: list[Object], arm: Arm) -> Faults:
+def memory(log: CellLog) -> Breaches:
     """A memory tool that succeeds logs one `memory` event, and nothing else logs one for its channel."""
     logged: list[Object] = []
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         if event["type"] == "memory" and event["channel"] in ("addresses", "search"):
             logged.append(event)
         elif event["type"] in ("tool", "end"):
             use = _TOOLS.get(event.get("name", ""))
-            due = [use] if use and use[0] in arm.channels else []
-            found = [(memory["channel"], memory["action"]) for memory in logged]
+            due = [use] if use and use[0] in log.arm.channels else []
+            found = [(each["channel"], each["action"]) for each in logged]
             if found != due and (found or not event["error"]):
                 yield number, "the `memory` events before it are not those of the tools that were used"
-            elif found == [("addresses", "read")] and not _quotes(events[number], logged[0].get("address")):
-                yield number, f"did not return the note {brief(logged[0]['address'])} that was read"
+            elif found == [("addresses", "read")]:
+                address = logged[0].get("address")
+                if address is not None and address not in log.events[number]["content"]:
+                    yield number, f"did not return the note {quote(address)} that was read"
             logged = []
 
 
-def _quotes(message: Object, address: str | None) -> bool:
-    return address is None or address in message["content"]
-
-
-def surfacings(events: list[Object], arm: Arm) -> Faults:
+def surfacings(log: CellLog) -> Breaches:
     """Exactly what a ranking offers is surfaced, and each surfaced line is in a notice, in the arm's form."""
     offered: list[str] = []
     notice = ""
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         kind = event["type"]
         if kind == "message":
             notice = event["content"] if event["origin"] == "notice" else ""
         elif kind == "surfacing" and event["channel"] in ("touch", "recommend"):
             address = event["address"]
-            if address not in notice and arm.is_whole(notice):
-                yield number, f"surfaces {brief(address)}, which the notice before it does not name"
+            if address not in notice and log.arm.is_whole(notice):
+                yield number, f"surfaces {quote(address)}, which the notice before it does not name"
             if event["channel"] == "recommend":
                 if address not in offered:
-                    yield number, f"surfaces {brief(address)}, which no ranking offered"
+                    yield number, f"surfaces {quote(address)}, which no ranking offered"
                     continue
                 offered.remove(address)
                 bare = f"\n{address}\n" in notice
-                if bare != (arm.channels["recommend"]["line"] == "name") and arm.is_whole(notice):
-                    yield number, f"the line for {brief(address)} is not of the form that the lock gives"
+                if bare != (log.arm.channels["recommend"]["line"] == "name") and log.arm.is_whole(notice):
+                    yield number, f"the line for {quote(address)} is not of the form that the lock gives"
         elif kind == "ranking":
             offered += event["offered"]
-            if not _obeys(event, arm.channels["recommend"]):
+            if not _obeys_cutoff(event, log.arm.channels["recommend"]):
                 yield number, "the ranking does not follow the cutoff that the lock gives"
         elif kind in ("request", "end") and offered:
-            yield number, f"a ranking offered {brief(offered[0])}, which was not surfaced"
+            yield number, f"a ranking offered {quote(offered[0])}, which was not surfaced"
             offered = []
 
 
-def _obeys(ranking: Object, options: Object) -> bool:
+def _obeys_cutoff(ranking: Object, options: Object) -> bool:
     if ranking["passed"] != bool(ranking["offered"]):
         return False
     cutoff, standout = options["standout"], ranking["standout"]
@@ -79,13 +70,17 @@ def _obeys(ranking: Object, options: Object) -> bool:
     return bool(excused or (standout is not None and standout < cutoff + _ROUNDING))
 
 
-def traces(events: list[Object], arm: Arm) -> Faults:
+def marks(log: CellLog) -> Breaches:
     """A channel that acts unasked leaves its mark. Without one, the log is that of an arm which lacks it."""
-    silent = (arm.channels.keys() & {"orientation", "recommend"}) - {event.get("channel") for event in events}
+    present = log.arm.channels.keys() & {"orientation", "recommend"}
+    silent = {kind for kind in present if not any(event.get("channel") == kind for event in log.events)}
+    if not silent:
+        return
     used_tool = False
-    for number, event in enumerate(events if silent else (), 1):
-        used_tool = event["type"] == "tool" or (used_tool and event["type"] != "session")
-        if event["type"] == "request" and event["purpose"] == "work":
+    for number, event in enumerate(log.events, 1):
+        if event["type"] in ("tool", "session"):
+            used_tool = event["type"] == "tool"
+        elif event["type"] == "request" and event["purpose"] == "work":
             if "orientation" in silent:
                 yield number, "follows no notice from `orientation`, which its arm has in the lock"
                 return
@@ -94,14 +89,17 @@ def traces(events: list[Object], arm: Arm) -> Faults:
                 return
 
 
-def renderings(events: list[Object], arm: Arm) -> Faults:
+def recall(log: CellLog) -> Breaches:
     """The memories that count as rendered are the hits that the reader was shown."""
-    if "recall" not in arm.channels:
+    if "recall" not in log.arm.channels:
         return
-    hits = {hit for event in events if event.get("channel") == "recall" for hit in event.get("hits", ())}
-    texts = [event["content"] for event in events if event.get("origin") in ("notice", "tool")]
+    hits = {hit for e in log.events if e.get("channel") == "recall" for hit in e.get("hits", ())}
+    texts = [event["content"] for event in log.events if event.get("origin") in ("notice", "tool")]
     shown = {hit for hit in hits if any(f"\n[{hit}] " in f"\n{text}" for text in texts)}
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         rendered = event["type"] == "evidence" and event["stage"] == "rendered"
-        if rendered and set(event["content"].split()) != shown and all(map(arm.is_whole, texts)):
+        if rendered and set(event["content"].split()) != shown and all(map(log.arm.is_whole, texts)):
             yield number, "the memories that count as rendered are not those that the reader was shown"
+
+
+RULES = (memory, surfacings, marks, recall)

@@ -1,99 +1,163 @@
-"""Where a sound log tells two stories, by the rules under "Conduct" in docs/deposit.md.
+"""Check 11: a log says most things twice, and the two must agree ("Conduct" in docs/deposit.md).
 
-Each rule takes a graded attempt's events and its arm, and yields a line number and a fault for each contradiction.
+A rule is a function that yields the breaches in a graded attempt's log. `RULES` lists them.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 
-from verifier.faults import brief
-from verifier.logs.arms import Arm
+from verifier.faults import a_few, explain, quote
+from verifier.integrity.deposit import OpenDeposit
+from verifier.integrity.launches import GRADED
+from verifier.integrity.provenance import CORPUS
+from verifier.logs import channels, endings, worktree
+from verifier.logs.events import Breaches, CellLog
+from verifier.logs.table import ImportedTable
 from verifier.values import Object
 
-Faults = Iterator[tuple[int, str]]
+
+class ConductChecker:
+    """Holds each log to the rules, and reports afterwards what they could not settle."""
+
+    def __init__(self, deposit: OpenDeposit) -> None:
+        self.findings, protocol = deposit.findings, deposit.protocol
+        self.table: ImportedTable | None = None
+        if protocol["worker"] is None:
+            with self.findings.guard(CORPUS):
+                self.table = ImportedTable(deposit.bag.read(CORPUS + protocol["workload"]["file"]), protocol)
+        self.excused: defaultdict[str, list[str]] = defaultdict(list)  # Breaches in arms that have a plug-in.
+        self.set_aside: list[str] = []
+        self.leaked: list[str] = []
+
+    def check(self, log: CellLog) -> None:
+        attempt = log.attempt
+        for number, text in self._breaches(log):
+            place = f"{attempt.folder}/events.jsonl: line {number}"
+            if log.arm.built_in:
+                self.findings.problem(place, text)
+            else:
+                self.excused[log.cell.arm].append(f"{place}: {text}")
+        if attempt.state not in GRADED:
+            if any(event["type"] == "audit" and event["found"] for event in log.events):
+                self.leaked.append(f"{attempt.cell}.{attempt.number}")
+            elif endings.worker_finished(log.events):
+                self.set_aside.append(f"{attempt.cell}.{attempt.number} as {attempt.state}")
+
+    def _breaches(self, log: CellLog) -> Breaches:
+        try:
+            state = log.events[-1]["state"]
+            for text in endings.contradictions(log):
+                yield len(log.events), f"ends as {state}, but {text}"
+            if state in GRADED:
+                for rule in RULES:
+                    yield from rule(log)
+            if self.table:
+                yield from self.table.check(log)
+        except Exception as error:
+            yield 1, explain(error)
+
+    def report(self) -> None:
+        unchecked = self.findings.unchecked
+        if self.leaked:
+            leak = "the audit found gold within reach, in attempts that were not graded"
+            self.findings.note(f"{leak}: {a_few(self.leaked)}")
+        if self.set_aside:
+            what = "attempts that were set aside although the worker had finished and no call had failed"
+            unchecked.append(f"{what}, on the author's word: {a_few(self.set_aside)}")
+        for arm, breaches in self.excused.items():
+            what = f"{len(breaches)} of its events, such as {breaches[0]}"
+            unchecked.append(f"arm {arm}: only a plug-in could explain {what}")
+        if self.table and (unused := sorted(self.table.rows.keys() - self.table.cited)):
+            unchecked.append(f"lines of the imported table that are in no cell: {a_few(map(str, unused))}")
 
 
-def replies(events: list[Object], arm: Arm) -> Faults:
+def replies(log: CellLog) -> Breaches:
     """A model speaks only in answer to a request, and every answer is paid for and logged."""
     request: Object | None = None  # The one that awaits its reply.
-    paid = False
-    for number, event in enumerate(events, 1):
+    reply_due = False
+    for number, event in enumerate(log.events, 1):
         kind = event["type"]
-        said = kind == "message" and event["origin"] == "model"
-        if said != paid:
-            yield number, "is a model's message with no `usage`" if said else "stands where a reply is due"
-        elif said and request and bool(event.get("aside")) != _is_side(request):
+        is_reply = kind == "message" and event["origin"] == "model"
+        if is_reply and not reply_due:
+            yield number, "is a model's message with no `usage`"
+        elif reply_due and not is_reply:
+            yield number, "stands where a reply is due"
+        elif is_reply and request and bool(event.get("aside")) != _is_side(request):
             yield number, "is `aside` though it answers a work request, or the reverse"
-        if said:
+        if is_reply:
             request = None
         elif kind == "request":
             request = event
             if _is_side(event) == (event["purpose"] == "work"):
                 yield number, "has `ids` though its purpose is work, or the reverse"
         elif kind == "usage" and not (request and request["purpose"] == event["purpose"]):
-            yield number, f"is the usage of no request whose purpose is {brief(event['purpose'])}"
-        paid = kind == "usage"
+            yield number, f"is the usage of no request whose purpose is {quote(event['purpose'])}"
+        reply_due = kind == "usage"
 
 
 def _is_side(request: Object) -> bool:
     return request.get("ids") is not None
 
 
-def results(events: list[Object], arm: Arm) -> Faults:
+def results(log: CellLog) -> Breaches:
     """Each call is run before the worker's next turn, and its result is the next event."""
     waiting = 0
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         kind = event["type"]
         if kind == "tool":
             waiting -= 1
-            result = events[number]
-            told = result.get("origin"), result.get("call_id"), bool(result.get("error"))
-            if told != ("tool", event["call_id"], event["error"]):
-                yield number, f"the use of tool {brief(event['name'])} is not followed by its result"
+            result = log.events[number]
+            logged = result.get("origin"), result.get("call_id"), bool(result.get("error"))
+            if logged != ("tool", event["call_id"], event["error"]):
+                yield number, f"the use of tool {quote(event['name'])} is not followed by its result"
         elif kind == "message":
-            if event["origin"] == "tool" and events[number - 2]["type"] != "tool":
+            if event["origin"] == "tool" and log.events[number - 2]["type"] != "tool":
                 yield number, "is the result of no `tool` event"
             elif event["origin"] == "model" and not event.get("aside"):
-                if waiting > 0 and arm.agent is None:
+                if waiting > 0 and log.arm.agent is None:
                     yield number, "follows a reply whose calls were not all run"
                 waiting = len(event.get("calls") or ())
         elif kind == "session":
             waiting = 0
 
 
-def openings(events: list[Object], arm: Arm) -> Faults:
+def sessions(log: CellLog) -> Breaches:
     """Each session is audited first, and offers all of its arm's tools."""
     audited = None
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         if event["type"] == "audit":
             audited = event["before"]
         elif event["type"] == "session":
             if audited != event["session"]:
-                yield number, f"session {brief(event['session'])} has no audit before it"
+                yield number, f"session {quote(event['session'])} has no audit before it"
             audited = None
-            lacking = arm.tools.keys() - {schema["name"] for schema in event["tools"]}
-            if lacking and arm.agent is None:
-                yield number, f"does not offer {brief(min(lacking))}, which its arm has in the lock"
+            lacking = log.arm.tools.keys() - {schema["name"] for schema in event["tools"]}
+            if lacking and log.arm.agent is None:
+                yield number, f"does not offer {quote(min(lacking))}, which its arm has in the lock"
 
 
-def verdicts(events: list[Object], arm: Arm) -> Faults:
+def checks(log: CellLog) -> Breaches:
     """A check repeats what its grader returned, or what its judge replied."""
     unlogged: Counter[tuple[str, str, bool]] = Counter()
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(log.events, 1):
         if event["type"] == "recorded" and event["kind"] == "grader":
             stage = event["request"]["stage"]
             unlogged.update((stage, name, reason is None) for name, reason in event["result"].items())
         elif event["type"] != "check":
             continue
         elif event["by"] != "judge":
-            unlogged[verdict := (event["stage"], event["name"], event["passed"])] -= 1
+            verdict = event["stage"], event["name"], event["passed"]
+            unlogged[verdict] -= 1
             if unlogged[verdict] < 0:
-                yield number, f"check {brief(event['name'])} is not a verdict that the grader returned"
+                yield number, f"check {quote(event['name'])} is not a verdict that the grader returned"
         elif event["stage"] != "judge":
-            reply = events[number - 2]
+            reply = log.events[number - 2]
             contrary = r"\W*no\b" if event["passed"] else r"\W*yes\b"
             if reply.get("origin") != "model" or re.match(contrary, reply["content"], re.IGNORECASE):
-                yield number, f"check {brief(event['name'])} is not the verdict in a judge's reply before it"
-    for _, name, _ in +unlogged:
-        yield len(events), f"the grader's verdict on {brief(name)} has no `check` event"
+                yield number, f"check {quote(event['name'])} is not the verdict in a judge's reply before it"
+    for (_, name, _), count in unlogged.items():
+        if count > 0:
+            yield len(log.events), f"the grader's verdict on {quote(name)} has no `check` event"
+
+
+RULES = (sessions, replies, results, checks, *channels.RULES, worktree.files)

@@ -1,262 +1,264 @@
-"""One attempt's event log, replayed against the lock: what the worker was shown, and what it did."""
+"""Check 10: one attempt's event log, replayed against the lock, the launch log and the spend journal."""
 
 import hashlib
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from verifier.faults import Fault, brief, explain
+from verifier.faults import Problem, explain, quote
 from verifier.integrity.bag import Bag
-from verifier.integrity.launches import GRADED, Attempt
-from verifier.logs.arms import Arm
-from verifier.logs.spend import Account, Call
+from verifier.integrity.launches import GRADED, LaunchedAttempt
+from verifier.integrity.plan import PlannedCell
+from verifier.logs.arms import LockedArm
+from verifier.logs.spend import SPEND, Cost, JournalCall, cost_of_usage, take_call
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
-_AS_LOGGED = ("memory", "surfacing", "ranking", "evidence", "reuse", "recorded", "check")
+_WITHOUT_HANDLER = ("memory", "surfacing", "ranking", "evidence", "reuse", "recorded", "check")
 _NEED_SESSION = ("message", "request", "tool", "tools", "edit")
 
-
-def read_events(bag: Bag, attempt: Attempt, cell: Object, arm: Arm, calls: list[Call]) -> list[Object]:
-    """Read a log, and name each event that breaks a rule. Raises if the log cannot be read to its end."""
-    path = f"{attempt.folder}/events.jsonl"
-    account = Account(calls, arm.model and arm.model.get("prices"), arm.judge)
-    replay = Replay(attempt, cell, arm, account)
-    events = []
-    for number, line, event in bag.lines(path):
-        if number == 1 and event.get("type") == "cell":
-            bag.decode(path, parse_versioned, line, number)
-        events.append(event)
-        try:
-            replay.step(event, line)
-        except Exception as error:
-            bag.findings.problem(f"{path}: line {number}", explain(error))
-    kinds = [event.get("type") for event in events]
-    if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
-        bag.findings.problem(path, "does not run from one `cell` event to one `end` event")
-    if (replay.served, replay.judge_served) != (set(attempt.served), set(attempt.judge_served)):
-        bag.findings.problem(path, "the models that answered are not those that the launch log names")
-    replay.account.finish(attempt, path, bag.findings)
-    return events
+Breaches = Iterator[tuple[int, str]]
+"""Each line of a log that breaks a rule, by its number from 1, and how. So `events[number]` is the next event."""
 
 
-class Replay:
-    """Rebuilds the context event by event. Handlers update the state first, so a fault is named once."""
+class CellLog(NamedTuple):
+    """One attempt's events, with all that a rule may hold them against."""
 
-    def __init__(self, attempt: Attempt, cell: Object, arm: Arm, account: Account) -> None:
-        self.attempt, self.cell, self.arm, self.account = attempt, cell, arm, account
+    attempt: LaunchedAttempt
+    cell: PlannedCell
+    arm: LockedArm
+    events: list[Object]
+    unchecked: Counter[str]  # How often each thing had to be taken on trust, over the whole deposit.
+
+
+class LogReplay:
+    """Rebuilds the context event by event. The method `on_TYPE` checks each event of that type.
+
+    Each updates the state before it raises, so that one edit is one problem and not one at every later event.
+    """
+
+    def __init__(self, log: CellLog, calls: list[JournalCall], protocol_format: int) -> None:
+        self.log, self.attempt, self.cell, self.arm = log, log.attempt, log.cell, log.arm
+        self.format = protocol_format
+        self.unpaid, self.last_call = dict(enumerate(calls, 1)), len(calls)
+        self.line = b""  # The bytes of the event in hand.
         self.session: str | None = None
         self.opening = b""  # The line digest of the `session` event.
         self.messages: dict[int, bytes] = {}  # Id to line digest.
         self.context: list[int] = []
-        self.running = hashlib.sha256()  # Of the context, so that a request costs no more than a message.
-        self.calls: list[Object] = []
+        self.context_hash = hashlib.sha256()  # Grows with the context, so that no request hashes it anew.
+        self.tool_calls: list[Object] = []  # Those of the model's last message that have not been run.
         self.served: set[str] = set()
         self.judge_served: set[str] = set()
         self.snapshot: str | None = None
-        self.step_reached = 0
+        self.step = 0
         self.needed: str | None = None  # What the next message must state.
 
-    def step(self, event: Object, line: bytes) -> None:
+    def read(self, bag: Bag) -> None:
+        """Fill in the log's events, and name each that breaks a rule. Raises if the file cannot be read to its end."""
+        attempt, findings, path = self.attempt, bag.findings, f"{self.attempt.folder}/events.jsonl"
+        for number, self.line, event in bag.lines(path):
+            if number == 1 and event.get("type") == "cell":
+                bag.decode(path, parse_versioned, self.line, number)  # It refuses an unknown format.
+            self.log.events.append(event)
+            try:
+                self._check(event)
+            except Exception as error:
+                findings.problem(f"{path}: line {number}", explain(error))
+        kinds = [event.get("type") for event in self.log.events]
+        if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
+            findings.problem(path, "does not run from one `cell` event to one `end` event")
+        if self.served != attempt.served or self.judge_served != attempt.judge_served:
+            findings.problem(path, "the models that answered are not those that the launch log names")
+        for number in self.unpaid:
+            if not (attempt.state == "interrupted" and number == self.last_call):
+                findings.problem(path, f"call {number} is in {SPEND}, but no event pays for it")
+
+    def _check(self, event: Object) -> None:
         if type(kind := event.get("type")) is not str:
-            raise Fault("the event has no `type`")
+            raise Problem("the event has no `type`")
         if handler := _HANDLERS.get(kind):
-            handler(self, event, line)
-        elif kind not in _AS_LOGGED:
-            return
+            handler(self, event)
+        elif kind not in _WITHOUT_HANDLER:
+            return  # A reader ignores the types that it does not know.
         if (session := event.get("session")) is None:
             if kind in _NEED_SESSION:
-                raise Fault(f"a `{kind}` event stands outside any session")
+                raise Problem(f"a `{kind}` event stands outside any session")
         elif session != self.session:
-            raise Fault(f"belongs to session {brief(session)}, which is not the one under way")
+            raise Problem(f"belongs to session {quote(session)}, which is not the one under way")
         if event.get("channel") is not None:
-            self._channel(event)
+            if (channel := self.arm.channels.get(event["channel"])) is None:
+                raise Problem(f"arm {self.cell.arm} has no channel {quote(event['channel'])} in the lock")
+            for name, value in event.get("options", {}).items():
+                if name not in channel or not same(channel[name], value):
+                    raise Problem(f"the options of channel {event['channel']} are not those in the lock")
 
-    def _channel(self, event: Object) -> None:
-        if (channel := self.arm.channels.get(event["channel"])) is None:
-            raise Fault(f"arm {self.cell['arm']} has no channel {brief(event['channel'])} in the lock")
-        for name, value in event.get("options", {}).items():
-            if name not in channel or not same(channel[name], value):
-                raise Fault(f"the options of channel {event['channel']} are not those in the lock")
+    def on_cell(self, event: Object) -> None:
+        due = {"format": self.format, "cell": self.cell.id, "attempt": self.attempt.number}
+        due |= {"plan": self.attempt.run["plan"], "arm": self.cell.arm, "arm_sha256": self.cell.arm_sha256}
+        if wrong := [name for name in due if not same(event.get(name), due[name])]:
+            details = (f"`{name}` is {quote(event.get(name))}, not {quote(due[name])}" for name in wrong)
+            raise Problem(f"is not the log of the planned cell: {'; '.join(details)}")
 
-    def _hint(self, event: Object, _: bytes) -> None:
-        scorer = self.arm.channels.get(event["channel"], {}).get("scorer")
-        if scorer and event["scorer"] != scorer["kind"]:
-            raise Fault(f"the scorer of channel {event['channel']} is not the one in the lock")
-
-    def _cell(self, event: Object, _: bytes) -> None:
-        planned = {name: self.cell[name] for name in ("arm", "arm_sha256")}
-        launched = {
-            "cell": self.attempt.cell,
-            "attempt": self.attempt.number,
-            "plan": self.attempt.run["plan"],
-        }
-        wrong = [
-            f"`{name}` is {brief(event.get(name))}, not {brief(value)}"
-            for name, value in (launched | planned).items()
-            if not same(event.get(name), value)
-        ]
-        if wrong:
-            raise Fault(f"is not the log of the planned cell: {'; '.join(wrong)}")
-
-    def _session(self, event: Object, line: bytes) -> None:
+    def on_session(self, event: Object) -> None:
         need(event, session=str, tools=list)
-        self.session, self.opening, self.calls = event["session"], sha256(line).encode(), []
+        self.session, self.opening = event["session"], sha256(self.line).encode()
+        self.tool_calls, self.step = [], 0
         self._set_context([])
-        self.step_reached = 0
         if self.arm.worker is None:
-            raise Fault("an imported cell has a worker session")
-        if not self.arm.offers(event["tools"], self.opening):
-            raise Fault(f"offers a tool that arm {self.cell['arm']} does not have in the lock")
+            raise Problem("an imported cell has a worker session")
+        if not self.arm.has_tools(event["tools"], self.opening):
+            raise Problem(f"offers a tool that arm {self.cell.arm} does not have in the lock")
 
-    def _tools(self, event: Object, line: bytes) -> None:
+    def on_tools(self, event: Object) -> None:
         need(event, tools=list)
-        self.opening = sha256(line).encode()
+        self.opening = sha256(self.line).encode()
         self._set_context(self.context)
-        bound = [*self.arm.tools.values(), *self._agent("changes the tools")["tools"].values()]
-        self.arm.unbound["tool schemas"] += sum(not any(same(s, b) for b in bound) for s in event["tools"])
+        locked = [*self.arm.tools.values(), *self._outside_agent("changes the tools")["tools"].values()]
+        for schema in event["tools"]:
+            if not any(same(schema, tool) for tool in locked):
+                self._count_unlocked("tool schemas")
 
-    def _agent(self, deed: str) -> Object:
-        if self.arm.agent is None:
-            raise Fault(f"{deed}, as only an outside agent may, and the lock has none")
-        return self.arm.agent
-
-    def _message(self, event: Object, line: bytes) -> None:
+    def on_message(self, event: Object) -> None:
         need(event, id=int, role=str, origin=str)
         number, origin = event["id"], event["origin"]
         expected = next(reversed(self.messages), 0) + 1
-        self.messages[number] = sha256(line).encode()
+        self.messages[number] = sha256(self.line).encode()
         if not event.get("aside"):
             self.context.append(number)
-            self.running.update(self.messages[number])
+            self.context_hash.update(self.messages[number])
             if origin == "model":
-                self.calls = list(event.get("calls") or ())
+                self.tool_calls = list(event.get("calls") or ())
         needed, self.needed = self.needed, None
         if needed is not None and needed not in event["content"]:
-            raise Fault("does not state what the `progress` event before it says the next step needs")
-        if (holds := event.get("holds")) and not all(
-            type(held) is int and 0 < held < number for held in holds
-        ):
-            raise Fault("holds something other than earlier messages")
+            raise Problem("does not state what the `progress` event before it says the next step needs")
+        for held in event.get("holds") or ():
+            if type(held) is not int or not 0 < held < number:
+                raise Problem("holds something other than earlier messages")
         if number != expected:
-            raise Fault(f"is message {number}, where {expected} is next")
+            raise Problem(f"is message {number}, where {expected} is next")
         if origin not in _ORIGINS:
-            raise Fault(f"{brief(origin)} is not an origin")
-        if origin == "prompt" and digest(event["content"]) not in self.cell["prompts_sha256"]:
-            raise Fault("the prompt is not one that the lock plans for this cell")
+            raise Problem(f"{quote(origin)} is not an origin")
+        if origin == "prompt" and digest(event["content"]) not in self.cell.prompts_sha256:
+            raise Problem("the prompt is not one that the lock plans for this cell")
         if origin == "system" and event["content"] != (self.arm.worker or {}).get("system"):
-            if self.arm.agent is None:
-                raise Fault("the system message is not the protocol's `worker.system`")
-            self.arm.unbound["system messages"] += event["content"] not in self.arm.agent["system"]
+            agent = self._outside_agent("has a system message other than `worker.system`")
+            if event["content"] not in agent["system"]:
+                self._count_unlocked("system messages")
         if origin == "agent":
-            self._agent("adds a message of its own")
-            self.arm.unbound["other messages"] += 1
+            self._outside_agent("adds a message of its own")
+            self._count_unlocked("other messages")
 
-    def _edit(self, event: Object, _: bytes) -> None:
+    def on_edit(self, event: Object) -> None:
         need(event, remove=list, insert=list)
         removed = set(event["remove"])
         kept = [number for number in self.context if number not in removed]
         if event["insert"]:
             need(event, at=int)
             if not 0 <= event["at"] <= len(kept):
-                raise Fault(f"inserts at {event['at']}, outside a context of {len(kept)} messages")
+                raise Problem(f"inserts at {event['at']}, outside a context of {len(kept)} messages")
             kept[event["at"] : event["at"]] = event["insert"]
         sound = removed <= set(self.context) and len(set(kept)) == len(kept)
         self._set_context(kept)
         if not sound:
-            raise Fault("removes a message that is not in the context, or inserts one that is")
+            raise Problem("removes a message that is not in the context, or inserts one that is")
         if event.get("channel") is None:
-            self._agent("edits the context through no channel")
+            self._outside_agent("edits the context through no channel")
 
-    def _set_context(self, ids: list[int]) -> None:
-        self.context, self.running = ids, self._hash(ids)
-
-    def _hash(self, ids: list[int]) -> "hashlib._Hash":
-        if not all(number in self.messages for number in ids):
-            raise Fault("names a message that the log does not hold")
-        return hashlib.sha256(self.opening + b"".join(self.messages[number] for number in ids))
-
-    def _request(self, event: Object, _: bytes) -> None:
+    def on_request(self, event: Object) -> None:
         need(event, messages=int, sha256=str)
         side = event.get("ids")
-        ids, rebuilt = (self.context, self.running) if side is None else (side, self._hash(side))
+        ids, rebuilt = (self.context, self.context_hash) if side is None else (side, self._hash(side))
         if event["messages"] != len(ids):
-            raise Fault(f"the request counts {event['messages']} messages, but the log gives {len(ids)}")
+            raise Problem(f"the request counts {event['messages']} messages, but the log gives {len(ids)}")
         if event["sha256"] != rebuilt.hexdigest():
-            raise Fault("the request's digest is not that of the messages in the log")
+            raise Problem("the request's digest is not that of the messages in the log")
 
-    def _usage(self, event: Object, _: bytes) -> None:
-        judged = self.account.is_judges(event)
+    def on_usage(self, event: Object) -> None:
+        judged = self.arm.judge is not None and event.get("purpose") == "judge"
+        model = (self.arm.judge if judged else self.arm.model) or {}
         if event.get("served") is not None:
             (self.judge_served if judged else self.served).add(event["served"])
-        self.account.charge(event)
-        if event.get("estimated") and (judged or (self.arm.model or {})["provider"] != "reference"):
-            raise Fault("the counts are the reference worker's, but the protocol names another model")
+        due = cost_of_usage(event, take_call(event, self.unpaid).reserved, model.get("prices"))
+        billed = Cost(due.tokens, event.get("billed"))
+        if due.usd is not None and (billed.usd or 0) > due.usd and not billed.equals(due):
+            due = billed
+            self.log.unchecked["calls whose cost is as `billed`, above what the frozen prices give"] += 1
+        if not due.equals(stated := Cost(event["tokens"], event["usd"])):
+            raise Problem(f"call {event['call']} cost {stated}, but its usage comes to {due}")
+        if event.get("estimated") and (judged or model["provider"] != "reference"):
+            raise Problem("the counts are the reference worker's, but the protocol names another model")
 
-    def _fault(self, event: Object, _: bytes) -> None:
-        self.account.charge(event)
+    def on_charge(self, event: Object) -> None:
+        take_call(event, self.unpaid)
 
-    def _tool(self, event: Object, _: bytes) -> None:
+    on_fault = on_ping = on_charge
+
+    def on_hint(self, event: Object) -> None:
+        scorer = self.arm.channels.get(event["channel"], {}).get("scorer")
+        if scorer and event["scorer"] != scorer["kind"]:
+            raise Problem(f"the scorer of channel {event['channel']} is not the one in the lock")
+
+    def on_tool(self, event: Object) -> None:
         need(event, name=str, arguments=(dict, NULL))
-        for index, call in enumerate(self.calls):
-            named = (call["id"], call["name"]) == (event["call_id"], event["name"])
+        name = event["name"]
+        for index, call in enumerate(self.tool_calls):
+            named = (call["id"], call["name"]) == (event["call_id"], name)
             if named and same(parse_arguments(call["arguments"]), event["arguments"]):
-                del self.calls[index]
+                del self.tool_calls[index]
                 return
-        raise Fault(
-            f"the use of tool {brief(event['name'])} repeats no open call in the model's last message"
-        )
+        raise Problem(f"the use of tool {quote(name)} repeats no open call in the model's last message")
 
-    def _progress(self, event: Object, _: bytes) -> None:
+    def on_progress(self, event: Object) -> None:
         need(event, step=int, steps=int, needs=(str, NULL))
-        expected, self.step_reached, self.needed = self.step_reached + 1, event["step"], event["needs"]
-        if not expected == event["step"] <= event["steps"]:
-            raise Fault(f"is step {event['step']} of {event['steps']}, where {expected} is next")
+        expected = self.step + 1
+        self.step, self.needed = event["step"], event["needs"]
+        if self.step != expected or self.step > event["steps"]:
+            raise Problem(f"is step {self.step} of {event['steps']}, where {expected} is next")
 
-    def _file(self, event: Object, _: bytes) -> None:
+    def on_file(self, event: Object) -> None:
         need(event, path=str, sha256=(str, NULL), content=(str, NULL))
         content = event["content"]
         if event["sha256"] != (None if content is None else sha256(content.encode(errors="surrogatepass"))):
-            raise Fault(f"the content of {brief(event['path'])} does not have the digest beside it")
+            raise Problem(f"the content of {quote(event['path'])} does not have the digest beside it")
 
-    def _snapshot(self, event: Object, _: bytes) -> None:
+    def on_snapshot(self, event: Object) -> None:
         need(event, action=str, sha256=str)
         if event["action"] == "take":
             self.snapshot = event["sha256"]
         elif event["sha256"] != self.snapshot:
-            raise Fault("forks from a work tree that is not the snapshot")
+            raise Problem("forks from a work tree that is not the snapshot")
 
-    def _audit(self, event: Object, _: bytes) -> None:
+    def on_audit(self, event: Object) -> None:
         if event.get("found") and self.attempt.state in GRADED:
-            raise Fault("the audit found gold within the worker's reach, yet the attempt was graded")
+            raise Problem("the audit found gold within the worker's reach, yet the attempt was graded")
 
-    def _observation(self, event: Object, _: bytes) -> None:
+    def on_observation(self, event: Object) -> None:
         need(event, name=str)
         if self.arm.worker is not None:
-            raise Fault("an imported value stands in a cell that was run")
+            raise Problem("an imported value stands in a cell that was run")
 
-    def _end(self, event: Object, _: bytes) -> None:
-        if event.get("state") != self.attempt.state:
-            raise Fault(
-                f"ends as {brief(event.get('state'))}, but as {self.attempt.state!r} in the launch log"
-            )
+    def on_end(self, event: Object) -> None:
+        if (state := event.get("state")) != self.attempt.state:
+            raise Problem(f"ends as {quote(state)}, but as {self.attempt.state!r} in the launch log")
+
+    def _outside_agent(self, deed: str) -> Object:
+        """The arm's outside agent, which alone may do the deed."""
+        if self.arm.agent is None:
+            raise Problem(f"{deed}, as only an outside agent may, and the lock has none")
+        return self.arm.agent
+
+    def _count_unlocked(self, what: str) -> None:
+        text = f"arm {self.cell.arm}: its agent wrote text that is not in the lock, as {what}"
+        self.log.unchecked[text] += 1
+
+    def _set_context(self, ids: list[int]) -> None:
+        self.context, self.context_hash = ids, self._hash(ids)
+
+    def _hash(self, ids: list[int]) -> "hashlib._Hash":
+        if not all(number in self.messages for number in ids):
+            raise Problem("names a message that the log does not hold")
+        return hashlib.sha256(self.opening + b"".join(self.messages[number] for number in ids))
 
 
-_HANDLERS: dict[str, Callable[[Replay, Object, bytes], None]] = {
-    "cell": Replay._cell,
-    "session": Replay._session,
-    "message": Replay._message,
-    "edit": Replay._edit,
-    "request": Replay._request,
-    "usage": Replay._usage,
-    "fault": Replay._fault,
-    "charge": Replay._fault,
-    "ping": Replay._fault,
-    "hint": Replay._hint,
-    "tool": Replay._tool,
-    "tools": Replay._tools,
-    "progress": Replay._progress,
-    "file": Replay._file,
-    "snapshot": Replay._snapshot,
-    "audit": Replay._audit,
-    "observation": Replay._observation,
-    "end": Replay._end,
-}
+_HANDLERS = {name.removeprefix("on_"): on for name, on in vars(LogReplay).items() if name.startswith("on_")}

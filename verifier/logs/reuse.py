@@ -1,37 +1,40 @@
-"""Reused replies: each `reuse` event must repeat a side call that a control cell of its repetition paid for."""
+"""Check 11, "Reused replies": each must repeat a side call that a control cell of its repetition paid for."""
 
-from verifier.faults import Fault, brief
+from verifier.faults import Problem, quote
+from verifier.integrity.launches import GRADED
+from verifier.logs.events import CellLog
 from verifier.values import Object, digest, need
 
 _COPIED = ("purpose", "stop", "input", "cached", "cache_write", "output", "tokens", "usd")
 
 
-class Loans:
-    """Shown every graded control cell first. It keeps one digest for each of their side calls."""
+class ReusableReplies:
+    """It must be given the control cells first. It keeps one digest for each side call of the graded ones."""
 
     def __init__(self, controls: list[str]) -> None:
-        self._controls, self._offered = controls, set[str]()
+        self._controls = controls
+        self._digests: set[str] = set()
 
-    def check(self, cell: Object, events: list[Object], graded: bool) -> None:
-        lends = cell["arm"] in self._controls
-        if not lends and not any(event.get("type") == "reuse" for event in events):
+    def check(self, log: CellLog) -> None:
+        is_control = log.cell.arm in self._controls
+        if not is_control and "reuse" not in [event.get("type") for event in log.events]:
             return
-        texts = {event["id"]: event["content"] for event in events if event.get("type") == "message"}
-        request: Object = {}
-        usage: Object = {}
-        for event in events:
+        texts = {event["id"]: event["content"] for event in log.events if event.get("type") == "message"}
+        lends = is_control and log.attempt.state in GRADED
+        latest: dict[str | None, Object] = {"request": {}, "usage": {}}  # The latest event of each type.
+        for event in log.events:
             kind = event.get("type")
-            request, usage = event if kind == "request" else request, event if kind == "usage" else usage
+            latest[kind] = event
             if kind == "reuse":
                 need(event, lender=str, asked=int, content=str)
-                terms = _terms(event["lender"], cell, [texts.get(event["asked"])], event, event)
-                if lends or terms not in self._offered:
-                    raise Fault(f"reuses a reply that the control cell {brief(event['lender'])} did not get")
-            elif lends and graded and kind == "message" and event["origin"] == "model" and request.get("ids"):
-                self._offered.add(_terms(cell["id"], cell, [texts[n] for n in request["ids"]], usage, event))
+                lender, asked = event["lender"], [texts.get(event["asked"])]
+                call = _call_digest(lender, log, asked, event, event["content"])
+                if is_control or call not in self._digests:
+                    raise Problem(f"reuses a reply that the control cell {quote(lender)} did not get")
+            elif lends and kind == "message" and event["origin"] == "model" and latest["request"].get("ids"):
+                asked = [texts[number] for number in latest["request"]["ids"]]
+                self._digests.add(_call_digest(log.cell.id, log, asked, latest["usage"], event["content"]))
 
 
-def _terms(lender: str, cell: Object, asked: list[str | None], usage: Object, reply: Object) -> str:
-    return digest(
-        [lender, cell["repetition"], asked, [usage.get(name) for name in _COPIED], reply["content"]]
-    )
+def _call_digest(lender: str, log: CellLog, asked: list[str | None], usage: Object, reply: str) -> str:
+    return digest([lender, log.cell.repetition, asked, [usage.get(name) for name in _COPIED], reply])

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _CLEAN = str.maketrans(string.ascii_uppercase + "\t", string.ascii_lowercase + " ", "*`\"'")
 _WORD = frozenset(string.ascii_letters + string.digits + "_-")
 _SPACES = re.compile(" {2,}")
@@ -17,9 +16,12 @@ _COMMENT = re.compile(r"^#(?:[ \t]|$)|[ \t]#")
 
 
 def lowercase(text: Any) -> str:
+    """Only A to Z change, as in bytes. What is not text is empty."""
     if type(text) is not str:
         return ""
-    return text.lower() if text.isascii() else text.translate(_LOWER)
+    if text.isascii():
+        return text.lower()
+    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 
 
 def clean(text: str) -> str:
@@ -46,7 +48,7 @@ def outcome(answer: str | None, expected: str) -> str:
     return "correct" if answer == tidy(expected) else "wrong"
 
 
-def appears(text: str, value: str, scope: str, within: int | None) -> bool:
+def appears(text: str, value: str, scope: str = "", within: int | None = None) -> bool:
     """Whether the value stands in the text; with `within`, at most that far after the start of its scope."""
     if within is None:
         return any(True for _ in _places(text, value))

@@ -1,9 +1,12 @@
 """Which messages a worker had before it, or could have had back, for the `carriage` measure."""
 
+import re
+
 from verifier.numbers.answers import appears, lowercase
 from verifier.values import Object
 
-KINDS = ("raw", "brief", "recoverable", "absent")
+CARRIAGES = ("raw", "brief", "recoverable", "absent")
+_ESCAPE = re.compile(r"\\[nrt]")
 
 
 class Window:
@@ -17,7 +20,8 @@ class Window:
                 context = []
             elif event["type"] == "message":
                 logged[event["id"]] = event
-                context += [] if event.get("aside") else [event["id"]]
+                if not event.get("aside"):
+                    context.append(event["id"])
             elif event["type"] == "edit":
                 removed = set(event["remove"])
                 context = [number for number in context if number not in removed]
@@ -28,20 +32,17 @@ class Window:
         for number in reversed(logged):  # A message holds only earlier ones, so one pass finds them all.
             if number in reached:
                 reached.update(logged[number].get("holds") or ())
-        self._texts: dict[str, list[str]] = {kind: [] for kind in KINDS[:-1]}
+        self._texts: dict[str, list[str]] = {"raw": [], "brief": [], "recoverable": []}
         for number in reached:
             message = logged[number]
-            kind = "recoverable" if number not in shown else "brief" if message.get("aside") else "raw"
-            self._texts[kind].append(lowercase(message.get("content")))
-            for call in message.get("calls") or ():
-                arguments = lowercase(call["arguments"])
-                self._texts[kind].append(
-                    arguments.replace(r"\n", " ").replace(r"\r", " ").replace(r"\t", " ")
-                )
+            carriage = "brief" if message.get("aside") else "raw"
+            texts = self._texts[carriage if number in shown else "recoverable"]
+            texts.append(lowercase(message.get("content")))
+            texts += [_ESCAPE.sub(" ", lowercase(call["arguments"])) for call in message.get("calls") or ()]
 
     def carriage(self, value: str) -> str:
         sought = lowercase(value)
-        for kind, texts in self._texts.items():
-            if any(appears(text, sought, "", None) for text in texts):
-                return kind
+        for carriage, texts in self._texts.items():
+            if any(appears(text, sought) for text in texts if sought in text):
+                return carriage
         return "absent"

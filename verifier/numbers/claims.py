@@ -1,18 +1,35 @@
-"""Recompute each claim's entry of claims.json: families, verdicts, bounds and flags."""
+"""Each claim's entry of claims.json, by docs/statistics.md: its tests, family, verdict, bounds and flags."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
+from statistics import fmean, median
+from typing import NamedTuple
 
-from verifier.faults import Fault, Findings, brief
+from verifier.faults import Findings, Problem, quote
 from verifier.integrity.lock import LOCK
 from verifier.numbers.compare import Keyed
-from verifier.numbers.estimators import FACTORIAL_ARMS, TERMS, at_most, average, estimate, middle
-from verifier.numbers.samples import METHODS, Result, Row, run_test
+from verifier.numbers.methods import FACTORIAL_ARMS, METHODS, TERMS, adjust, at_most
+from verifier.numbers.samples import CellRow, Inference, run_test
 from verifier.values import Object
 
+RowsByArm = dict[str, list[CellRow]]
+
 _COPIED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
-_EXACT_P = ("sign_flip", "permutation", "risk_difference", "paired_risk_difference")
+_ARMS_OF_DESIGN = {"one arm": 1, "independent": 2, "paired": 2, "factorial": 4}
+
+
+def recompute_claims(protocol: Object, rows: RowsByArm, findings: Findings) -> dict[str, Object]:
+    """Every field but `status`, by claim id. One that cannot be recomputed is a problem, and is left out."""
+    tests: dict[str, list[ClaimTest]] = {}
+    for name, claim in protocol["claims"].items():
+        with findings.guard(f"{LOCK}: claim {name}"):
+            _check_method_fits(claim, protocol["analysis"])
+            tests[name] = [ClaimTest(protocol, claim, arms, rows) for arms in tested_arms(claim)]
+    entries = {}
+    for name, own in sorted(tests.items()):
+        with findings.guard(f"{LOCK}: claim {name}"):
+            entries[name] = {"id": name} | _best(own).entry(_family(protocol, name, tests))
+    return entries
 
 
 def tested_arms(claim: Object) -> list[list[str]]:
@@ -23,79 +40,59 @@ def tested_arms(claim: Object) -> list[list[str]]:
     return [[arm, *baseline] for arm in claim["best_of"] or [claim["arm"]]]
 
 
-def recompute_claims(protocol: Object, rows: dict[str, list[Row]], findings: Findings) -> dict[str, Object]:
-    """Every field but `status`, by claim id. One that cannot be recomputed is a problem, and is left out."""
-    tests: dict[str, list[Test]] = {}
-    for name, claim in protocol["claims"].items():
-        with findings.guard(f"{LOCK}: claim {name}"):
-            tests[name] = [Test(protocol, claim, arms, rows) for arms in tested_arms(claim)]
-    entries = {}
-    for name, own in sorted(tests.items()):
-        with findings.guard(f"{LOCK}: claim {name}"):
-            entries[name] = {"id": name} | _best(own).entry(_family(protocol, name, tests))
-    return entries
+def _check_method_fits(claim: Object, analysis: Object) -> None:
+    """A method that does not fit its claim would still give numbers, which would not mean what the claim says."""
+    for value, known in (
+        (claim["method"], METHODS),
+        (claim["scale"], ("linear", "log")),
+        (claim["expect"], (None, "higher", "lower", "different", "equivalent")),
+        (analysis["missing"], ("complete_pairs", "lowest_score")),
+    ):
+        if value not in known:
+            raise Problem(f"could not be checked: this verifier does not know {quote(value)}")
+    if not 0 < analysis["level"] < 1:
+        raise Problem("could not be checked: `analysis.level` must lie between 0 and 1")
+    method, arms = METHODS[claim["method"]], len(tested_arms(claim)[0])
+    takes_a_term = method.design == "paired" and not method.binary
+    if arms != _ARMS_OF_DESIGN[method.design] and not (claim["factorial"] and takes_a_term):
+        raise Problem(f"the method {claim['method']} does not test {arms} arms")
+    if method.binary and (claim["cluster"] or claim["scale"] == "log"):
+        raise Problem(f"the method {claim['method']} is binary, so it takes no `cluster` and no log scale")
+    if method.equivalence != (claim["expect"] == "equivalent"):
+        raise Problem(f"the method {claim['method']} does not go with `expect` {quote(claim['expect'])}")
 
 
-@dataclass(frozen=True)
-class Family:
+class ClaimFamily(NamedTuple):
     procedure: str
-    tests: list["Test"]
+    tests: list["ClaimTest"]
 
-    def adjusted(self, test: "Test", p: float | None) -> float | None:
+    def adjusted(self, test: "ClaimTest", p: float | None) -> float | None:
         """What `p` becomes when it stands in the place of one test's."""
         if p is None:
             return None
-        ps = [p if other is test else other.result.numbers["p"] for other in self.tests]
-        adjusted = estimate("adjust", p=[1 if x is None else x for x in ps], procedure=self.procedure)
+        ps = [p if other is test else other.result.p for other in self.tests]
+        adjusted = adjust([1 if each is None else each for each in ps], self.procedure)
         return float(adjusted["p"][self.tests.index(test)])
 
 
-def _family(protocol: Object, name: str, tests: dict[str, list["Test"]]) -> Family:
-    if (family := protocol["claims"][name]["family"]) is None:
-        return Family("bonferroni", tests[name])
-    members = [other for other, claim in protocol["claims"].items() if claim["family"] == family]
-    return Family(
-        protocol["families"][family]["procedure"], [test for other in members for test in tests[other]]
-    )
-
-
-def _best(tests: list["Test"]) -> "Test":
-    sign = -1 if tests[0].claim["expect"] == "lower" else 1
-    scores = {test: sign * x for test in tests if (x := test.result.numbers["estimate"]) is not None}
-    if scores:
-        best = max(scores.values())
-        tests = [test for test, score in scores.items() if best - score <= 1e-9 * max(1, abs(best))]
-    return min(tests, key=lambda test: test.arms[0])
-
-
-class Test:
+class ClaimTest:
     """One comparison that a claim makes."""
 
-    def __init__(self, protocol: Object, claim: Object, arms: list[str], rows: dict[str, list[Row]]) -> None:
+    def __init__(self, protocol: Object, claim: Object, arms: list[str], rows: RowsByArm) -> None:
         self.claim, self.arms, self.analysis = claim, arms, protocol["analysis"]
-        for value, known in (
-            (claim["method"], METHODS),
-            (claim["scale"], ("linear", "log")),
-            (claim["expect"], (None, "higher", "lower", "different", "equivalent")),
-            (self.analysis["missing"], ("complete_pairs", "lowest_score")),
-        ):
-            if value not in known:
-                raise Fault(f"could not be checked: this verifier does not know {brief(value)}")
         self.method = METHODS[claim["method"]]
         self.rows = [rows[arm] for arm in arms]
         measure = protocol["measures"][claim["measure"]]
-        unit = self.method.binary or (measure.get("range") is None and measure.get("all") is not None)
-        self.range: list[float] | None = [0, 1] if unit else measure.get("range")
+        self.range: list[float] | None = measure.get("range")
+        if self.method.binary or (self.range is None and measure.get("all") is not None):
+            self.range = [0, 1]
         self.fill = self.range[0] if self.range and self.analysis["missing"] == "lowest_score" else None
         self.null = claim["against"] if len(arms) == 1 else int(claim["scale"] == "log")
-        self.result = self._run([self.fill] * len(arms))
+        self.result = run_test(claim, self.rows, [self.fill] * len(arms), self.analysis["level"])
 
-    def _run(self, fills: list[float | None]) -> Result:
-        return run_test(self.claim, self.rows, fills, self.analysis["level"])
-
-    def entry(self, family: Family) -> Object:
+    def entry(self, family: ClaimFamily) -> Object:
         claim, result = self.claim, self.result
-        flags = {*self._cell_flags(), *self._design_flags(), *self._test_flags()}
+        flags = {*self._cell_flags(), *self._design_flags()}
         verdict = self._verdict(result, family)
         bounds = self._bounds() if "missing_cells" in flags and "out_of_range" not in flags else {}
         if "missing_cells" in flags and not bounds:
@@ -108,50 +105,48 @@ class Test:
             "term": claim["factorial"]["term"] if claim["factorial"] else None,
             "verdict": verdict,
             "flags": sorted(flags),
-            **result.numbers,
-            "p_adjusted": family.adjusted(self, result.numbers["p"]),
-            "reason": result.reason,
-            "n": result.n,
+            **{name: getattr(result, name) for name in ("estimate", "low", "high", "p", "reason", "n")},
+            "p_adjusted": family.adjusted(self, result.p),
             "tests": len(family.tests),
             "arms": Keyed(zip(self.arms, map(describe, values), strict=True)),
-            "bounds": {side: bound.numbers["estimate"] for side, bound in bounds.items()} or None,
+            "bounds": {side: bound.estimate for side, bound in bounds.items()} or None,
         }
 
-    def _bounds(self) -> dict[str, Result]:
+    def _bounds(self) -> dict[str, Inference]:
+        """The test again, with the missing cells at their worst for the arm, and at their best."""
         if not self.range:
             return {}
         factorial = self.claim["factorial"]
-        weights = TERMS[factorial["term"]] if factorial else (1, -1)[: len(self.arms)]
-        low, high = self.range
-        bounds = {
-            side: self._run([arm if c > 0 else baseline if c < 0 else self.fill for c in weights])
-            for side, arm, baseline in (("low", low, high), ("high", high, low))
-        }
-        return {} if any(bound.numbers["estimate"] is None for bound in bounds.values()) else bounds
+        coefficients = TERMS[factorial["term"]] if factorial else (1, -1)[: len(self.arms)]
+        bounds = {}
+        for side, (arm, baseline) in (("low", self.range), ("high", reversed(self.range))):
+            fills = [arm if c > 0 else baseline if c < 0 else self.fill for c in coefficients]
+            bounds[side] = run_test(self.claim, self.rows, fills, self.analysis["level"])
+        return {} if any(bound.estimate is None for bound in bounds.values()) else bounds
 
-    def _verdict(self, result: Result, family: Family) -> str | None:
-        expect, numbers = self.claim["expect"], result.numbers
-        if expect is None:
+    def _verdict(self, result: Inference, family: ClaimFamily) -> str | None:
+        if (expect := self.claim["expect"]) is None:
             return None
-        p = family.adjusted(self, numbers["p"])
+        p = family.adjusted(self, result.p)
         significant = p is not None and at_most(p, self.analysis["alpha"])
         if expect == "equivalent":
+            if significant:
+                return "equivalent"
             margin = self.claim["margin"]
             floor = 1 / margin if self.claim["scale"] == "log" else -margin
-            beyond = _side(margin, numbers["low"]) == "higher" or _side(floor, numbers["high"]) == "lower"
-            return "equivalent" if significant else "contradicted" if beyond else "inconclusive"
+            beyond = _side(margin, result.low) == "higher" or _side(floor, result.high) == "lower"
+            return "contradicted" if beyond else "inconclusive"
         if self.method.p:
-            direction = _side(self.null, numbers["estimate"]) if significant else None
+            direction = _side(self.null, result.estimate) if significant else None
         else:
-            direction = _side(self.null, numbers["low"], numbers["high"])
+            direction = _side(self.null, result.low, result.high)
         if direction is None:
             return "inconclusive"
         return "supported" if expect in (direction, "different") else "contradicted"
 
     def _cell_flags(self) -> Iterator[str]:
-        graded = [
-            row.grades[self.claim["measure"]] for rows in self.rows for row in rows if row.grades is not None
-        ]
+        measure = self.claim["measure"]
+        graded = [row.grades[measure] for rows in self.rows for row in rows if row.grades is not None]
         missing = [Fraction(sum(row.grades is None for row in rows), len(rows) or 1) for rows in self.rows]
         if any(missing):
             yield "missing_cells"
@@ -165,27 +160,45 @@ class Test:
                 yield "out_of_range"
             for cells in filter(None, self.result.used):
                 for flag, end in (("floor", low), ("ceiling", high)):
-                    if 5 * sum(cell.value == end for cell in cells) >= 4 * len(cells):
+                    if Fraction(sum(cell.value == end for cell in cells), len(cells)) >= Fraction(80, 100):
                         yield flag
 
     def _design_flags(self) -> Iterator[str]:
-        if self.method.paired and len({frozenset(row.repetition for row in rows) for rows in self.rows}) > 1:
+        method, result = self.method, self.result
+        repetitions = {frozenset(row.repetition for row in rows) for rows in self.rows}
+        if method.design == "paired" and len(repetitions) > 1:
             yield "unpaired_cells"
-        clustered = self.claim["cluster"] or self.claim["method"] == "cluster_mean"
-        for cells in self.result.used:
+        clustered = self.claim["cluster"] or method.clustered
+        for cells in result.used:
             tasks = len({cell.task for cell in cells})
             if clustered and tasks < 10:
                 yield "few_clusters"
             if not clustered and 1 < tasks < len(cells):
                 yield "shared_tasks"
-
-    def _test_flags(self) -> Iterator[str]:
-        if self.result.monte_carlo:
+        if result.monte_carlo:
             yield "monte_carlo"
-        p, low, high = (self.result.numbers[name] for name in ("p", "low", "high"))
-        comparable = self.claim["method"] in _EXACT_P and None not in (p, low, high)
-        if comparable and at_most(p, 1 - self.analysis["level"]) != bool(_side(self.null, low, high)):
-            yield "p_interval_disagree"
+        if method.exact_p and result.p is not None and None not in (result.low, result.high):
+            excludes_null = _side(self.null, result.low, result.high) is not None
+            if at_most(result.p, 1 - self.analysis["level"]) != excludes_null:
+                yield "p_interval_disagree"
+
+
+def _family(protocol: Object, name: str, tests: dict[str, list[ClaimTest]]) -> ClaimFamily:
+    if (family := protocol["claims"][name]["family"]) is None:
+        return ClaimFamily("bonferroni", tests[name])
+    members = [other for other, claim in protocol["claims"].items() if claim["family"] == family]
+    procedure = protocol["families"][family]["procedure"]
+    return ClaimFamily(procedure, [test for member in members for test in tests[member]])
+
+
+def _best(tests: list[ClaimTest]) -> ClaimTest:
+    """The test that a claim reports. Only one with `best_of` has more than one."""
+    sign = -1 if tests[0].claim["expect"] == "lower" else 1
+    scores = {test: sign * test.result.estimate for test in tests if test.result.estimate is not None}
+    if scores:
+        best = max(scores.values())
+        tests = [test for test, score in scores.items() if best - score <= 1e-9 * max(1, abs(best))]
+    return min(tests, key=lambda test: test.arms[0])
 
 
 def _side(null: float | None, *values: float | None) -> str | None:
@@ -193,9 +206,11 @@ def _side(null: float | None, *values: float | None) -> str | None:
     known = [value for value in values if value is not None]
     if null is None or len(known) < len(values):
         return None
-    return "higher" if min(known) > null else "lower" if max(known) < null else None
+    if min(known) > null:
+        return "higher"
+    return "lower" if max(known) < null else None
 
 
 def describe(values: list[float]) -> Object:
-    mean, median = (average(values), middle(values)) if values else (None, None)
-    return {"n": len(values), "mean": mean, "median": median}
+    mean, middle = (fmean(values), float(median(values))) if values else (None, None)
+    return {"n": len(values), "mean": mean, "median": middle}

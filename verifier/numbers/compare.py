@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from verifier.faults import brief
+from verifier.faults import quote
 from verifier.values import NUMBER, same
 
 
@@ -19,13 +19,12 @@ def differences(stated: Any, recomputed: Any, path: str = "") -> Iterator[str]:
             if key in stated:
                 yield from differences(stated[key], value, prefix + key)
             else:
-                yield f"`{prefix}{key}` is not stated, but recomputed as {brief(value)}"
+                yield f"`{prefix}{key}` is not stated, but recomputed as {quote(value)}"
         if isinstance(recomputed, Keyed):
-            yield from (
-                f"`{prefix}{key}` is stated, but does not exist" for key in stated if key not in recomputed
-            )
+            extra = (key for key in stated if key not in recomputed)
+            yield from (f"`{prefix}{key}` is stated, but does not exist" for key in extra)
     elif not _agree(stated, recomputed):
-        yield f"`{path}` is stated as {brief(stated)}, but recomputed as {brief(recomputed)}"
+        yield f"`{path}` is stated as {quote(stated)}, but recomputed as {quote(recomputed)}"
 
 
 def _agree(stated: Any, recomputed: Any) -> bool:

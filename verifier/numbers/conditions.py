@@ -1,82 +1,64 @@
-"""The conditions of docs/measures.md, compiled once into functions."""
+"""Fields and conditions, as docs/measures.md defines them. `variables` is always the gold's `vars`."""
 
-from collections.abc import Callable, Hashable
-from operator import methodcaller
+from collections.abc import Hashable
 from typing import Any
 
-from verifier.faults import Fault, brief
+from verifier.faults import Problem, quote
 from verifier.values import Object, is_number
 
-Condition = Callable[[Any, Object], bool]  # Takes a value, and the gold's `vars`.
+Selection = dict[int, Object]  # Events in order, by their positions in the log.
+
+
+def field_value(event: Object, field: str) -> Any:
+    """The value at a path of keys joined by dots, or None where it leads nowhere."""
+    if "." not in field:
+        return event.get(field)
+    value: Any = event
+    for key in field.split("."):
+        value = value.get(key) if type(value) is dict else None
+    return value
 
 
 def scalar_key(value: Any) -> Hashable:
-    """A key under which equal scalars meet; None for null and for what is not a scalar."""
+    """A key that equal scalars share; None for null and for what is not a scalar."""
     return None if value is None or type(value) in (list, dict) else (type(value) is bool, value)
 
 
-def getter(field: str) -> Callable[[Any], Any]:
-    """A function from an event to the value of a field."""
-    keys = field.split(".")
-    if len(keys) == 1:
-        return methodcaller("get", field)
-
-    def get(value: Any) -> Any:
-        for key in keys:
-            value = value.get(key) if type(value) is dict else None
-        return value
-
-    return get
+def select(events: Selection, where: Object, variables: Object) -> Selection:
+    """The events that meet a WHERE."""
+    for field, wanted in where.items():
+        if type(wanted) is str and "." not in field:  # The commonest condition by far: only text equals text.
+            events = {at: event for at, event in events.items() if event.get(field) == wanted}
+        else:
+            events = {at: e for at, e in events.items() if holds(field_value(e, field), wanted, variables)}
+    return events
 
 
-def where(fields: Object) -> Condition:
-    """The condition on an event that each of its fields meets its own."""
-    return _all([_on(field, wanted) for field, wanted in fields.items()])
+def holds(value: Any, condition: Any, variables: Object) -> bool:
+    if type(condition) is dict:
+        return all(_passes(value, test, condition[test], variables) for test in condition)
+    return _equal(value, condition)
 
 
-def condition(wanted: Any) -> Condition:
-    if type(wanted) is dict:
-        return _all([_test(name, operand) for name, operand in wanted.items()])
-    return lambda value, _: _equal(value, wanted)
-
-
-def _test(name: str, operand: Any) -> Condition:
-    match name:
+def _passes(value: Any, test: str, operand: Any, variables: Object) -> bool:
+    match test:
         case "in":
-            keys = {scalar_key(item) for item in operand if item is not None} - {None}
-            return lambda value, _: scalar_key(value) in keys if value is not None else None in operand
+            return any(_equal(value, item) for item in operand)
         case "not":
-            inner = condition(operand)
-            return lambda value, gold: not inner(value, gold)
+            return not holds(value, operand, variables)
         case "contains":
             texts = operand if type(operand) is list else [operand]
-            return lambda value, _: type(value) in (str, list) and any(text in value for text in texts)
+            return type(value) in (str, list) and any(text in value for text in texts)
         case "at_least":
-            return lambda value, _: is_number(value) and value >= operand
+            return is_number(value) and value >= operand
         case "at_most":
-            return lambda value, _: is_number(value) and value <= operand
-        case "among":
-            return lambda value, gold: (
-                type(value) is str and type(s := gold.get(operand)) is list and value in s
-            )
+            return is_number(value) and value <= operand
         case "gold":
-            return lambda value, gold: value is not None and _equal(value, gold.get(operand))
-    raise Fault(f"{brief(name)} is not a test that this verifier knows")
+            return value is not None and _equal(value, variables.get(operand))
+        case "among":
+            return type(value) is str and type(names := variables.get(operand)) is list and value in names
+    raise Problem(f"{quote(test)} is not a test that this verifier knows")
 
 
 def _equal(a: Any, b: Any) -> bool:
     return bool(a == b) and type(a) not in (list, dict) and (type(a) is bool) == (type(b) is bool)
-
-
-def _on(field: str, wanted: Any) -> Condition:
-    get, inner = getter(field), condition(wanted)
-    if type(wanted) is str:  # The commonest condition by far, and only text equals text.
-        return lambda event, _: get(event) == wanted
-    return lambda event, gold: inner(get(event), gold)
-
-
-def _all(parts: list[Condition]) -> Condition:
-    if len(parts) < 2:
-        return parts[0] if parts else lambda value, gold: True
-    first, rest = _all(parts[: len(parts) // 2]), _all(parts[len(parts) // 2 :])
-    return lambda value, gold: first(value, gold) and rest(value, gold)

@@ -1,22 +1,14 @@
-"""The normal and Student's t distributions."""
+"""Student's t distribution. With infinite degrees of freedom it is the normal one."""
 
 import math
 from functools import lru_cache
 from statistics import NormalDist
 
 
-def normal_tail(z: float) -> float:
-    """P[Z ≥ z]."""
-    return math.erfc(z / math.sqrt(2)) / 2
-
-
-def normal_critical(level: float) -> float:
-    """The z that leaves `level` between −z and z."""
-    return -NormalDist().inv_cdf((1 - level) / 2)
-
-
 def t_tail(t: float, df: float) -> float:
     """P[T ≥ t], from the regularised incomplete beta function."""
+    if df == math.inf:
+        return math.erfc(t / math.sqrt(2)) / 2
     ratio = t * t / df
     beyond = 0.0 if math.isinf(ratio) else _beta(df / 2, 0.5, 1 / (1 + ratio), ratio / (1 + ratio)) / 2
     return beyond if t >= 0 else 1 - beyond
@@ -26,6 +18,8 @@ def t_tail(t: float, df: float) -> float:
 def t_critical(level: float, df: float) -> float:
     """The t that leaves `level` between −t and t, by bisection to the last bit."""
     tail = (1 - level) / 2
+    if df == math.inf:
+        return -NormalDist().inv_cdf(tail)
     low, high = 0.0, 1.0
     while t_tail(high, df) > tail:
         low, high = high, 2 * high

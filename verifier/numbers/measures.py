@@ -1,44 +1,52 @@
-"""Grade a cell from its events and its gold, by the measures of docs/measures.md.
-
-An operation is a function that compiles a stored measure into a grader; `_OPERATIONS` lists them.
-"""
+"""Grade a cell from its events and its gold, by docs/measures.md. `_OPERATIONS` has a function for each operation."""
 
 import math
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
-from verifier.faults import Fault, explain
+from verifier.faults import Problem
 from verifier.numbers.answers import answers, appears, clean, lowercase, outcome, tidy
-from verifier.numbers.carriage import KINDS, Window
-from verifier.numbers.conditions import condition, getter, scalar_key, where
-from verifier.values import Object, canonical, is_number
+from verifier.numbers.carriage import CARRIAGES, Window
+from verifier.numbers.conditions import Selection, field_value, holds, scalar_key, select
+from verifier.values import Object, is_number
 
 Grades = dict[str, float | None]
-Placed = list[tuple[int, Object]]  # Events, each with its position in the log.
+
+_ON_A_GROUP = ("match", "record", "carriage", "find")
 _PICKS = {"first": slice(1), "last": slice(-1, None), "all": slice(None)}
 _OUTCOMES = ("correct", "wrong", "unanswered")
+_CHOICES: dict[str, dict[str, tuple[str | None, ...]]] = {
+    "match": {"pick": tuple(_PICKS), "outcome": _OUTCOMES},
+    "record": {"outcome": _OUTCOMES},
+    "carriage": {"pick": ("first", "last"), "outcome": (None, *_OUTCOMES), "carried": CARRIAGES},
+}
 
 
-class Evidence:
+class GradedCell:
     """All that a measure may read about one cell."""
 
     def __init__(self, events: list[Object], gold: Object) -> None:
-        self.events: Placed = list(enumerate(events))
-        self.by_type: dict[str, Placed] = {}
-        for placed in self.events:
-            self.by_type.setdefault(placed[1]["type"], []).append(placed)
-        self.facts: Object = gold.get("facts") or {}
+        self.events = events
         self.vars: Object = gold.get("vars") or {}
         self.grades: Grades = {}
-        self.selected: dict[str, Placed] = {}  # By WHERE, which measures often share.
+        self.groups: dict[str | None, Object] = {}  # The facts, by group and then by id.
+        for key, fact in (gold.get("facts") or {}).items():
+            self.groups.setdefault(fact.get("group"), {})[key] = fact
+        self._by_type: dict[str, Selection] = {}
+        for position, event in enumerate(events):
+            self._by_type.setdefault(event["type"], {})[position] = event
+        self._selected: dict[str, Selection] = {}  # By WHERE, which measures often share.
 
-    def group(self, name: str) -> Object:
-        return {key: fact for key, fact in self.facts.items() if fact.get("group") == name}
+    def select(self, where: Object) -> Selection:
+        """The events that meet a WHERE. Nearly every one names a type, which spares a scan of the whole log."""
+        if (key := repr(where)) not in self._selected:
+            typed = type(where.get("type")) is str
+            events = self._by_type.get(where["type"], {}) if typed else dict(enumerate(self.events))
+            self._selected[key] = select(events, where, self.vars)
+        return self._selected[key]
 
-
-Grader = Callable[[Evidence], Any]
+    def satisfies(self, conditions: Object) -> bool:
+        return all(holds(self.grades[name], condition, self.vars) for name, condition in conditions.items())
 
 
 def compile_measures(measures: Object) -> Callable[[list[Object], Object], Grades]:
@@ -50,217 +58,143 @@ def compile_measures(measures: Object) -> Callable[[list[Object], Object], Grade
     try:
         order = list(TopologicalSorter(reads).static_order())
     except CycleError:
-        raise Fault("the measures read each other in a cycle") from None
-    graders = {name: _compile(name, measures) for name in order}
+        raise Problem("the measures read each other in a cycle") from None
+    operations = {name: _operation(name, measures[name]) for name in order}
 
     def grade(events: list[Object], gold: Object) -> Grades:
-        cell = Evidence(events, gold)
-        for name, grader in graders.items():
-            value = grader(cell)
-            cell.grades[name] = value if is_number(value) else None
+        cell = GradedCell(events, gold)
+        for name, operation in operations.items():
+            cell.grades[name] = _value(measures[name], operation, cell)
         return cell.grades
 
     return grade
 
 
-def _compile(name: str, measures: Object) -> Grader:
-    try:
-        measure = measures[name]
-        operations = [make for field, make in _OPERATIONS.items() if measure.get(field) is not None]
-        if len(operations) != 1:
-            raise Fault("needs exactly one operation that this verifier knows")
-        grader, applies = operations[0](measure), _holds(measure.get("only_if") or {})
-    except (Fault, KeyError, TypeError, AttributeError) as error:
-        raise Fault(f"measure {name}: {explain(error)}") from None
-    return (lambda cell: grader(cell) if applies(cell) else None) if measure.get("only_if") else grader
+def _operation(name: str, measure: Object) -> str:
+    named = [operation for operation in _OPERATIONS if measure.get(operation) is not None]
+    if len(named) != 1:
+        raise Problem(f"measure {name}: needs exactly one operation that this verifier knows")
+    for option, known in _CHOICES.get(named[0], {}).items():
+        if measure.get(option) not in known:
+            raise Problem(f"measure {name}: its `{option}` is not one that this verifier knows")
+    return named[0]
 
 
-def _holds(conditions: Object) -> Callable[[Evidence], bool]:
-    tests = {name: condition(wanted) for name, wanted in conditions.items()}
-    return lambda cell: all(test(cell.grades[name], cell.vars) for name, test in tests.items())
+def _value(measure: Object, operation: str, cell: GradedCell) -> float | None:
+    if measure.get("only_if") and not cell.satisfies(measure["only_if"]):
+        return None
+    if operation in _ON_A_GROUP and measure[operation] not in cell.groups:
+        return None
+    value = _OPERATIONS[operation](measure, cell)
+    return value if is_number(value) else None
 
 
-def _select(fields: Object) -> Callable[[Evidence], Placed]:
-    """The events that meet a WHERE. Nearly every one names a type, which spares a scan of the whole log."""
-    kind = fields["type"] if type(fields.get("type")) is str else None
-    rest = {field: wanted for field, wanted in fields.items() if kind is None or field != "type"}
-    meets, key = where(rest), canonical(fields)
-
-    def select(cell: Evidence) -> Placed:
-        if key not in cell.selected:
-            events, gold = cell.events if kind is None else cell.by_type.get(kind, []), cell.vars
-            cell.selected[key] = [placed for placed in events if meets(placed[1], gold)] if rest else events
-        return cell.selected[key]
-
-    return select
+def _count(measure: Object, cell: GradedCell) -> int:
+    events = cell.select(measure["count"])
+    if (rule := measure.get("followed_by")) is not None:
+        same, followers = rule["same"], cell.select(rule["where"])
+        last = {scalar_key(field_value(event, same)): at for at, event in followers.items()} | {None: -1}
+        events = {at: e for at, e in events.items() if at < last.get(scalar_key(field_value(e, same)), -1)}
+    if (field := measure.get("distinct")) is not None:
+        return len({scalar_key(field_value(event, field)) for event in events.values()} - {None})
+    return len(events)
 
 
-def _followed(select: Callable[[Evidence], Placed], rule: Object) -> Callable[[Evidence], Placed]:
-    later, same = _select(rule["where"]), getter(rule["same"])
-
-    def kept(cell: Evidence) -> Placed:
-        last = {scalar_key(same(event)): place for place, event in later(cell)} | {None: -1}
-        return [(at, event) for at, event in select(cell) if at < last.get(scalar_key(same(event)), -1)]
-
-    return kept
-
-
-def _count(measure: Object) -> Grader:
-    select = _select(measure["count"])
-    if measure.get("followed_by") is not None:
-        select = _followed(select, measure["followed_by"])
-    if measure.get("distinct") is None:
-        return lambda cell: len(select(cell))
-    get = getter(measure["distinct"])
-    return lambda cell: len({scalar_key(get(event)) for _, event in select(cell)} - {None})
+def _amounts(events: Selection, field: str) -> list[float]:
+    amounts: list[float] = []
+    for event in events.values():
+        if is_number(value := field_value(event, field)):
+            amounts.append(value)
+        elif type(value) in (bool, list):
+            amounts.append(len(value) if type(value) is list else int(value))
+    return amounts
 
 
-def _amounts(events: Placed, get: Callable[[Any], Any]) -> list[float]:
-    values = (get(event) for _, event in events)
-    amounts = (len(v) if type(v) is list else int(v) if type(v) is bool else v for v in values)
-    return [amount for amount in amounts if is_number(amount)]
+def _sum(measure: Object, cell: GradedCell) -> float | None:
+    events = cell.select(measure["where"])
+    amounts = _amounts(events, measure["sum"])
+    if events and not amounts:
+        return None
+    return sum(amounts) if all(type(amount) is int for amount in amounts) else math.fsum(amounts)
 
 
-def _sum(measure: Object) -> Grader:
-    select, get = _select(measure["where"]), getter(measure["sum"])
-
-    def total(cell: Evidence) -> float | None:
-        events = select(cell)
-        amounts = _amounts(events, get)
-        if events and not amounts:
-            return None
-        return sum(amounts) if all(type(amount) is int for amount in amounts) else math.fsum(amounts)
-
-    return total
+def _expected(measure: Object, facts: Object) -> dict[str, str]:
+    """The `against` of each fact that is not skipped, by the fact's id."""
+    against = measure["against"]
+    return {key: fact[against] for key, fact in facts.items() if type(fact.get(against)) is str}
 
 
-def _extreme(pick: Callable[..., Any], measure: Object) -> Grader:
-    select, get = _select(measure["where"]), getter(measure[pick.__name__])
-    return lambda cell: pick(_amounts(select(cell), get), default=None)
+def _records(measure: Object, facts: Object, cell: GradedCell) -> dict[str, str]:
+    """The record of each fact that is not skipped, by the fact's id."""
+    rule, records = measure["recorded"], {}
+    events = cell.select(rule["where"]).values()
+    for key in _expected(measure, facts):
+        if type(name := facts[key].get("record")) is str:
+            first = next((event for event in events if field_value(event, rule["key"]) == name), {})
+            records[key] = lowercase(field_value(first, rule["value"]))
+    return records
 
 
-def _one_of(measure: Object, option: str, known: Collection[str | None]) -> Any:
-    if measure.get(option) not in known:
-        raise Fault(f"its `{option}` is not one that this verifier knows")
-    return measure.get(option)
+def _picked(measure: Object, cell: GradedCell) -> list[int]:
+    """The positions of the candidates that hold the answers."""
+    candidates = list(cell.select(measure["where"]))
+    if measure.get("after") is not None:
+        start = min(cell.select(measure["after"]), default=math.inf)
+        candidates = [at for at in candidates if at > start]
+    return candidates[_PICKS[measure["pick"]]]
 
 
-def _picker(measure: Object, picks: Collection[str]) -> Callable[[Evidence], Placed]:
-    """The candidates that hold the answers."""
-    select, part = _select(measure["where"]), _PICKS[_one_of(measure, "pick", picks)]
-    if measure.get("after") is None:
-        return lambda cell: select(cell)[part]
-    after = _select(measure["after"])
-    return lambda cell: [e for mark in after(cell)[:1] for e in select(cell) if e[0] > mark[0]][part]
+def _answers(cell: GradedCell, picked: list[int]) -> dict[str, str]:
+    return answers("\n".join(lowercase(cell.events[at].get("content")) for at in picked))
 
 
-def _given(picked: Placed) -> dict[str, str]:
-    return answers("\n".join(lowercase(event.get("content")) for _, event in picked))
+def _match(measure: Object, cell: GradedCell) -> int:
+    facts, given = cell.groups[measure["match"]], _answers(cell, _picked(measure, cell))
+    as_recorded = measure.get("recorded") is not None
+    expected = _records(measure, facts, cell) if as_recorded else _expected(measure, facts)
+    return [outcome(given.get(clean(key)), text) for key, text in expected.items()].count(measure["outcome"])
 
 
-def _recorder(rule: Object) -> Callable[[Evidence, Object], str | None]:
-    """A fact's record, or None for a fact that names none."""
-    select, key, value = _select(rule["where"]), getter(rule["key"]), getter(rule["value"])
-
-    def record(cell: Evidence, fact: Object) -> str | None:
-        if type(fact.get("record")) is not str:
-            return None
-        return lowercase(next((value(e) for _, e in select(cell) if key(e) == fact["record"]), None))
-
-    return record
+def _record(measure: Object, cell: GradedCell) -> int:
+    facts = cell.groups[measure["record"]]
+    records, expected = _records(measure, facts, cell), _expected(measure, facts)
+    return [outcome(tidy(text), expected[key]) for key, text in records.items()].count(measure["outcome"])
 
 
-def _match(measure: Object) -> Grader:
-    pick, against, wanted = (
-        _picker(measure, _PICKS),
-        measure["against"],
-        _one_of(measure, "outcome", _OUTCOMES),
+def _carriage(measure: Object, cell: GradedCell) -> int | None:
+    if not (picked := _picked(measure, cell)):
+        return None
+    window, given = Window(cell.events[: picked[0]]), _answers(cell, picked)
+    return sum(
+        window.carriage(value) == measure["carried"]
+        and measure.get("outcome") in (None, outcome(given.get(clean(key)), value))
+        for key, value in _expected(measure, cell.groups[measure["carriage"]]).items()
     )
-    record = None if measure.get("recorded") is None else _recorder(measure["recorded"])
-
-    def matched(cell: Evidence) -> int | None:
-        facts, given = cell.group(measure["match"]), _given(pick(cell))
-        usable = {key: fact for key, fact in facts.items() if type(fact.get(against)) is str}
-        expected = {key: record(cell, fact) if record else fact[against] for key, fact in usable.items()}
-        outcomes = [
-            outcome(given.get(clean(key)), text) for key, text in expected.items() if text is not None
-        ]
-        return outcomes.count(wanted) if facts else None
-
-    return matched
 
 
-def _record(measure: Object) -> Grader:
-    record, against = _recorder(measure["recorded"]), measure["against"]
-    wanted = _one_of(measure, "outcome", _OUTCOMES)
-
-    def recorded(cell: Evidence) -> int | None:
-        facts = cell.group(measure["record"]).values()
-        pairs = [(record(cell, fact), fact[against]) for fact in facts if type(fact.get(against)) is str]
-        outcomes = [outcome(tidy(text), expected) for text, expected in pairs if text is not None]
-        return outcomes.count(wanted) if facts else None
-
-    return recorded
-
-
-def _carriage(measure: Object) -> Grader:
-    pick, against = _picker(measure, ("first", "last")), measure["against"]
-    kind, wanted = _one_of(measure, "carried", KINDS), _one_of(measure, "outcome", (None, *_OUTCOMES))
-
-    def carried(cell: Evidence) -> int | None:
-        facts, picked = cell.group(measure["carriage"]), pick(cell)
-        if not (facts and picked):
-            return None
-        window, given = Window([event for _, event in cell.events[: picked[0][0]]]), _given(picked)
-        return sum(
-            window.carriage(value) == kind and wanted in (None, outcome(given.get(clean(key)), value))
-            for key, fact in facts.items()
-            if type(value := fact.get(against)) is str
-        )
-
-    return carried
-
-
-def _find(measure: Object) -> Grader:
-    select, within = _select(measure["where"]), measure.get("scoped")
-
-    def found(cell: Evidence) -> int | None:
-        facts = cell.group(measure["find"]).values()
-        sought = [(lowercase(fact.get("value")), lowercase(fact.get("scope"))) for fact in facts]
-        texts = [lowercase(event.get("content")) for _, event in select(cell)]
-        hits = sum(
-            any(appears(text, value, scope, within) for text in texts if value in text)
-            for value, scope in sought
-        )
-        return hits if facts else None
-
+def _find(measure: Object, cell: GradedCell) -> int:
+    texts = [lowercase(event.get("content")) for event in cell.select(measure["where"]).values()]
+    found = 0
+    for fact in cell.groups[measure["find"]].values():
+        value, scope = lowercase(fact.get("value")), lowercase(fact.get("scope"))
+        found += any(appears(text, value, scope, measure.get("scoped")) for text in texts if value in text)
     return found
 
 
-def _ratio(measure: Object) -> Grader:
-    above, below = measure["ratio"]
-
-    def divided(cell: Evidence) -> float | None:
-        a, b = cell.grades[above], cell.grades[below]
-        return a / b if a is not None and b else None
-
-    return divided
+def _ratio(measure: Object, cell: GradedCell) -> float | None:
+    above, below = (cell.grades[name] for name in measure["ratio"])
+    return above / below if above is not None and below else None
 
 
-def _all(measure: Object) -> Grader:
-    holds = _holds(measure["all"])
-    return lambda cell: int(holds(cell))
-
-
-_OPERATIONS: dict[str, Callable[[Object], Grader]] = {
+_OPERATIONS: dict[str, Callable[[Object, GradedCell], float | None]] = {
     "count": _count,
     "sum": _sum,
-    "max": partial(_extreme, max),
-    "min": partial(_extreme, min),
+    "max": lambda measure, cell: max(_amounts(cell.select(measure["where"]), measure["max"]), default=None),
+    "min": lambda measure, cell: min(_amounts(cell.select(measure["where"]), measure["min"]), default=None),
     "match": _match,
     "record": _record,
     "carriage": _carriage,
     "find": _find,
     "ratio": _ratio,
-    "all": _all,
+    "all": lambda measure, cell: int(cell.satisfies(measure["all"])),
 }

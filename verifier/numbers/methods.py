@@ -1,15 +1,23 @@
-"""The estimators of docs/statistics.md, one function for each, behind `estimate`."""
+"""The methods of docs/statistics.md: a function for each estimator, and at the end a record for each method.
+
+A new method needs its record in `METHODS`, and any estimator that is new. No other file names a method.
+"""
 
 import math
+import statistics
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice, takewhile
-from typing import Any
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
 
 from verifier.numbers import exact
-from verifier.numbers.distributions import normal_critical, normal_tail, t_critical, t_tail
+from verifier.numbers.distributions import t_critical, t_tail
 from verifier.values import Object, is_number
 
 Values = Sequence[float]
+Samples = list[list[float]]  # The values of each arm.
+Share = Sequence[int]  # Successes, and n.
+Estimator = Callable[..., Object]
 
 LEVEL = 0.95
 FACTORIAL_ARMS = ("neither", "a_only", "b_only", "both")
@@ -20,17 +28,15 @@ TERMS = {
     "a_minus_b": (0, 1, -1, 0),
 }
 
-_METHODS: dict[str, Callable[..., Object]] = {}
-
 
 def estimate(method: str, **input: Any) -> Object:
     """Apply one estimator. An undefined output is None, beside a `reason`; bad input raises ValueError."""
-    if method not in _METHODS:
-        raise ValueError(f"{method!r} is not a method; choose from {', '.join(sorted(_METHODS))}")
+    if method not in _ESTIMATORS:
+        raise ValueError(f"{method!r} is not a method; choose from {', '.join(sorted(_ESTIMATORS))}")
     try:
         for name in input.keys() & {"level", "alpha"}:
             _require(is_number(input[name]) and 0 < input[name] < 1, f"{name} must lie between 0 and 1")
-        return _METHODS[method](**input)
+        return _ESTIMATORS[method](**input)
     except TypeError as error:
         raise ValueError(f"{method}: {error}") from None
 
@@ -38,15 +44,6 @@ def estimate(method: str, **input: Any) -> Object:
 def at_most(p: float, threshold: float) -> bool:
     """Whether a p-value meets a threshold, allowing for rounding when it lies exactly on it."""
     return p <= threshold * (1 + 1e-9)
-
-
-def average(values: Values) -> float:
-    return math.fsum(values) / len(values)
-
-
-def middle(values: Values) -> float:
-    ordered, half = sorted(values), len(values) // 2
-    return (ordered[half] + ordered[~half]) / 2
 
 
 def grouped(values: Values, labels: Iterable[Hashable]) -> list[list[float]]:
@@ -57,102 +54,85 @@ def grouped(values: Values, labels: Iterable[Hashable]) -> list[list[float]]:
     return list(groups.values())
 
 
-def _method(function: Callable[..., Object]) -> Callable[..., Object]:
-    _METHODS[function.__name__] = function
-    return function
-
-
-@_method
 def mean(values: Values, level: float = LEVEL) -> Object:
-    return _without(_one_sample_t(_numbers(values), level), "p")
+    return _without_p(_one_sample_t(_numbers(values), level))
 
 
-@_method
 def median(values: Values, level: float = LEVEL) -> Object:
     ordered = sorted(_numbers(values))
     j = sum(1 for _ in takewhile(lambda p: at_most(2 * p, 1 - level), exact.fair_binomial(len(ordered))))
     if not j:
-        return _undefined(middle(ordered), "too_few", "low", "high")
-    return {"estimate": middle(ordered), "low": ordered[j - 1], "high": ordered[-j]}
+        return _undefined(statistics.median(ordered), "too_few", "low", "high")
+    return {"estimate": statistics.median(ordered), "low": ordered[j - 1], "high": ordered[-j]}
 
 
-@_method
 def wilson(successes: int, n: int, level: float = LEVEL) -> Object:
     x, n = _share(successes, n)
-    z = normal_critical(level)
+    z = t_critical(level, math.inf)
     centre, reach, total = x + z * z / 2, z * math.sqrt(x * (n - x) / n + z * z / 4), n + z * z
     low, high = (centre - reach) / total, (centre + reach) / total
     return {"estimate": x / n, "low": low if x else 0.0, "high": high if x < n else 1.0}
 
 
-@_method
 def cluster_mean(values: Values, clusters: Sequence[Hashable], level: float = LEVEL) -> Object:
     values = _numbers(values)
     _require(len(values) == len(clusters), "each value needs one cluster")
-    centre, groups = average(values), grouped(values, clusters)
+    centre, groups = fmean(values), grouped(values, clusters)
     if (g := len(groups)) == 1:
         return _undefined(centre, "too_few", "se", "low", "high")
     squares = math.fsum(math.fsum(y - centre for y in group) ** 2 for group in groups)
     se = math.sqrt(g / (g - 1) * squares) / len(values)
-    if not se or _constant([average(group) for group in groups]):
+    if not se or _constant([fmean(group) for group in groups]):
         return _undefined(centre, "constant", "low", "high") | {"se": 0.0}
-    return _without(_t(centre, se, g - 1, level), "p") | {"se": se}
+    return _without_p(_t(centre, se, g - 1, level)) | {"se": se}
 
 
-@_method
 def paired_t(a: Values, b: Values, level: float = LEVEL) -> Object:
     return _one_sample_t(_differences(a, b), level)
 
 
-@_method
 def paired_normal(a: Values, b: Values, level: float = LEVEL) -> Object:
     d = _differences(a, b)
     if reason := _degenerate(d):
-        return _undefined(average(d), reason, "low", "high")
-    return _without(_normal(average(d), math.sqrt(_mean_variance(d)), level), "p")
+        return _undefined(fmean(d), reason, "low", "high")
+    return _without_p(_t(fmean(d), math.sqrt(_squared_error(d)), math.inf, level))
 
 
-@_method
 def tost_paired(a: Values, b: Values, margin: float) -> Object:
     d = _differences(a, b)
     _require(is_number(margin) and margin > 0, "margin must be a positive number")
     if reason := _degenerate(d):
-        return _undefined(average(d), reason, "p")
-    centre, se = average(d), math.sqrt(_mean_variance(d))
+        return _undefined(fmean(d), reason, "p")
+    centre, se = fmean(d), math.sqrt(_squared_error(d))
     return {"estimate": centre, "p": t_tail((margin - abs(centre)) / se, len(d) - 1)}
 
 
-@_method
 def welch_t(a: Values, b: Values, level: float = LEVEL) -> Object:
     a, b = _numbers(a), _numbers(b)
-    centre = average(a) - average(b)
+    centre = fmean(a) - fmean(b)
     if reason := _degenerate(a, b):
         return _undefined(centre, reason, "low", "high", "p")
-    va, vb = _mean_variance(a), _mean_variance(b)
+    va, vb = _squared_error(a), _squared_error(b)
     df = 1 / ((va / (va + vb)) ** 2 / (len(a) - 1) + (vb / (va + vb)) ** 2 / (len(b) - 1))
     return _t(centre, math.sqrt(va + vb), df, level)
 
 
-@_method
 def sign_flip(a: Values, b: Values) -> Object:
     a, b = _numbers(a), _numbers(b)
-    return {"estimate": average(_differences(a, b))} | exact.sign_flip_p(a, b)
+    return {"estimate": fmean(_differences(a, b))} | exact.sign_flip_p(a, b)
 
 
-@_method
 def permutation(a: Values, b: Values) -> Object:
     a, b = _numbers(a), _numbers(b)
-    return {"estimate": average(a) - average(b)} | exact.permutation_p(a, b)
+    return {"estimate": fmean(a) - fmean(b)} | exact.permutation_p(a, b)
 
 
-@_method
 def risk_difference(a_successes: int, a_n: int, b_successes: int, b_n: int, level: float = LEVEL) -> Object:
     (x, a_n), (y, b_n) = _share(a_successes, a_n), _share(b_successes, b_n)
     interval = _newcombe(wilson(x, a_n, level), wilson(y, b_n, level), phi=0)
     return interval | {"p": exact.fisher_ps(a_n, b_n, x + y)[x]}
 
 
-@_method
 def paired_risk_difference(both: int, a_only: int, b_only: int, neither: int, level: float = LEVEL) -> Object:
     e, f, g, h = map(_count, (both, a_only, b_only, neither))
     n, cross, product = e + f + g + h, e * h - f * g, (e + f) * (g + h) * (e + g) * (f + h)
@@ -161,13 +141,8 @@ def paired_risk_difference(both: int, a_only: int, b_only: int, neither: int, le
     return _newcombe(wilson(e + f, n, level), wilson(e + g, n, level), phi) | {"p": min(1.0, 2 * tail)}
 
 
-@_method
 def factorial_log_odds(
-    neither: Sequence[int],
-    a_only: Sequence[int],
-    b_only: Sequence[int],
-    both: Sequence[int],
-    level: float = LEVEL,
+    neither: Share, a_only: Share, b_only: Share, both: Share, level: float = LEVEL
 ) -> Object:
     shares = [_share(*arm) for arm in (neither, a_only, b_only, both)]
     extra = 0.5 if any(x in (0, n) for x, n in shares) else 0
@@ -176,12 +151,11 @@ def factorial_log_odds(
     def term(weights: Values) -> Object:
         arms = list(zip(weights, counts, strict=True))
         se = math.sqrt(sum(c * c * (1 / s + 1 / f) for c, (s, f) in arms))
-        return _normal(math.fsum(c * math.log(s / f) for c, (s, f) in arms), se, level)
+        return _t(math.fsum(c * math.log(s / f) for c, (s, f) in arms), se, math.inf, level)
 
     return {name: term(weights) for name, weights in TERMS.items()}
 
 
-@_method
 def adjust(p: Values, procedure: str) -> Object:
     p = _probabilities(p)
     _require(procedure in ("bonferroni", "holm"), "procedure must be bonferroni or holm")
@@ -192,7 +166,6 @@ def adjust(p: Values, procedure: str) -> Object:
     return {"p": adjusted}
 
 
-@_method
 def power_fisher(p_a: float, p_b: float, n: int, alpha: float = 0.05) -> Object:
     _, n = _share(0, n)
     a, b = (_binomial(n, rate) for rate in _probabilities([p_a, p_b]))
@@ -211,17 +184,13 @@ def _binomial(n: int, rate: float) -> list[float]:
 
 def _one_sample_t(values: Values, level: float) -> Object:
     if reason := _degenerate(values):
-        return _undefined(average(values), reason, "low", "high", "p")
-    return _t(average(values), math.sqrt(_mean_variance(values)), len(values) - 1, level)
+        return _undefined(fmean(values), reason, "low", "high", "p")
+    return _t(fmean(values), math.sqrt(_squared_error(values)), len(values) - 1, level)
 
 
 def _t(centre: float, se: float, df: float, level: float) -> Object:
+    """A t interval and test. With infinite `df` they are the normal ones."""
     reach, p = t_critical(level, df) * se, 2 * t_tail(abs(centre) / se, df)
-    return {"estimate": centre, "low": centre - reach, "high": centre + reach, "p": p}
-
-
-def _normal(centre: float, se: float, level: float) -> Object:
-    reach, p = normal_critical(level) * se, 2 * normal_tail(abs(centre) / se)
     return {"estimate": centre, "low": centre - reach, "high": centre + reach, "p": p}
 
 
@@ -234,9 +203,9 @@ def _newcombe(a: Object, b: Object, phi: float) -> Object:
     return {"estimate": pa - pb, "low": low, "high": high}
 
 
-def _mean_variance(values: Values) -> float:
-    """s²/n."""
-    centre = average(values)
+def _squared_error(values: Values) -> float:
+    """The squared standard error of the mean, s²/n."""
+    centre = fmean(values)
     return math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1) / len(values)
 
 
@@ -247,15 +216,15 @@ def _constant(values: Values) -> bool:
 def _degenerate(*samples: Values) -> str | None:
     if min(map(len, samples)) < 2:
         return "too_few"
-    return "constant" if all(map(_constant, samples)) or not any(map(_mean_variance, samples)) else None
+    return "constant" if all(map(_constant, samples)) or not any(map(_squared_error, samples)) else None
 
 
 def _undefined(centre: float, reason: str, *outputs: str) -> Object:
     return {"estimate": centre, **dict.fromkeys(outputs), "reason": reason}
 
 
-def _without(result: Object, output: str) -> Object:
-    return {name: value for name, value in result.items() if name != output}
+def _without_p(result: Object) -> Object:
+    return {name: value for name, value in result.items() if name != "p"}
 
 
 def _require(condition: object, message: str) -> None:
@@ -289,3 +258,60 @@ def _count(value: Any) -> int:
 def _share(successes: Any, n: Any) -> tuple[int, int]:
     _require(_count(successes) <= _count(n) and n > 0, "n must be at least 1, and at least the successes")
     return int(successes), int(n)
+
+
+def _shares(samples: Samples) -> Sequence[Any]:
+    return [(values.count(1), len(values)) for values in samples]
+
+
+def _successes_and_sizes(samples: Samples) -> Sequence[Any]:
+    return [count for share in _shares(samples) for count in share]
+
+
+def _pair_counts(samples: Samples) -> Sequence[Any]:
+    """`both`, `a_only`, `b_only` and `neither`."""
+    pairs = list(zip(*samples, strict=True))
+    return [pairs.count(pair) for pair in ((1, 1), (1, 0), (0, 1), (0, 0))]
+
+
+class ClaimMethod(NamedTuple):
+    design: Literal["one arm", "paired", "independent", "factorial"]
+    interval: Estimator  # Gives the estimate and its limits.
+    p: Estimator | None = None
+    inputs: Callable[[Samples], Sequence[Any]] = list  # The estimators' arguments: by default, the samples.
+    binary: bool = False
+    exact_p: bool = False  # p is counted, so it may disagree with the interval.
+    clustered: bool = False  # The estimator also takes each value's task, and makes that the unit.
+    equivalence: bool = False  # p is about the claim's margin.
+
+    def apply(self, samples: Samples, tasks: list[str], level: float, margin: float | None) -> Object:
+        inputs = [*self.inputs(samples), tasks] if self.clustered else self.inputs(samples)
+        output = self.interval(*inputs, level=level)
+        if self.p and self.p is not self.interval:
+            output |= self.p(*inputs, margin=margin) if self.equivalence else self.p(*inputs)
+        return output
+
+
+METHODS = {
+    "mean": ClaimMethod("one arm", mean),
+    "median": ClaimMethod("one arm", median),
+    "cluster_mean": ClaimMethod("one arm", cluster_mean, clustered=True),
+    "wilson": ClaimMethod("one arm", wilson, inputs=_successes_and_sizes, binary=True),
+    "sign_flip": ClaimMethod("paired", paired_t, p=sign_flip, exact_p=True),
+    "paired_t": ClaimMethod("paired", paired_t, p=paired_t),
+    "paired_risk_difference": ClaimMethod(
+        "paired", paired_risk_difference, paired_risk_difference, _pair_counts, binary=True, exact_p=True
+    ),
+    "paired_normal": ClaimMethod("paired", paired_normal),
+    "tost_paired": ClaimMethod("paired", paired_t, p=tost_paired, equivalence=True),
+    "permutation": ClaimMethod("independent", welch_t, p=permutation, exact_p=True),
+    "welch_t": ClaimMethod("independent", welch_t, p=welch_t),
+    "risk_difference": ClaimMethod(
+        "independent", risk_difference, risk_difference, _successes_and_sizes, binary=True, exact_p=True
+    ),
+    "factorial_log_odds": ClaimMethod(
+        "factorial", factorial_log_odds, factorial_log_odds, _shares, binary=True
+    ),
+}
+_ESTIMATORS: dict[str, Estimator] = {"adjust": adjust, "power_fisher": power_fisher}
+_ESTIMATORS |= {f.__name__: f for method in METHODS.values() for f in (method.interval, method.p) if f}

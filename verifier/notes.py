@@ -1,0 +1,81 @@
+"""What a reader must know before citing a deposit, though none of it breaks a rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from verifier.faults import a_few
+from verifier.integrity.deposit import OpenDeposit
+from verifier.integrity.launches import LOST, UNCOUNTED
+from verifier.integrity.lock import model_of
+from verifier.values import Object, canonical
+
+WHAT_HASHES_SHOW = (
+    "hashes show consistency, not honesty: a hidden rerun or a wholly consistent fabrication would pass"
+)
+
+
+def about_the_plan(deposit: OpenDeposit) -> Iterator[str]:
+    protocol = deposit.protocol
+    if deposit.history.is_rehearsal:
+        yield "rehearsal: not evidence about a language model"
+    if deposit.identity["mode"] == "smoke":
+        yield "smoke run: only repetition 1 was planned, and no claim is confirmatory"
+    if deposit.identity["mode"] == "imported":
+        yield "imported from another harness's table: the values are as given, and every claim is post hoc"
+    if isinstance(replicates := protocol.get("replicates"), dict) and replicates.get("run_id") is None:
+        yield "this replication was not registered beforehand"
+    if prior := protocol.get("prior_runs"):
+        yield f"the protocol declares runs made before the freeze: {canonical(prior)}"
+    for number, amendment in enumerate(deposit.history.amendments, 1):
+        name = f"amendment {number} ({'blind' if number <= deposit.blind else 'not blind'})"
+        yield f"{name}: {amendment['reason']}"
+        if amendment["withdraws"]:
+            yield f"{name} withdraws {a_few(amendment['withdraws'])}"
+        for finding in amendment["findings"]:
+            yield f"review of claim {finding['claim']}: {finding['finding']} Response: {finding['response']}"
+
+
+def about_the_runs(deposit: OpenDeposit) -> Iterator[str]:
+    attempts, runs = deposit.launches.attempts, deposit.launches.runs
+    yield from _changed_models(deposit)
+    if len({run["source"] for run in runs}) > 1:
+        yield "the harness's source changed during the study"
+    environments = [deposit.identity["environment"], *(run["environment"] for run in runs)]
+    for field, name in (("git", "git revision"), ("python", "Python version")):
+        if len(seen := dict.fromkeys(str(environment.get(field)) for environment in environments)) > 1:
+            yield f"the {name} changed during the study: {a_few(seen)}"
+    versions = [set((environment.get("dependencies") or {}).items()) for environment in environments]
+    if changed := {name for name, _ in set.union(*versions) - set.intersection(*versions)}:
+        yield f"dependencies changed during the study: {a_few(sorted(changed))}"
+    if any(environment.get("dirty") for environment in environments):
+        yield "the harness had uncommitted changes; the deposit holds the source that ran"
+    for state, count in sorted(Counter(a.state for a in attempts if a.state in LOST | UNCOUNTED).items()):
+        cells = dict.fromkeys(attempt.cell for attempt in attempts if attempt.state == state)
+        yield f"attempts that ended as {state} and were not graded: {count} ({a_few(cells)})"
+    if any(run.get("sandbox") == "none" for run in runs):
+        yield "code ran without a sandbox, so a worker could have read the graders, the gold and other cells"
+    for run in runs:
+        if run.get("supersedes"):
+            yield f"this deposit carries on from, and supersedes, deposit {run['supersedes']}"
+
+
+def _changed_models(deposit: OpenDeposit) -> Iterator[str]:
+    seen: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # By what was seen, and of which model.
+    for attempt in deposit.launches.attempts:
+        if model := model_of(deposit.protocol, deposit.cells[attempt.cell].arm):
+            seen["served model", f"{model['provider']}/{model['name']}"] |= attempt.served - {""}
+        seen["judge's served model", ""] |= attempt.judge_served
+    for run in deposit.launches.runs:
+        for server in run.get("servers") or ():
+            if weights := (server.get("ollama") or {}).get("weights"):
+                seen[f"weights of {server['model']}", ""].add(weights)
+    for (what, _), names in seen.items():
+        if len(names) > 1:
+            yield f"the {what} changed during the study: {a_few(sorted(names))}"
+
+
+def about_the_sets(deposit: OpenDeposit, derived: Object) -> Iterator[str]:
+    for name, sets in derived.items():
+        shown = dict.fromkeys(sorted({cell.task for cell in deposit.cells.values()}), "no graded control")
+        shown |= {task: " ".join(names) or "none" for task, names in sets.items()}
+        yield f"the controls derive {name}: {a_few(f'{task} ({names})' for task, names in shown.items())}"
