@@ -24,7 +24,7 @@ def take_turn(session, history, draws, number):
         if call is own:
             history.saw(turn[1], session.add(turn[1], "tool"))
         else:
-            seen.said.append(session.add(Message("tool", "kept", call_id=kept.id), "tool"))
+            seen.logged.append(session.add(Message("tool", "kept", call_id=kept.id), "tool"))
     if draws.random() < 0.3:
         session.notice("kept")
     return turn

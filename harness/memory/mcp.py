@@ -24,7 +24,7 @@ from harness.session.tools import Tool, ToolError
 from harness.text import choices
 
 if TYPE_CHECKING:
-    from harness.memory.mcp_server import Server
+    from harness.memory.mcp_server import McpServer
 
 CONSENT = "HARNESS_PASS_ENV"
 """The variable in which the user, and never a protocol, lists what a server may be given."""
@@ -51,7 +51,7 @@ class Mcp(Channel):
         tools: Annotated[list[str], Field(min_length=1)] | None = None
         """Those to offer the worker. All of them, by default."""
         prefix: str = ""
-        """Put before each tool's name, to part it from another of that name."""
+        """Put before each tool's name, to tell it from another of that name."""
         load: list[Load] = []
         opening: Annotated[str, blanks("articles", "entries")] | None = None
         seconds: Annotated[float, Field(gt=0, le=3600)] = 60.0
@@ -71,8 +71,8 @@ class Mcp(Channel):
         return [f"MCP server {' '.join(words)}{given}"]
 
     def tools(self) -> list[Tool]:
-        """Outside a session it is a lock that asks, and a server is started for that alone."""
-        listed = self._listing["tools"] if hasattr(self, "session") else self._for_lock
+        """With no session, the tools are wanted for a lock, and a server is started just to list them."""
+        listed = self._listing["tools"] if hasattr(self, "session") else self._schemas_for_lock
         schemas = [ToolSchema(**each) for each in listed]
         return [
             Tool(replace(s, name=self.options.prefix + s.name), partial(self._use, s.name)) for s in schemas
@@ -80,8 +80,10 @@ class Mcp(Channel):
 
     def start(self) -> None:
         """Load the knowledge, once a cell. The corpus is in the deposit, so a digest stands for each call."""
+        if self._loaded:
+            return
         cell = self.session.cell
-        for load in () if self._loaded else self.options.load:
+        for load in self.options.load:
             for count, arguments in load.calls(cell.knowledge):
                 request = {"load": load.tool, "items": count, "sha256": digest(arguments)}
                 cell.recorded("mcp", request, partial(self._load, load.tool, arguments))
@@ -97,31 +99,31 @@ class Mcp(Channel):
             self._server.close()
 
     @cached_property
-    def _server(self) -> Server:
+    def _server(self) -> McpServer:
         """Started at first need. A replay has none, since every use of it is recorded."""
         try:
-            from harness.memory.mcp_server import Server
+            from harness.memory.mcp_server import McpServer
         except ImportError:
             raise Refused(_NEEDS_EXTRA) from None
         options = self.options
-        return Server(options.command, options.env, _granted(options.pass_env), options.seconds)
+        return McpServer(options.command, options.env, _granted(options.pass_env), options.seconds)
 
     @cached_property
     def _listing(self) -> Json:
-        return dict(self.session.cell.recorded("mcp", {"list": "tools"}, self._list))
+        return dict(self.session.cell.recorded("mcp", {"list": "tools"}, self._checked_listing))
 
     @cached_property
-    def _for_lock(self) -> list[Json]:
+    def _schemas_for_lock(self) -> list[Json]:
         try:
             with closing(self):
                 schemas = _bound[digest(self.options.model_dump())] = self._offered()
         except Ended as failure:
             raise Refused(f"{failure}. Check that it is installed, and the channel's command") from None
         finally:
-            vars(self).pop("_server", None)
+            vars(self).pop("_server", None)  # Forget the closed one, so that a later use starts another.
         return schemas
 
-    def _list(self) -> Json:
+    def _checked_listing(self) -> Json:
         schemas = self._offered()
         bound = _bound.setdefault(digest(self.options.model_dump()), schemas)
         was, now = ({each["name"]: canonical(each) for each in side} for side in (bound, schemas))

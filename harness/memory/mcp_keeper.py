@@ -1,21 +1,22 @@
 """A small process between the harness and an MCP server. It bounds the server's output, and ends it.
 
-It is a process of its own so that it can clean up after a runner that was killed, and is run as a script,
-on the standard library alone, so that it starts quickly. Its stderr holds one thing: why the server failed.
+It is a process of its own so that it can clean up after a runner that was killed, and it imports no
+installed package, so that it starts quickly. Its stderr holds one thing: why the server failed.
 """
 
 import ctypes
+import io
 import json
 import os
 import select
 import shutil
 import signal
-import subprocess
 import sys
-import threading
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+
+from harness.supervisor import supervised, watch
 
 ORDERS = "HARNESS_MCP_SERVER"
 """The variable that holds the server's `command`, `env` and `state`. Arguments would show secrets to `ps`."""
@@ -28,59 +29,49 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 class Keeper:
     def __init__(self) -> None:
-        self.fault, self.tail, self.chatter = "", b"", 0
+        self.fault = ""
+        self.chatter_size, self.chatter_tail = 0, b""
+        self._unfinished_line = bytearray()
+        self._harness = os.getppid()
 
     def keep(self, command: list[str], env: dict[str, str], state: str) -> None:
-        """Return once the server and its descendants are gone. The server reads this process's own stdin."""
-        pipe = subprocess.PIPE
-        try:
-            server = subprocess.Popen(command, env=env, cwd=state, stdout=pipe, stderr=pipe, process_group=0)
-        except (OSError, ValueError) as error:
-            self.fault = f"could not be started ({getattr(error, 'strerror', error)})"
-            return
-        jobs = (self._relay, server.stdout), (self._drain, server.stderr)
-        readers = [threading.Thread(target=job, args=(stream,), daemon=True) for job, stream in jobs]
-        try:
-            for reader in readers:
-                reader.start()
-            self._watch(server)
-        finally:
-            _kill(server)
-        for reader in readers:
-            reader.join(0.2)
+        """Run the server, which reads this process's own stdin, until it fails or the harness hangs up."""
+        with supervised(command, Path(state), env, stdin=None) as server:
+            code = watch(server, self._relay, self._overhear, lambda: bool(self.fault) or self._hung_up())
+            if self._hung_up():
+                deadline = time.monotonic() + GRACE_SECONDS
+                watch(server, self._relay, self._overhear, lambda: time.monotonic() > deadline)
+            elif code is not None and not self.fault:
+                self.fault = f"exited with status {code}" if code >= 0 else f"died of signal {-code}"
+        self._pass_on(bytes(self._unfinished_line))
 
-    def _watch(self, server: "subprocess.Popen[bytes]") -> None:
-        harness, hangup = os.getppid(), select.poll()
-        hangup.register(sys.stdin, select.POLLHUP)
-        while not self.fault:
-            if hangup.poll(50) or os.getppid() != harness:
-                with suppress(subprocess.TimeoutExpired):
-                    server.wait(GRACE_SECONDS)
-                return
-            if (code := server.poll()) is not None:
-                self.fault = self.fault or (
-                    f"exited with status {code}" if code >= 0 else f"died of signal {-code}"
-                )
+    def _hung_up(self) -> bool:
+        stdin = select.poll()
+        stdin.register(sys.stdin, select.POLLHUP)
+        return bool(stdin.poll(0)) or os.getppid() != self._harness
 
-    def _relay(self, stdout: IO[bytes]) -> None:
-        with suppress(BrokenPipeError), open(1, "wb", closefd=False) as harness:
-            while line := stdout.readline(MAX_BYTES + 1):
-                if len(line) > MAX_BYTES:
-                    self.fault = f"sent a message of over {MAX_BYTES // 2**20} MiB"
-                    return
-                if message := _message(line):
-                    harness.write(message)
-                    harness.flush()
-                else:
-                    self._overhear(line)
+    def _relay(self, data: bytes) -> None:
+        for piece in io.BytesIO(data):  # Line by line, though the last may have no end yet.
+            self._unfinished_line += piece
+            if len(self._unfinished_line) > MAX_BYTES:
+                self.fault = f"sent a message of over {MAX_BYTES // 2**20} MiB"
+                self._unfinished_line.clear()
+            elif piece.endswith(b"\n"):
+                self._pass_on(bytes(self._unfinished_line))
+                self._unfinished_line.clear()
 
-    def _drain(self, stderr: IO[bytes]) -> None:
-        while chunk := os.read(stderr.fileno(), 2**16):
-            self._overhear(chunk)
+    def _pass_on(self, line: bytes) -> None:
+        if message := _message(line):
+            with suppress(BrokenPipeError):
+                sys.stdout.buffer.write(message)
+                sys.stdout.buffer.flush()
+        else:
+            self._overhear(line)
 
     def _overhear(self, data: bytes) -> None:
-        self.tail, self.chatter = (self.tail + data)[-KEPT_BYTES:], self.chatter + len(data)
-        if self.chatter > MAX_BYTES:
+        self.chatter_tail = (self.chatter_tail + data)[-KEPT_BYTES:]
+        self.chatter_size += len(data)
+        if self.chatter_size > MAX_BYTES:
             self.fault = f"wrote over {MAX_BYTES // 2**20} MiB that answered no request"
 
 
@@ -93,13 +84,8 @@ def _message(line: bytes) -> bytes | None:
     return None
 
 
-def _kill(server: "subprocess.Popen[bytes]") -> None:
-    """Its process group; then, on Linux, those that left the group, which this process has adopted."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    with suppress(OSError):
-        os.killpg(server.pid, signal.SIGKILL)
-    server.kill()
-    server.wait()
+def _kill_adopted() -> None:
+    """On Linux, the server's descendants that left its process group have become this process's children."""
     while orphans := [int(stat.parent.name) for stat in Path("/proc").glob("[0-9]*/stat") if _is_child(stat)]:
         for pid in orphans:
             os.kill(pid, signal.SIGKILL)
@@ -119,11 +105,11 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
         keeper.keep(**orders)
+    except (OSError, ValueError) as error:
+        keeper.fault = f"could not be started ({getattr(error, 'strerror', error)})"
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        _kill_adopted()
         shutil.rmtree(orders["state"], ignore_errors=True)
-        os.write(2, keeper.fault.encode() + b"\n" + keeper.tail)
-        os._exit(0)  # A reader may still be blocked on its pipe.
-
-
-if __name__ == "__main__":
-    main()
+        os.write(2, keeper.fault.encode() + b"\n" + keeper.chatter_tail)
+        os._exit(0)  # A normal exit would try again to flush a pipe that nobody reads.

@@ -1,6 +1,6 @@
 """How a workload's knowledge becomes calls to an MCP server's own tools."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import Template
 from typing import Any, Literal, Self
 
@@ -26,19 +26,19 @@ class Load(Spec):
     """A list among the arguments, in which many items may travel in one call."""
 
     @model_validator(mode="after")
-    def _sound(self) -> Self:
+    def _has_usable_blanks(self) -> Self:
         names = BLANKS[self.each]
         try:
-            blank, filled = (_filled(self.arguments, dict.fromkeys(names, text)) for text in ("", "text"))
+            empty, full = (filled(self.arguments, dict.fromkeys(names, text)) for text in ("", "text"))
         except (KeyError, ValueError):
             remedy = f"its blanks may be ${', $'.join(names)}; write $$ for a dollar sign"
             raise FieldError(("arguments",), f"has an unknown blank; {remedy}") from None
-        if blank == filled:
+        if empty == full:
             raise FieldError(("arguments",), "has no blank, so it would load nothing; use $body, for example")
         if self.batch is not None:
             if not isinstance(self.arguments.get(self.batch), list):
                 raise FieldError(("batch",), f"is {self.batch}; name an argument that is a list")
-            if blank | {self.batch: None} != filled | {self.batch: None}:
+            if empty | {self.batch: None} != full | {self.batch: None}:
                 raise FieldError(
                     ("batch",), f"needs every blank inside {self.batch}; move them, or drop batch"
                 )
@@ -49,7 +49,7 @@ class Load(Spec):
         items = [*knowledge.articles.values()] if self.each == "article" else [*knowledge.journal]
         size = BATCH if self.batch else 1
         for start in range(0, len(items), size):
-            group = [_filled(self.arguments, self._fields(item)) for item in items[start : start + size]]
+            group = [filled(self.arguments, self._fields(item)) for item in items[start : start + size]]
             joined = {self.batch: [v for each in group for v in each[self.batch]]} if self.batch else {}
             yield len(group), group[0] | joined
 
@@ -58,9 +58,14 @@ class Load(Spec):
         return {name: value if isinstance(value, str) else ", ".join(value) for name, value in values.items()}
 
 
-def _filled(template: Any, fields: dict[str, str]) -> Any:
-    if isinstance(template, dict):
-        return {key: _filled(value, fields) for key, value in template.items()}
-    if isinstance(template, list):
-        return [_filled(value, fields) for value in template]
-    return Template(template).substitute(fields) if isinstance(template, str) else template
+def filled(template: Any, fields: dict[str, str]) -> Any:
+    return map_strings(lambda text: Template(text).substitute(fields), template)
+
+
+def map_strings(change: Callable[[str], str], value: Any) -> Any:
+    """A JSON value with each string changed. Keys stay as they are."""
+    if isinstance(value, dict):
+        return {key: map_strings(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from string import Template
 from typing import Any, TypeVar
 
 import anyio
@@ -19,6 +18,7 @@ from mcp.types import CallToolResult, PaginatedRequestParams, TextContent
 
 from harness.canonical import Json
 from harness.memory import mcp_keeper
+from harness.memory.mcp_loading import filled, map_strings
 from harness.session.endings import Ended
 from harness.session.messages import ToolSchema
 
@@ -28,11 +28,12 @@ MAX_PAGES = 100
 LAST_WORDS = 400
 SHORTEST_SECRET = 8
 """A shorter value, such as `1`, would be masked wherever it stood by chance."""
+_START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from harness.memory.mcp_keeper import main; main()"
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # Faults are reported once, as end states.
 
 
-class Server:
+class McpServer:
     """Any failure of the server itself closes it, and raises `Ended` as a `tool_error`."""
 
     def __init__(
@@ -42,37 +43,13 @@ class Server:
         with ExitStack() as stack:
             state = os.path.realpath(tempfile.mkdtemp(prefix="harness-mcp-"))
             stack.callback(shutil.rmtree, state, ignore_errors=True)
-            places = {"state": state, "here": str(Path.cwd())}
-            self._masks = {
-                form: f"${name}"
-                for name, value in secrets.items()
-                if len(value) >= SHORTEST_SECRET
-                for form in (value, json.dumps(value)[1:-1])
-            }
-            self._masks[state] = "$state"
-            given = {name: Template(value).substitute(places) for name, value in env.items()}
-            orders = {
-                "command": [Template(word).substitute(places) for word in command],
-                "env": {
-                    "PATH": os.getenv("PATH", os.defpath),
-                    "HOME": state,
-                    "TMPDIR": state,
-                    **given,
-                    **secrets,
-                },
-                "state": state,
-            }
-            keeper = StdioServerParameters(
-                command=sys.executable,
-                args=["-I", "-S", mcp_keeper.__file__],
-                env={mcp_keeper.ORDERS: json.dumps(orders)},
-            )
+            self._masks = _masks(secrets) | {state: "$state"}
             self._report = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
             self._link = link = stack.enter_context(ExitStack())
+            """The connection alone. Closing it ends the keeper, and leaves its report to be read."""
             self._portal = portal = link.enter_context(start_blocking_portal())
-            streams = link.enter_context(
-                portal.wrap_async_context_manager(stdio_client(keeper, self._report))
-            )
+            transport = stdio_client(_keeper(command, env, secrets, state), self._report)
+            streams = link.enter_context(portal.wrap_async_context_manager(transport))
             client = ClientSession(*streams, validate_tool_results=False)
             self._client = link.enter_context(portal.wrap_async_context_manager(client))
             self._stack = stack.pop_all()
@@ -91,9 +68,8 @@ class Server:
         for _ in range(MAX_PAGES):
             listed = self._ask("tools/list", lambda: self._client.list_tools(params=page))  # noqa: B023
             for tool in listed.tools:
-                found[tool.name] = ToolSchema(
-                    tool.name, *self._masked([tool.description or "", tool.input_schema])
-                )
+                description, schema = self._masked([tool.description or "", tool.input_schema])
+                found[tool.name] = ToolSchema(tool.name, description, schema)
             if not listed.next_cursor:
                 return found
             page = PaginatedRequestParams(cursor=listed.next_cursor)
@@ -101,11 +77,11 @@ class Server:
 
     def call(self, tool: str, arguments: Json, left_out: Callable[[str], str]) -> tuple[str, bool]:
         """The result as text, and whether it is the tool's own error. `left_out` marks what is not text."""
-        sound = json.loads(json.dumps(arguments, ensure_ascii=False).encode(errors="replace"))
+        encodable = json.loads(json.dumps(arguments, ensure_ascii=False).encode(errors="replace"))
 
         async def request() -> CallToolResult:
             try:
-                return await self._client.call_tool(tool, sound)
+                return await self._client.call_tool(tool, encodable)
             except MCPError as error:
                 if os.fstat(self._report.fileno()).st_size:  # The keeper reports before it hangs up.
                     raise
@@ -144,12 +120,27 @@ class Server:
         return Ended("tool_error", f"{detail}; its last output was: {words}" if words else detail)
 
     def _masked(self, value: Any) -> Any:
-        """Each string in a value. Deposits are published, and a worker should see the same text in every run."""
-        if isinstance(value, dict):
-            return {key: self._masked(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._masked(item) for item in value]
-        if isinstance(value, str):
+        """Deposits are published, and a worker should see the same text in every run."""
+
+        def masked(text: str) -> str:
             for secret in sorted(self._masks, key=len, reverse=True):
-                value = value.replace(secret, self._masks[secret])
-        return value
+                text = text.replace(secret, self._masks[secret])
+            return text
+
+        return map_strings(masked, value)
+
+
+def _masks(secrets: Mapping[str, str]) -> dict[str, str]:
+    """What stands for each secret, as it is and as JSON would quote it."""
+    long = {name: value for name, value in secrets.items() if len(value) >= SHORTEST_SECRET}
+    return {form: f"${name}" for name, value in long.items() for form in (value, json.dumps(value)[1:-1])}
+
+
+def _keeper(
+    command: Sequence[str], env: Mapping[str, str], secrets: Mapping[str, str], state: str
+) -> StdioServerParameters:
+    command, env = filled([list(command), dict(env)], {"state": state, "here": str(Path.cwd())})
+    variables = {"PATH": os.getenv("PATH", os.defpath), "HOME": state, "TMPDIR": state, **env, **secrets}
+    orders = json.dumps({"command": command, "env": variables, "state": state})
+    arguments = ["-I", "-S", "-c", _START_KEEPER, str(Path(__file__).parents[2])]
+    return StdioServerParameters(command=sys.executable, args=arguments, env={mcp_keeper.ORDERS: orders})

@@ -50,12 +50,12 @@ BUILT_IN: dict[Group, dict[str, str]] = {
     "scorer": {
         "logprobs": "harness.models.scorers:LogProbs",
         "decisions": "harness.models.scorers:DecisionsApi",
-        "command": "harness.memory.relevance.local:Command",
+        "command": "harness.memory.relevance.local:CommandScorer",
         "lexical": "harness.memory.relevance.local:Lexical",
     },
     "agent": {
         "loop": "harness.agents.loop:Loop",
-        "command": "harness.agents.outside.agent:Command",
+        "command": "harness.agents.outside.agent:CommandAgent",
         "pi": "harness.agents.outside.pi:Pi",
     },
 }

@@ -43,7 +43,7 @@ def test_an_agent_that_fails_loses_the_attempt(tmp_path, habits, state, detail):
 
 
 def test_a_silence_after_work_is_graded_as_it_stands(tmp_path, monkeypatch):
-    mark, wait = secrets.token_hex(8), Process.next
+    mark, wait = secrets.token_hex(8), Process.next_request
 
     def impatient(process, seconds):
         """Time runs out once the agent has hung, however slow the machine is."""
@@ -52,7 +52,7 @@ def test_a_silence_after_work_is_graded_as_it_stands(tmp_path, monkeypatch):
                 return request
         return None
 
-    monkeypatch.setattr(Process, "next", impatient)
+    monkeypatch.setattr(Process, "next_request", impatient)
     deposit, _ = served(tmp_path, stand_in("hang", mark), script([WRITE]))
     assert logged(deposit, "end")[0]["state"] == "time_limit"
     assert [(file["path"], file["content"]) for file in logged(deposit, "file")] == [("begun.txt", "So far.")]

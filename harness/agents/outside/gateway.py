@@ -1,15 +1,19 @@
-"""The chat-completions server that an agent talks to. It holds no key: it only hands requests to its owner."""
+"""The chat-completions server that an agent talks to. It holds no provider's key, and calls no model."""
 
 import json
-import socket
+import secrets
 import socketserver
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Self
 
 from harness.canonical import Json
+from harness.errors import Refused
 from harness.models.untrusted import Scrubber, load, obj, objects
 from harness.models.wires import chat
 from harness.session.messages import Message, ToolSchema, storable
@@ -18,6 +22,7 @@ from harness.session.model import Reply
 MODEL = "worker"
 """The only model name that an agent is told, so that its prompt is the same whichever model answers."""
 MAX_REQUEST_BYTES = 16 * 2**20
+MAX_SOCKET_PATH = 103
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Refusal:
 
 
 @dataclass
-class Request:
+class AgentRequest:
     """All that counts of a request. Its model, output cap and sampling settings are never read."""
 
     messages: list[Message]
@@ -36,19 +41,26 @@ class Request:
     answers: SimpleQueue[Reply | Refusal] = field(default_factory=SimpleQueue)
 
 
-class Gateway(socketserver.ThreadingMixIn, socketserver.BaseServer):
-    """Serves the connections that it is given, each in a thread."""
+class Gateway(socketserver.ThreadingUnixStreamServer):
+    """Within a `with` block, it listens on a Unix socket and gives each request to `take`."""
 
-    daemon_threads, block_on_close = True, False
+    daemon_threads, request_queue_size = True, 128
 
-    def __init__(self, key: str, take: Callable[[Request], None]) -> None:
-        super().__init__("", _Exchange)
-        self.key, self.take = key, take
+    def __init__(self, path: Path, take: Callable[[AgentRequest], None]) -> None:
+        if len(bytes(path)) > MAX_SOCKET_PATH:
+            raise Refused(f"{path.parent} is too long a path for a socket; set TMPDIR to a shorter one")
+        super().__init__(str(path), _Exchange)
+        self.key, self.take = secrets.token_hex(16), take
         self.trouble = ""
         """What went wrong with the latest request, if anything. An agent may exit 0 regardless."""
 
-    def close_request(self, request: socket.socket) -> None:  # type: ignore[override]
-        request.close()
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
 
 
 class _Exchange(BaseHTTPRequestHandler):
@@ -65,15 +77,17 @@ class _Exchange(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self) -> None:
-        models = {"object": "list", "data": [{"id": MODEL, "object": "model"}]}
-        self._send(*((200, models) if self.path.endswith("/models") else (404, {"error": {"code": 404}})))
+        if self.path.endswith("/models"):
+            self._send(200, {"object": "list", "data": [{"id": MODEL, "object": "model"}]})
+        else:
+            self._send(404, {"error": {"code": 404}})
 
     def do_POST(self) -> None:
         body = self._body()
         if isinstance(body, Refusal):
             return self._refuse(body)
         messages = [replace(chat.decode_message(each), reasoning=()) for each in objects(body["messages"])]
-        request = Request(messages, [chat.decode_tool(each) for each in objects(body.get("tools"))])
+        request = AgentRequest(messages, [chat.decode_tool(each) for each in objects(body.get("tools"))])
         self.server.take(request)
         if isinstance(answer := request.answers.get(), Refusal):
             return self._refuse(answer)

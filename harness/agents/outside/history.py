@@ -4,9 +4,11 @@ The context holds more than the agent knows of: notices, and calls to the harnes
 So the agent's history is never sent on as it is. What changed in it is applied to the context.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from harness.canonical import canonical
 from harness.session.messages import Message
@@ -14,12 +16,22 @@ from harness.session.session import LoggedMessage, Session
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class AgentMessage:
     """A message that the agent has."""
 
     key: Hashable
-    said: list[LoggedMessage]
+    logged: list[LoggedMessage]
     """What stands for it in the context: the message, then the results of any calls that were kept from it."""
+
+
+class _Stretch(NamedTuple):
+    """Neighbouring messages that the agent either kept or changed."""
+
+    changed: bool
+    old: list[AgentMessage]
+    new: Sequence[Message]
+    places: list[int]
+    """Where the old ones stand in the context, if they still do."""
 
 
 def key(message: Message) -> Hashable:
@@ -31,99 +43,109 @@ def key(message: Message) -> Hashable:
 class History:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.view: list[Seen] = []
+        self.expected: list[AgentMessage] = []
         """The history that the agent is expected to send next, less its system messages."""
-        self._known: dict[Hashable, Seen] = {}
-        self._system: list[Message] = []
-        self._ours = [said for said in session.context if said.origin == "system"]
-        self._shown = self._ours
+        self._known: dict[Hashable, AgentMessage] = {}
+        self._agent_system: list[Message] = []
+        self._protocol_system = [logged for logged in session.context if logged.origin == "system"]
+        self._logged_system = self._protocol_system
 
-    def saw(self, message: Message, said: LoggedMessage) -> Seen:
-        """The agent has `message`, for which the context already holds `said`."""
-        self.view.append(seen := Seen(key(message), [said]))
-        self._known[seen.key] = seen
-        return seen
+    def saw(self, message: Message, logged: LoggedMessage) -> AgentMessage:
+        """The agent has `message`, for which the context already holds `logged`."""
+        self.expected.append(known := AgentMessage(key(message), [logged]))
+        self._known[known.key] = known
+        return known
 
     def follow(self, messages: Sequence[Message]) -> None:
         start = next((at for at, each in enumerate(messages) if each.role != "system"), len(messages))
         self._set_system(list(messages[:start]))
-        messages, old = messages[start:], self.view
-        keys, old_keys = list(map(key, messages)), [seen.key for seen in old]
+        messages, old = messages[start:], self.expected
+        keys, old_keys = list(map(key, messages)), [known.key for known in old]
         if keys[: len(old)] != old_keys:
             self._rewrite(messages, SequenceMatcher(None, old_keys, keys, autojunk=False))
-        for message in messages[len(self.view) :]:
+        for message in messages[len(self.expected) :]:
             self.saw(message, self._session.add(message, "agent"))
 
     def aside(self, messages: Sequence[Message]) -> list[LoggedMessage]:
         """The messages of a call outside the conversation."""
-        return [said for message in messages for said in self._recalled(message, set()).said]
+        return [logged for message in messages for logged in self._logged_as(message, set()).logged]
 
     def _set_system(self, messages: list[Message]) -> None:
         """The protocol's system message stays in front, unless the agent has worked it into its own."""
-        if messages != self._system:
+        if messages != self._agent_system:
             text = "\n".join(message.content for message in messages)
-            ours = [said for said in self._ours if said.message.content.strip() not in text]
-            shown = ours + [self._recalled(message, set(), "system").said[0] for message in messages]
-            self._session.edit(None, "system", self._shown, shown, 0)
-            self._system, self._shown = messages, shown
+            ours = [logged for logged in self._protocol_system if logged.message.content.strip() not in text]
+            shown = ours + [self._logged_as(message, set(), "system").logged[0] for message in messages]
+            self._session.edit(None, "system", self._logged_system, shown, 0)
+            self._agent_system, self._logged_system = messages, shown
 
     def _rewrite(self, messages: Sequence[Message], matcher: "SequenceMatcher[Hashable]") -> None:
         """What the agent never saw stays where it is, unless it lies within a stretch that the agent took out."""
-        old, steps = self.view, matcher.get_opcodes()
-        if steps[-1][0] == "insert":
-            steps.pop()
-        before, gone = list(self._session.context), set[int]()
-        places = {said.id: at for at, said in enumerate(before)}
-        spans = [
-            [places[s.said[0].id] for s in old[a:b] if s.said[0].id in places] for _, a, b, _, _ in steps
-        ]
-        kept = [seen for tag, a, b, _, _ in steps if tag == "equal" for seen in old[a:b]]
-        for (tag, a, b, _, _), span in zip(steps, spans, strict=True):
-            if tag != "equal" and span:
-                gone |= {said.id for said in before[span[0] : span[-1] + 1]}
-                gone |= {said.id for seen in old[a:b] for said in seen.said}
-        gone -= {said.id for seen in kept for said in seen.said}
+        context = list(self._session.context)
+        places = {logged.id: at for at, logged in enumerate(context)}
+        stretches = []
+        for tag, a, b, start, stop in matcher.get_opcodes():
+            old = self.expected[a:b]
+            found = [places[known.logged[0].id] for known in old if known.logged[0].id in places]
+            stretches.append(_Stretch(tag != "equal", old, messages[start:stop], found))
+        if not stretches[-1].old:
+            stretches.pop()  # Messages that are only added at the end need no edit.
+        gone = _taken_out(stretches, context)
         present = places.keys() - gone
-        self.view, added = [], dict[int, list[LoggedMessage]]()
-        for number, (tag, a, b, start, stop) in enumerate(steps):
-            new = old[a:b] if tag == "equal" else [self._recalled(m, present) for m in messages[start:stop]]
-            self.view += new
-            if tag != "equal" and (spans[number] or a == b):  # What a channel has shed stays shed.
-                place = next((span[0] for span in spans[number:] if span), len(before))
-                added.setdefault(place, []).extend(said for seen in new for said in seen.said)
+        self.expected = []
+        inserted: defaultdict[int, list[LoggedMessage]] = defaultdict(list)
+        for number, stretch in enumerate(stretches):
+            new = [self._logged_as(each, present) for each in stretch.new] if stretch.changed else stretch.old
+            self.expected += new
+            shed = stretch.old and not stretch.places  # What a channel has shed stays shed.
+            if stretch.changed and not shed:
+                place = next((later.places[0] for later in stretches[number:] if later.places), len(context))
+                inserted[place] += [logged for known in new for logged in known.logged]
         after = []
-        for at, said in enumerate(before):
-            after += added.pop(at, []) + ([] if said.id in gone else [said])
-        self._replace(before, _paired(after + added.pop(len(before), [])))
+        for at, logged in enumerate(context):
+            after += inserted[at] if logged.id in gone else [*inserted[at], logged]
+        self._replace(context, _paired(after + inserted[len(context)]))
 
     def _replace(self, before: list[LoggedMessage], after: list[LoggedMessage]) -> None:
         """One edit for each stretch that is put in. The first also takes out all that goes."""
         matcher = SequenceMatcher(None, [s.id for s in before], [s.id for s in after], autojunk=False)
         changes = [step for step in matcher.get_opcodes() if step[0] != "equal"]
-        removed = [said for _, a, b, _, _ in changes for said in before[a:b]]
+        removed = [logged for _, a, b, _, _ in changes for logged in before[a:b]]
         for _, _, _, start, stop in changes:
             if removed or start < stop:
                 self._session.edit(None, "rewrite", removed, after[start:stop], start)
             removed = []
 
-    def _recalled(self, message: Message, present: set[int], origin: str = "agent") -> Seen:
-        """The message as it was logged before, or else logged now."""
-        seen = self._known.get(key(message))
-        if seen is None or seen.said[0].id in present:
-            seen = Seen(key(message), [self._session.add(message, origin, aside=True)])
-            self._known[seen.key] = seen
-        present.add(seen.said[0].id)
-        return seen
+    def _logged_as(self, message: Message, present: set[int], origin: str = "agent") -> AgentMessage:
+        """The message as it was logged before, unless that is `present` in the context already; or else logged now."""
+        known = self._known.get(key(message))
+        if known is None or known.logged[0].id in present:
+            known = AgentMessage(key(message), [self._session.add(message, origin, aside=True)])
+            self._known[known.key] = known
+        present.add(known.logged[0].id)
+        return known
+
+
+def _taken_out(stretches: list[_Stretch], context: list[LoggedMessage]) -> set[int]:
+    """The ids of the changed messages and of all that stands between them, less any that the agent kept."""
+    gone, kept = set[int](), set[int]()
+    for stretch in stretches:
+        ids = {logged.id for known in stretch.old for logged in known.logged}
+        if not stretch.changed:
+            kept |= ids
+        elif stretch.places:
+            gone |= ids | {logged.id for logged in context[stretch.places[0] : stretch.places[-1] + 1]}
+    return gone - kept
 
 
 def _paired(context: list[LoggedMessage]) -> list[LoggedMessage]:
     """With each result beside its call, and none whose call has gone. No provider accepts anything else."""
     batches: list[list[LoggedMessage]] = []
     waiting: dict[str | None, list[LoggedMessage]] = {}
-    for said in context:
-        if said.message.role != "tool":
-            batches.append([said])
-            waiting |= {call.id: batches[-1] for call in said.message.calls}
-        elif batch := waiting.pop(said.message.call_id, None):
-            batch.append(said)
-    return [said for batch in batches for said in batch]
+    for logged in context:
+        if logged.message.role != "tool":
+            batches.append([logged])
+            waiting |= {call.id: batches[-1] for call in logged.message.calls}
+        elif batch := waiting.pop(logged.message.call_id, None):
+            batch.append(logged)
+    return [logged for batch in batches for logged in batch]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from harness.agents.outside.agent import Command, CommandOptions, Name, Shared
+from harness.agents.outside.agent import AgentOptions, CommandAgent, CommandOptions, Name
 from harness.canonical import Json
 from harness.errors import Refused
 
@@ -26,8 +26,8 @@ _COMMAND = (
 )
 
 
-class Pi(Command):
-    class Options(Shared):
+class Pi(CommandAgent):
+    class Options(AgentOptions):
         version: str = VERSION
         tools: list[Name] = ["read", "bash", "edit", "write"]
         """Pi's built-in tools. An extension's are added to them."""
@@ -47,7 +47,7 @@ class Pi(Command):
         options = self.options
         settings = options.settings | _SETTINGS | {"defaultTools": options.tools}
         return CommandOptions(
-            **options.model_dump(include=set(Shared.model_fields)),
+            **options.model_dump(include=set(AgentOptions.model_fields)),
             command=_COMMAND.split() + ([] if options.context_files else ["--no-context-files"]),
             needs=["node"],
             environment={"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"},
@@ -59,7 +59,7 @@ class Pi(Command):
 
     @cached_property
     def identity(self) -> Json:
-        pi = self.found[0]
+        pi = self.installed[0]
         about = json.loads((pi.package / "package.json").read_bytes()) if pi.package else {}
         if (found := f"{about.get('name')}@{about.get('version')}") != f"{PACKAGE}@{self.options.version}":
             what = found if about else "no npm package"

@@ -1,41 +1,44 @@
 """One run of an agent in the sandbox, seen from outside as its requests and then its exit."""
 
 import json
-import secrets
-import selectors
 import shutil
 import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Self
 
-from harness.agents.outside.gateway import MODEL, Gateway, Refusal, Request
+from harness.agents.outside.gateway import MODEL, AgentRequest, Gateway, Refusal
 from harness.agents.outside.programs import Program
-from harness.errors import Refused
+from harness.session.model import Reply
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
 from harness.session.workspace import ROOT
 
 HOME = "/home/agent"
-DOOR = "/run/agent"
+RELAY_FOLDER = "/run/agent"
+"""Holds the relay, what it is to start, links to the agent's programs, and the gateway's socket."""
 PORT = 8377
 HOME_ROOM = Room(file_bytes=128 * 2**20, total_bytes=256 * 2**20, entries=20_000)
-MAX_SOCKET_PATH = 103
+MAX_OUTPUT_BYTES = 64 * 2**20
 SECONDS_TO_STOP = 30
-_NO_LIMIT = 1e7
-"""The owner keeps time, so that waiting for the model is not counted against the agent."""
+# The relay's own Python is found first, since the agent's programs may include another.
+_START_RELAY = 'python=$(command -v python3); PATH="$1/bin:$PATH" exec "$python" -IS "$1/relay.py"'
 
 
 @dataclass(frozen=True)
-class Job:
+class Invocation:
     command: Sequence[str]
     environment: Mapping[str, str]
-    home: Mapping[str, bytes]
+    home: Mapping[str, str]
     """Files to put in its HOME."""
     prompt: str
+
+
+Invoke = Callable[[dict[str, str]], Invocation]
+"""Is given what is known only as an agent starts: the `url`, `key`, `model` and `home` that it sees."""
 
 
 @dataclass(frozen=True)
@@ -45,103 +48,83 @@ class Exit:
     output: str
     """The end of what it printed."""
     trouble: str
+    """What went wrong with its last request, if anything."""
     files: dict[str, bytes]
     home: dict[str, bytes]
 
 
 class Process:
-    """Leaving the block ends every process and thread of it, and erases its folders."""
+    """A running agent. Closing the `stack` ends its processes and threads, and erases its folders."""
 
-    def __init__(self, sandbox: Sandbox, programs: Sequence[Program]) -> None:
-        self._sandbox, self._programs, self._stack = sandbox, programs, ExitStack()
-        self._events = SimpleQueue[Request | None]()
-        self._gateway = Gateway(secrets.token_hex(16), self._events.put)
-        self._requests: list[Request] = []
+    def __init__(
+        self,
+        stack: ExitStack,
+        sandbox: Sandbox,
+        programs: Sequence[Program],
+        invoke: Invoke,
+        files: Mapping[str, bytes] = {},
+        home: Mapping[str, bytes] = {},
+    ) -> None:
+        self._sandbox, self._programs = sandbox, programs
+        self._tree = stack.enter_context(checkout(files))
+        self._home = stack.enter_context(checkout(home))
+        self._relay_folder = stack.enter_context(checkout({})).root
+        self._waiting = SimpleQueue[AgentRequest | None]()
+        """Requests that `next_request` has yet to return, and None once the agent has exited."""
+        self._latest: AgentRequest | None = None
+        self._gateway = stack.enter_context(Gateway(self._relay_folder / "gateway", self._waiting.put))
+        self._stopping = threading.Event()
         self._ended: Outcome | Exception | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def start(
-        self, files: Mapping[str, bytes], home: Mapping[str, bytes], job: Callable[[dict[str, str]], Job]
-    ) -> None:
-        """`job` is given what is known only now: the `url`, `key`, `model` and `home` that the agent sees."""
-        sandbox, stack = self._sandbox, self._stack
-        self._tree, self._home, door = (stack.enter_context(checkout(each)) for each in (files, home, {}))
-        port, seen_home = PORT if sandbox.isolated else _free_port(), sandbox.seen(HOME, self._home.root)
-        url, seen_door = f"http://127.0.0.1:{port}/v1", sandbox.seen(DOOR, door.root)
-        given = job({"url": url, "key": self._gateway.key, "model": MODEL, "home": seen_home})
-        self._given = given.home
-        for path, data in given.home.items():
-            (self._home.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self._home.root / path).write_bytes(data)
-        self._furnish(door.root, given, port)
-        line = [
-            "/bin/sh",
-            "-c",
-            'relay=$(command -v python3); PATH="$1/bin:$PATH" exec "$relay" -IS "$1/relay.py"',
-        ]
-
-        def run() -> None:
-            try:
-                self._ended = sandbox.run(
-                    [*line, "sh", seen_door],
-                    self._tree.root,
-                    seconds=_NO_LIMIT,
-                    readable={DOOR: door.root} | {each.inside: each.root for each in self._programs},
-                    writable={HOME: self._home.root},
-                    environment={**given.environment, "HOME": seen_home},
-                )
-            except Exception as error:
-                self._ended = error
-            self._events.put(None)
-
-        self._listen(door.root)
-        self._runner = threading.Thread(target=run, daemon=True)
-        self._runner.start()
+        port = PORT if sandbox.isolated else _free_port()
+        url, seen_home = f"http://127.0.0.1:{port}/v1", sandbox.seen(HOME, self._home.root)
+        self._invocation = invoke({"url": url, "key": self._gateway.key, "model": MODEL, "home": seen_home})
+        self._write_files(port)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
         stack.callback(self._stop)
 
-    def _furnish(self, door: Path, job: Job, port: int) -> None:
-        shutil.copyfile(Path(__file__).with_name("relay.py"), door / "relay.py")
-        (door / "job.json").write_text(json.dumps({"command": job.command, "port": port}))
-        (door / "prompt").write_bytes(job.prompt.encode(errors="replace"))
-        (door / "bin").mkdir()
+    def _write_files(self, port: int) -> None:
+        folder, invocation = self._relay_folder, self._invocation
+        for path, text in invocation.home.items():
+            (self._home.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self._home.root / path).write_bytes(text.encode(errors="replace"))
+        shutil.copyfile(Path(__file__).with_name("relay.py"), folder / "relay.py")
+        (folder / "launch.json").write_text(json.dumps({"command": invocation.command, "port": port}))
+        (folder / "prompt").write_bytes(invocation.prompt.encode(errors="replace"))
+        (folder / "bin").mkdir()
         for each in self._programs:
             seen = Path(self._sandbox.seen(each.inside, each.root), each.file.relative_to(each.root))
-            (door / "bin" / each.name).symlink_to(seen)
+            (folder / "bin" / each.name).symlink_to(seen)
 
-    def _listen(self, door: Path) -> None:
-        """The relay queues at the tether, which accepts nobody. Closing it tells the relay to end the sandbox."""
-        if len(bytes(door / "gateway")) > MAX_SOCKET_PATH:
-            raise Refused(f"{door} is too long a path for a socket; set TMPDIR to a shorter one")
-        listener, self._tether = (
-            self._stack.enter_context(socket.create_server(str(door / name), family=socket.AF_UNIX))
-            for name in ("gateway", "tether")
-        )
-        bell, ringer = map(self._stack.enter_context, socket.socketpair())
-
-        def serve() -> None:
-            with selectors.DefaultSelector() as selector:
-                for each in (listener, bell):
-                    selector.register(each, selectors.EVENT_READ)
-                while all(key.fileobj is listener for key, _ in selector.select()):
-                    self._gateway.process_request(*listener.accept())
-
-        (server := threading.Thread(target=serve, daemon=True)).start()
-        self._stack.callback(server.join)
-        self._stack.callback(ringer.send, b".")
-
-    def next(self, seconds: float) -> Request | None:
-        """Its next request. None if it has exited, or has made none in time."""
+    def _run(self) -> None:
+        sandbox, home = self._sandbox, self._home.root
         try:
-            request = self._events.get(timeout=seconds)
+            self._ended = sandbox.run(
+                ["/bin/sh", "-c", _START_RELAY, "sh", sandbox.seen(RELAY_FOLDER, self._relay_folder)],
+                self._tree.root,
+                seconds=inf,  # `next_request` keeps time, so that waiting for the model does not count.
+                readable={RELAY_FOLDER: self._relay_folder} | {p.inside: p.root for p in self._programs},
+                writable={HOME: home},
+                environment={**self._invocation.environment, "HOME": sandbox.seen(HOME, home)},
+                stop=lambda printed: self._stopping.is_set() or printed > MAX_OUTPUT_BYTES,
+            )
+        except Exception as error:
+            self._ended = error
+        self._waiting.put(None)
+
+    def next_request(self, seconds: float) -> AgentRequest | None:
+        """None if the agent has exited, or has made no request in time."""
+        try:
+            self._latest = self._waiting.get(timeout=seconds)
         except Empty:
             return None
-        self._requests = [*self._requests[-1:], request] if request else self._requests
-        return request
+        return self._latest
+
+    def answer(self, answer: Reply | Refusal) -> None:
+        """Answer the request that `next_request` last returned."""
+        if self._latest:
+            self._latest.answers.put(answer)
 
     def finish(self) -> Exit:
         """Stop it if need be. Its folders are read only now, when nothing can change them."""
@@ -149,11 +132,13 @@ class Process:
         self._stop()
         if not isinstance(self._ended, Outcome):
             raise self._ended or SandboxError("the agent could not be stopped")
-        home = {
-            path: data for path, data in self._home.check_in(HOME_ROOM)[0].items() if path not in self._given
-        }
-        output = self.portable(self._ended.out.text + self._ended.err.text).strip()
-        return Exit(None if stopped else self._ended.code, output, trouble, self._tree.check_in()[0], home)
+        code, printed = None if stopped else self._ended.code, self._ended.err
+        output = self.portable(printed.tail.decode(errors="replace")).strip()
+        if printed.size > MAX_OUTPUT_BYTES:
+            code, output = 1, f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MiB"
+        home, _ = self._home.check_in(HOME_ROOM)
+        own = {path: data for path, data in home.items() if path not in self._invocation.home}
+        return Exit(code, output, trouble, self._tree.check_in()[0], own)
 
     def portable(self, text: str) -> str:
         """The text with each path as it would be under bubblewrap."""
@@ -164,12 +149,14 @@ class Process:
         return text
 
     def _stop(self) -> None:
-        self._tether.close()
-        self._runner.join(SECONDS_TO_STOP)
-        while not self._events.empty():
-            self._requests += filter(None, [self._events.get()])
-        for request in self._requests:
-            request.answers.put(Refusal("the session is over"))
+        """End the agent, and then each gateway thread that still waits for an answer."""
+        self._stopping.set()
+        self._thread.join(SECONDS_TO_STOP)
+        over = Refusal("the session is over")
+        self.answer(over)
+        while not self._waiting.empty():
+            if request := self._waiting.get():
+                request.answers.put(over)
 
 
 def _free_port() -> int:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from harness.agents.outside.gateway import Request
+from harness.agents.outside.gateway import AgentRequest
 from harness.agents.outside.process import Exit
 from harness.canonical import Json
 from harness.session.messages import Call, Message, ToolSchema
@@ -18,7 +18,7 @@ class Steps:
         self._messages: list[Message] = []
         self._tools: list[ToolSchema] = []
 
-    def write(self, request: Request) -> Json:
+    def write(self, request: AgentRequest) -> Json:
         items: list[Json | list[int]] = []
         for message in request.messages:
             if (number := self._numbers.get(message)) is None:

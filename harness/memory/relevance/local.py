@@ -32,7 +32,7 @@ class Lexical(Scorer):
         return Scoring(dict.fromkeys(questions, 0.0) | {**Sparse(Sparse.Options()).index(documents)(state)})
 
 
-class Command(Scorer):
+class CommandScorer(Scorer):
     class Options(Spec):
         command: Annotated[list[Text], Field(min_length=1)]
         """The program and its first arguments. No shell reads them."""

@@ -1,15 +1,10 @@
-"""Run one command, under bubblewrap or bare, within limits, and leave no process behind."""
+"""Run one command within limits, under bubblewrap or bare."""
 
-import os
-import selectors
 import shutil
-import signal
-import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -17,12 +12,14 @@ from typing import Self
 
 from harness.session.sandbox.trees import checkout
 from harness.session.workspace import ROOT
+from harness.supervisor import supervised, watch
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_MEMORY_BYTES = 4 * 2**30
+TAIL_BYTES = 1200
 
 _PYTHON = Path(sys.base_prefix).resolve()
-_SYSTEM = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share")
+_SYSTEM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share")
 _ENVIRONMENT = {
     "PATH": f"{_PYTHON}/bin:/usr/bin:/bin",
     "LANG": "C.UTF-8",
@@ -30,9 +27,7 @@ _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
-# Standard input is a pipe that only the runner holds. It closes however the runner dies, and the group dies too.
-_TETHER = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-'
-# The dot shows that the command was reached, so that whatever fails afterwards is the command's own doing.
+# Sets the limits, and prints a dot just before the command. A failure with no dot is the sandbox's own.
 _LIMITED = (
     f"{{ ulimit -c 0; ulimit -f {MAX_FILE_BYTES // 512}; ulimit -d {MAX_MEMORY_BYTES // 1024}; }} 2>/dev/null; "
     'printf .; exec "$@"'
@@ -45,14 +40,16 @@ class SandboxError(OSError):
 
 @dataclass
 class Stream:
-    """The start of what a command printed. The rest is counted and dropped."""
+    """The start and the end of what a command printed. The rest is counted and dropped."""
 
     limit: int
     head: bytearray = field(default_factory=bytearray)
     size: int = 0
+    tail: bytes = b""
 
     def take(self, data: bytes) -> None:
         self.head += data[: max(0, self.limit - len(self.head))]
+        self.tail = (self.tail + data)[-TAIL_BYTES:]
         self.size += len(data)
 
     @property
@@ -67,7 +64,7 @@ class Stream:
 @dataclass(frozen=True)
 class Outcome:
     code: int | None
-    """The exit status, which is 128 + N after signal N. None if time ran out."""
+    """The exit status, which is 128 + N after signal N. None if time ran out or it was stopped."""
     out: Stream
     err: Stream
 
@@ -95,60 +92,41 @@ class Sandbox:
         readable: Mapping[str, Path] = {},
         writable: Mapping[str, Path] = {},
         environment: Mapping[str, str] = {},
+        stop: Callable[[int], bool] = lambda printed: False,
     ) -> Outcome:
         """Run a command in a checkout's root, which it sees as /workspace, and keep `output` bytes of each stream.
 
         `readable` and `writable` bind more of the machine, by the path inside. A Unix socket in either can be reached.
+        `stop` is asked again and again whether to end the command early, and is told how many bytes it has printed.
         """
         scratch = self.seen("/tmp", folder.parent)
         variables = {**_ENVIRONMENT, "HOME": scratch, "TMPDIR": scratch, **environment}
-        walls = _walls(readable, {ROOT: folder, **writable}) if self.isolated else []
-        line = ["/bin/sh", "-c", _TETHER, "sh", *walls, "/bin/sh", "-c", _LIMITED, "sh", *command]
-        out, err, pipe = Stream(output + 1), Stream(max(output, 500)), subprocess.PIPE
-        with subprocess.Popen(
-            line, cwd=folder, env=variables, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        bubblewrap = _bubblewrap(readable, {ROOT: folder, **writable}) if self.isolated else []
+        out, err, started = Stream(output), Stream(max(output, 500)), False
+
+        def take_out(data: bytes) -> None:
+            nonlocal started
+            out.take(data if started else data.removeprefix(b"."))
+            started = True
+
+        deadline = time.monotonic() + seconds
+        with supervised(
+            [*bubblewrap, "/bin/sh", "-c", _LIMITED, "sh", *command], folder, variables
         ) as process:
-            try:
-                code = _watch(process, out, err, time.monotonic() + seconds)
-            finally:
-                _kill(process)
-        if not out.head.startswith(b"."):
+            code = watch(
+                process, take_out, err.take, lambda: time.monotonic() > deadline or stop(out.size + err.size)
+            )
+        if not started:
             raise SandboxError(f"the sandbox did not start: {err.text.strip()[:500] or 'it gave no reason'}")
         if code is not None and code < 0 and self.isolated:
             raise SandboxError(f"the sandbox was killed from outside, by signal {-code}")
-        status = code if code is None or code >= 0 else 128 - code
-        return Outcome(status, Stream(output, out.head[1:], out.size - 1), err)
+        return Outcome(128 - code if code and code < 0 else code, out, err)
 
 
-def _watch(process: "subprocess.Popen[bytes]", out: Stream, err: Stream, deadline: float) -> int | None:
-    """Read until the command has ended and its pipes are empty. What it left running does not hold us up."""
-    with selectors.DefaultSelector() as pipes:
-        for pipe, stream in ((process.stdout, out), (process.stderr, err)):
-            assert pipe is not None
-            pipes.register(pipe, selectors.EVENT_READ, stream)
-        while pipes.get_map() and time.monotonic() < deadline:
-            if ended := process.poll() is not None:
-                _kill(process)
-            if not (ready := pipes.select(0.05)) and ended:
-                break
-            for key, _ in ready:
-                key.data.take(data := os.read(key.fd, 2**16))
-                if not data:
-                    pipes.unregister(key.fd)
-    with suppress(subprocess.TimeoutExpired):
-        return process.wait(max(0, deadline - time.monotonic()))
-    return None
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-
-
-def _walls(readable: Mapping[str, Path], writable: Mapping[str, Path]) -> list[str]:
+def _bubblewrap(readable: Mapping[str, Path], writable: Mapping[str, Path]) -> list[str]:
     line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
     line += ["--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
-    line += ["--tmpfs", "/tmp", *_system()]
+    line += ["--tmpfs", "/tmp", *_system_binds()]
     for flag, binds in (("--ro-bind", readable), ("--bind", writable)):
         for inside, outside in binds.items():
             line += [flag, str(outside), inside]
@@ -156,18 +134,17 @@ def _walls(readable: Mapping[str, Path], writable: Mapping[str, Path]) -> list[s
 
 
 @cache
-def _system() -> list[str]:
-    """The machine's programs and this Python, less installed packages: the harness and its graders are one."""
-    shown = [
-        prefix / name for prefix in dict.fromkeys([Path("/"), Path("/usr"), _PYTHON]) for name in _SYSTEM
-    ]
-    shown = [path for path in (*shown, Path("/etc/alternatives"), Path("/etc/ld.so.cache")) if path.exists()]
+def _system_binds() -> list[str]:
+    """Show the machine's programs and this Python, but hide the harness, its graders and the user's folder."""
+    prefixes = dict.fromkeys([Path("/"), Path("/usr"), _PYTHON])
+    wanted = [prefix / name for prefix in prefixes for name in _SYSTEM_FOLDERS]
+    shown = [path for path in (*wanted, Path("/etc/alternatives"), Path("/etc/ld.so.cache")) if path.exists()]
     line = []
     for path in shown:
-        link = path.is_symlink() and path.parent == Path("/")
-        line += (
-            ["--symlink", str(path.readlink()), str(path)] if link else ["--ro-bind", str(path), str(path)]
-        )
+        if path.is_symlink() and path.parent == Path("/"):
+            line += ["--symlink", str(path.readlink()), str(path)]
+        else:
+            line += ["--ro-bind", str(path), str(path)]
     packages = Path(sysconfig.get_path("purelib", vars={"base": _PYTHON}))
     for private in sorted({packages.resolve(), Path(__file__).resolve().parents[3], Path.cwd()}):
         if private.is_dir() and any(path in private.parents for path in shown):
