@@ -51,12 +51,6 @@ def is_binary(path: Path) -> bool:
         return "\0" in decode(file.read(8000), errors="ignore")
 
 
-def holds(text: str, value: str) -> bool:
-    """Whether a value stands in a text as a whole token, in any letter case."""
-    text, value = text.lower(), value.lower().strip()
-    return value in text and re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", text) is not None
-
-
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that it cannot drive a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -3,12 +3,12 @@
 import re
 import string
 from bisect import bisect_left
-from collections.abc import Iterator
 from typing import Any
+
+from harness.matching import ASCII_WORD, places, stands
 
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _CLEAN = str.maketrans(string.ascii_uppercase + "\t", string.ascii_lowercase + " ", "*`\"'")
-_WORD = frozenset(string.ascii_letters + string.digits + "_-")
 _LINE = re.compile(r"^([^:=\n]*+)[:=](.*)", re.MULTILINE)
 _BULLET = re.compile(r"\A(?:[-+>•]|[0-9]++[.)]) ")
 _COMMENT = re.compile(r"[ \t]#|\A#(?:[ \t]|\Z)")
@@ -22,10 +22,12 @@ def lower(text: Any) -> str:
 
 
 def clean(text: str) -> str:
+    """In lower case, with single spaces, and without quotes or Markdown's emphasis."""
     return " ".join(filter(None, text.translate(_CLEAN).split(" ")))
 
 
 def tidy(text: str) -> str:
+    """As `clean`, and without closing punctuation."""
     return clean(text).rstrip(" ,.;")
 
 
@@ -44,22 +46,12 @@ def outcome(answer: str, expected: str) -> str:
     return "correct" if answer == tidy(expected) else "wrong"
 
 
-def _places(token: str, text: str) -> Iterator[int]:
-    start = text.find(token) if token else -1
-    while start >= 0:
-        end = start + len(token)
-        if text[start - 1 : start] not in _WORD and text[end : end + 1] not in _WORD:
-            yield start
-        start = text.find(token, start + 1)
-
-
-def stands(value: str, text: str, scope: str, within: int | None) -> bool:
+def states(text: str, value: str, scope: str = "", within: int | None = None) -> bool:
     """Whether the value is a whole token of the text; given `within`, with its scope that close before it."""
     if within is None:
-        return next(_places(value, text), None) is not None
-    places = list(_places(value, text))
-    scopes = list(_places(scope, text)) if places else []
-    for place in places:
+        return stands(value, text, ASCII_WORD)
+    scopes = list(places(scope, text, ASCII_WORD))
+    for place in places(value, text, ASCII_WORD):
         first = bisect_left(scopes, place - within)
         if first < len(scopes) and scopes[first] + len(scope) <= place:
             return True

@@ -1,6 +1,6 @@
 """Grades one cell: every measure, from events and gold alone. See docs/measures.md.
 
-An operation is a method of `_Cell` with the name that `OPERATIONS` gives it.
+An operation is a method of `_Grader` with the name that `OPERATIONS` gives it.
 """
 
 import math
@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from harness.analysis import answers
-from harness.analysis.carriage import before
 from harness.analysis.conditions import field, holds, identity
+from harness.analysis.context import context_before
 from harness.canonical import Json
 from harness.numerals import is_number
 from harness.protocol.measures import Measure, Recorded, Where, in_order
@@ -20,7 +20,7 @@ Grade = float | int | None
 
 def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -> dict[str, Grade]:
     """The value of each measure. It never raises, whatever the events hold."""
-    cell = _Cell(events, gold)
+    cell = _Grader(events, gold)
     for name in in_order(measures):
         measure = measures[name]
         value = getattr(cell, measure.operation)(measure) if cell.satisfies(measure.only_if) else None
@@ -30,14 +30,14 @@ def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -
 
 def carried(measure: Measure, events: Sequence[Json], gold: Json) -> dict[str, tuple[str, str]] | None:
     """What a `carriage` measure counts among: each fact's carriage and outcome. None if nothing answered."""
-    return _Cell(events, gold).carried(measure)
+    return _Grader(events, gold).carried(measure)
 
 
 def _object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-class _Cell:
+class _Grader:
     def __init__(self, events: Sequence[Json], gold: Json) -> None:
         self.events = events
         self.facts = _object(field(gold, "facts"))
@@ -99,7 +99,7 @@ class _Cell:
         if not (self._group(measure.carriage) and (picked := self._picked(measure))):
             return None
         expected = self._expected(measure.carriage, measure)
-        carriages = before(self.events, picked[0]).carriage(list(expected.values()))
+        carriages = context_before(self.events, picked[0]).carriage(list(expected.values()))
         outcomes = self._outcomes(measure, expected).values()
         return dict(zip(expected, zip(carriages, outcomes, strict=True), strict=True))
 
@@ -109,7 +109,7 @@ class _Cell:
         texts = {answers.lower(text) for text in self._values(measure.where, "content")}
         sought = [(answers.lower(f.get("value")), answers.lower(f.get("scope"))) for f in facts.values()]
         return sum(
-            any(answers.stands(value, text, scope, measure.scoped) for text in texts if value in text)
+            any(answers.states(text, value, scope, measure.scoped) for text in texts if value in text)
             for value, scope in sought
         )
 
@@ -131,7 +131,9 @@ class _Cell:
         if measure.after is not None:
             start = next(iter(self._places(measure.after)), len(self.events))
             places = [place for place in places if place > start]
-        return places[:1] if measure.pick == "first" else places[-1:] if measure.pick == "last" else places
+        if measure.pick == "first":
+            return places[:1]
+        return places[-1:] if measure.pick == "last" else places
 
     def _expected(self, group: str | None, measure: Measure) -> dict[str, str]:
         wanted = {name: fact.get(measure.against or "") for name, fact in self._group(group).items()}
@@ -145,6 +147,7 @@ class _Cell:
         }
 
     def _records(self, names: Iterable[str], rule: Recorded) -> dict[str, str]:
+        """For each fact that names a record, the first value that the worker recorded under it."""
         pairs = zip(self._values(rule.where, rule.key), self._values(rule.where, rule.value), strict=True)
         first = {key: answers.lower(value) for key, value in reversed(list(pairs)) if isinstance(key, str)}
         keys = {name: self.facts[name].get("record") for name in names}
@@ -174,5 +177,7 @@ class _Cell:
 
 
 def _amounts(values: list[Any]) -> list[float]:
-    amounts = (len(v) if isinstance(v, list) else int(v) if isinstance(v, bool) else v for v in values)
+    """The numbers among some values. A list counts as its length, and true and false as 1 and 0."""
+    sized = (len(value) if isinstance(value, list) else value for value in values)
+    amounts = (int(value) if isinstance(value, bool) else value for value in sized)
     return [amount for amount in amounts if is_number(amount)]

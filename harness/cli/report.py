@@ -15,8 +15,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.numerals import cell_value
 from harness.report import render
-from harness.report.stalls import story
-from harness.report.transcript import Entry, transcript
+from harness.report.transcript import TranscriptItem, stories, transcript
 from harness.runner.finishing import put_report
 from harness.runner.verified import verified
 
@@ -76,7 +75,7 @@ def _show_cell(deposit: Deposit, cell: str) -> None:
         gold = Sets(deposit).applied(cell, deposit.gold(cell))
         grades = grade(deposit.protocol.measures, events := list(deposit.events(last)), gold)
         table(["measure", ">value"], ([name, cell_value(grades[name])] for name in deposit.protocol.measures))
-        if told := list(story(events)):
+        if told := stories(events):
             say("\n".join(map(_one_line, told)) + "\n")
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"
@@ -88,7 +87,7 @@ def _show_cell(deposit: Deposit, cell: str) -> None:
         say()
 
 
-def _show_entry(entry: Entry) -> None:
+def _show_entry(entry: TranscriptItem) -> None:
     """Every line of a body stands behind a bar, so that no reply can pass for a heading or a mark."""
     lead = "\n" if entry.message else "!! " if entry.kind == "edit" else "  · "
     say(lead + _one_line(entry.head + "".join(f" [{mark}]" for mark in entry.marks)))

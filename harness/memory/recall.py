@@ -11,12 +11,11 @@ from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
 from harness.session.interfaces import Channel
 from harness.session.knowledge import Entry
-from harness.session.messages import Call
+from harness.session.messages import Call, tokens_in
 from harness.session.tools import Tool, ToolError, tool
 
 RANKED, SEARCHES, ROUNDS = 20, 4, 2
 """The limits of one cell. A round is a turn in which the worker searches."""
-CHARACTERS_PER_TOKEN = 4
 
 
 class Recall(Channel):
@@ -99,7 +98,7 @@ class Recall(Channel):
         before = self._tokens
         for entry in (entries[name] for name in hits[:RANKED] if name not in self._rendered):
             line = self.say("line", name=entry.name, logged=entry.logged, body=entry.body)
-            tokens = self._tokens + len(line) // CHARACTERS_PER_TOKEN + 1
+            tokens = self._tokens + tokens_in(len(line)) + 1
             full = len(lines) == self.options.shown or len(self._rendered) == RANKED
             if not full and tokens <= self.options.context_tokens:
                 lines.append(line)

@@ -20,7 +20,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "decisions": "harness.workloads.decisions.workload:Decisions",
         "ledger": "harness.workloads.ledger.workload:Ledger",
         "trace": "harness.workloads.trace:Trace",
-        "questions": "harness.workloads.questions:Questions",
+        "questions": "harness.workloads.questions.workload:Questions",
         "chain": "harness.workloads.chain.workload:Chains",
         "scenarios": "harness.workloads.scenarios.workload:Scenarios",
         "lookup": "harness.workloads.decisions.workload:Lookup",

@@ -6,11 +6,24 @@ from typing import Literal
 from harness.protocol.base import FieldError, Place, Spec
 from harness.text import choices
 
+FIGURES = {
+    "forest": "harness.report.plots:forest",
+    "dots": "harness.report.plots:dots",
+    "tradeoff": "harness.report.plots:tradeoff",
+    "crossover": "harness.report.plots:crossover",
+    "factorial": "harness.report.plots:factorial",
+    "standout": "harness.memory.recommend_figure:standout",
+    "timeline": "harness.workloads.ledger.figures:timeline",
+    "carriage": "harness.workloads.ledger.figures:carriage",
+    "gates": "harness.release.figure:gates",
+}
+"""The function that draws each kind of figure. It is imported only when that figure is drawn."""
+FIGURE_OF_OPTION = {"standout": "standout"}
+"""A report that lists no figures also gets these, each if some channel has that option."""
+
 
 class Figure(Spec):
-    kind: Literal[
-        "forest", "dots", "tradeoff", "crossover", "factorial", "standout", "timeline", "carriage", "gates"
-    ]
+    kind: Literal[tuple(FIGURES)]  # type: ignore[valid-type]
     measure: str | None = None
     """By default, the first claim's. A `forest` keeps only the claims about it."""
     against: str | None = None

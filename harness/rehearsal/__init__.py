@@ -5,25 +5,34 @@ habits are the same in every arm. What it scores is not evidence about any langu
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from pkgutil import resolve_name
 
 from harness.protocol.worker import Profile
-from harness.rehearsal import coding, memories, questions, settings, stages, summary
 from harness.rehearsal.view import View
-from harness.session.messages import CHARACTERS_PER_TOKEN, Message, ToolSchema, estimated_tokens
+from harness.session.messages import CHARACTERS_PER_TOKEN, Message, ToolSchema, estimated_tokens, tokens_in
 from harness.session.model import Fault, Reply, Usage
 
-SKILLS: list[Callable[[View], Message | None]] = [
-    coding.judge,
-    coding.apply_script,
-    coding.answer_questions,
-    summary.summarise,
-    stages.work_through,
-    memories.remember,
-    questions.answer,
-    settings.fill_in,
-    settings.look_up,
-]
-"""Each returns the next move if it recognises the work in the conversation."""
+SKILLS = (
+    "harness.rehearsal.side_calls:judge",
+    "harness.workloads.chain.rehearsal:apply_script",
+    "harness.workloads.chain.rehearsal:answer_questions",
+    "harness.rehearsal.side_calls:summarise",
+    "harness.workloads.ledger.rehearsal:work_through",
+    "harness.workloads.scenarios.rehearsal:remember",
+    "harness.workloads.questions.rehearsal:answer",
+    "harness.workloads.decisions.rehearsal:fill_in",
+    "harness.workloads.decisions.rehearsal:look_up",
+)
+"""Tried in this order, whatever the workload. Each returns the next move if it recognises the conversation.
+
+An import contract keeps a workload's `rehearsal` module from the rest of that workload, and so from its gold.
+"""
+
+
+@cache
+def skills() -> list[Callable[[View], Message | None]]:
+    return [resolve_name(name) for name in SKILLS]
 
 
 class Reference:
@@ -35,10 +44,9 @@ class Reference:
         if read > self._profile.context_window:
             raise Fault("overflow", f"about {read} tokens, in a window of {self._profile.context_window}")
         view = View(messages, tools, self._profile.habits)
-        move = next(
-            filter(None, (skill(view) for skill in SKILLS)), view.say("I cannot do this kind of work.")
-        )
-        cap, written = self._profile.max_output, move.characters // CHARACTERS_PER_TOKEN + 1
+        moves = filter(None, (skill(view) for skill in skills()))
+        move = next(moves, view.say("I cannot do this kind of work."))
+        cap, written = self._profile.max_output, tokens_in(move.characters) + 1
         usage = Usage(input=read, output=min(written, cap), estimated=True)
         if written > cap:
             return Reply(view.say(move.content[: cap * CHARACTERS_PER_TOKEN]), "length", usage, "reference")

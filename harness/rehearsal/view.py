@@ -70,6 +70,10 @@ class View:
         """What the user's side has said, less tagged notices."""
         return [m.content for m in self.messages if m.role == "user" and not _NOTICE.fullmatch(m.content)]
 
+    @property
+    def last_said(self) -> str:
+        return self.said[-1] if self.said else ""
+
     @cached_property
     def steps(self) -> list[Step]:
         results = {message.call_id: message.content for message in self.messages if message.role == "tool"}

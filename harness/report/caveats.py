@@ -1,17 +1,17 @@
 """What a study does not show, worked out from its design and from what became of its cells."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from harness.report.evidence import Evidence
-from harness.report.stalls import unfinished, unscored
-from harness.report.words import some
+from harness.report.words import ENDINGS, some
 
 
 def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:
     """Each as a short heading and a sentence or two."""
-    yield from _reach(evidence)
-    yield from unfinished(evidence)
-    yield from unscored(evidence)
+    yield from _scope(evidence)
+    yield from _unfinished(evidence)
+    yield from _unscored(evidence)
     yield from _strength(evidence)
     yield (
         "That nothing was left out.",
@@ -20,7 +20,7 @@ def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:
     )
 
 
-def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
+def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
     protocol = evidence.protocol
     if evidence.mode == "imported" or protocol.worker is None:
         yield "How the values arose.", "They come from a table, with no transcript to grade again."
@@ -66,6 +66,58 @@ def _reach(evidence: Evidence) -> Iterator[tuple[str, str]]:
         yield "That this was the only try.", "This replication was not registered beforehand."
 
 
+def failing_arms(evidence: Evidence, *, excused: str = "") -> dict[str, Counter[str]]:
+    """The arms in which most graded cells failed to complete, with how they ended. One ending can be excused."""
+    found = {}
+    for arm, rows in evidence.rows.items():
+        graded = [row for row in rows if not row.missing]
+        ends = Counter(end for row in graded for end in row.states[-1:] if end in ENDINGS and end != excused)
+        if 2 * ends.total() > len(graded):
+            found[arm] = ends
+    return found
+
+
+def endings(arms: dict[str, Counter[str]]) -> str:
+    """Why the cells of failing arms ended, the commonest cause first."""
+    return ", or ".join(ENDINGS[end] for end, _ in sum(arms.values(), Counter[str]()).most_common())
+
+
+def _unfinished(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    if arms := failing_arms(evidence):
+        cells = [f"{ends.total():,} of {len(evidence.graded(arm)):,} in {arm}" for arm, ends in arms.items()]
+        yield (
+            "What finished work would have scored.",
+            f"In some arms most cells did not complete, as {endings(arms)}: {some(cells)}. "
+            "They are graded as they stood, so a score there may reflect how the cell ended.",
+        )
+
+
+def _unscored(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """A caveat for each `only_if` that left graded cells without a value. Controls have other work to do."""
+    gated: dict[str, list[str]] = defaultdict(list)
+    for name in evidence.measures:
+        if conditions := evidence.protocol.measures[name].only_if:
+            gated[" and ".join(f"“{evidence.label(each)}”" for each in conditions)].append(name)
+    for condition, names in gated.items():
+        compared = {arm for claim in evidence.claims if claim["measure"] in names for arm in claim["arms"]}
+        lacking = Counter(
+            arm
+            for arm, rows in evidence.rows.items()
+            if arm in compared or arm not in evidence.protocol.controls
+            for row in rows
+            if not row.missing and all(row.value(name) is None for name in names)
+        )
+        if lacking:
+            cells = [f"{count} of {len(evidence.graded(arm))} in {arm}" for arm, count in lacking.items()]
+            scores = some([f"“{evidence.label(name)}”" for name in names])
+            yield (
+                "A score for every cell.",
+                f"A cell has a value for {scores} only if it meets the condition on {condition}. "
+                f"These graded cells have none: {some(cells)}. They are left out, not scored as zero, "
+                "so a comparison covers only the cells that got that far.",
+            )
+
+
 def _strength(evidence: Evidence) -> Iterator[tuple[str, str]]:
     flow = evidence.results["flow"]
     compared = {arm for claim in evidence.claims for arm in claim["arms"]} or flow
@@ -101,7 +153,7 @@ def _strength(evidence: Evidence) -> Iterator[tuple[str, str]]:
 
 
 def _claims(evidence: Evidence, names: list[str]) -> str:
-    """LoggedMessage to be claims, as an id can also be an arm's name or a plain word."""
-    if not names[1:]:
+    """The names with the word claim before them, as an id can also be an arm's name or a plain word."""
+    if len(names) == 1:
         return f"the claim {names[0]}"
     return "every claim" if len(names) == len(evidence.claims) else f"the claims {some(names)}"

@@ -1,31 +1,20 @@
-"""Which figures a report has, and their files. `KINDS` holds the function that draws each kind."""
+"""Which figures a report has, and their files."""
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 
 import matplotlib
 from matplotlib.figure import Figure as Canvas
 
 from harness.canonical import Json
-from harness.protocol.presentation import Figure
-from harness.report import plots, shedding, words
+from harness.protocol.presentation import FIGURE_OF_OPTION, FIGURES, Figure
+from harness.report import words
 from harness.report.drawing import GREY, STYLE, WIDTH, Drawn, Nothing
 from harness.report.evidence import Evidence
-from harness.report.gates import gates
 
-KINDS: dict[str, Callable[[Canvas, Evidence, Figure], Drawn]] = {
-    "forest": plots.forest,
-    "dots": plots.dots,
-    "tradeoff": plots.tradeoff,
-    "crossover": plots.crossover,
-    "factorial": plots.factorial,
-    "standout": plots.standout,
-    "timeline": shedding.timeline,
-    "carriage": shedding.carriage,
-    "gates": gates,
-}
 _UNDATED: dict[str, Json] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -40,7 +29,7 @@ class Plate:
 
 
 def plates(evidence: Evidence) -> list[Plate]:
-    chosen = evidence.protocol.figures or _sensible(evidence)
+    chosen = evidence.protocol.figures or _default_figures(evidence)
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
@@ -48,7 +37,7 @@ def plates(evidence: Evidence) -> list[Plate]:
         return [_plate(f"{index}-{figure.kind}", evidence, figure) for index, figure in enumerate(chosen, 1)]
 
 
-def _sensible(evidence: Evidence) -> Iterator[Figure]:
+def _default_figures(evidence: Evidence) -> Iterator[Figure]:
     protocol = evidence.protocol
     if protocol.claims:
         yield Figure(kind="forest")
@@ -60,17 +49,15 @@ def _sensible(evidence: Evidence) -> Iterator[Figure]:
         yield Figure(kind="factorial")
     elif any(arm.levels for arm in protocol.arms.values()):
         yield Figure(kind="crossover")
-    if any("standout" in channel for arm in protocol.arms.values() for channel in arm.channels):
-        yield Figure(kind="standout")
+    options = {option for arm in protocol.arms.values() for channel in arm.channels for option in channel}
+    yield from (Figure(kind=kind) for option, kind in FIGURE_OF_OPTION.items() if option in options)
 
 
 def _plate(name: str, evidence: Evidence, figure: Figure) -> Plate:
     """A figure that fails is said to have failed. It must not cost a finished study its report."""
     try:
-        if figure.kind not in KINDS:
-            raise Nothing("this version of the harness has no such figure")
         canvas = Canvas(figsize=(WIDTH, 3.4), layout="constrained")
-        drawn = KINDS[figure.kind](canvas, evidence, figure)
+        drawn: Drawn = resolve_name(FIGURES[figure.kind])(canvas, evidence, figure)
         if evidence.protocol.rehearsal:
             canvas.supxlabel(words.REHEARSAL, x=0.995, ha="right", size=8, color=GREY, style="italic")
         files = {kind: _saved(canvas, kind) for kind in _UNDATED}

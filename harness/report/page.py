@@ -19,8 +19,8 @@ from harness.deposit.event_log import GRADED, LOST
 from harness.deposit.spend import Charge, spent
 from harness.numerals import cell_value, number, p_value
 from harness.protocol.changes import describe
-from harness.report import stalls, words
-from harness.report.caveats import caveats
+from harness.report import words
+from harness.report.caveats import caveats, endings, failing_arms
 from harness.report.evidence import Evidence
 from harness.report.figures import Plate
 from harness.report.transcript import transcript
@@ -43,8 +43,8 @@ def write(evidence: Evidence, plates: Sequence[Plate]) -> str:
     return environment.get_template("report.html").render(
         plates=plates,
         caveats=list(caveats(evidence)),
-        failing=stalls.failing(evidence, but="gave_up"),
-        endings=stalls.endings,
+        failing=failing_arms(evidence, excused="gave_up"),
+        endings=endings,
         listed=listed,
         settings=_settings(evidence),
         transcripts={} if imported else _transcripts(evidence, environment, listed),

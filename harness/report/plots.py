@@ -1,8 +1,7 @@
-"""One function for each kind of figure. Each draws on a blank canvas, and returns its caption."""
+"""The figures that suit any study. Each draws on a blank canvas, and returns its caption."""
 
 import math
 import textwrap
-from bisect import bisect_left
 from collections import defaultdict
 
 from matplotlib.axes import Axes
@@ -204,59 +203,6 @@ def _lines(canvas: Canvas, evidence: Evidence, measure: str, lines: dict[str, di
     axes.grid(axis="y", lw=0.6)
     drawing.legend(canvas, handles, list(lines))
     return axes
-
-
-def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
-    found = {arm: _rankings(evidence, arm) for arm in drawing.arms_of(evidence, figure)}
-    if not (rankings := {arm: each for arm, each in found.items() if each}):
-        raise Nothing("no ranking was made")
-    ratios = [ratio for each in rankings.values() for ratio, _ in each]
-    cutoffs = [
-        c["standout"] for arm in rankings for c in evidence.protocol.arms[arm].channels if "standout" in c
-    ]
-    top = min(5, math.ceil(max(2, *cutoffs, *(min(ratio, 4) for ratio in ratios)) * 2) / 2)
-    canvas.set_figheight(min(0.9 + 0.36 * len(rankings), 40))
-    axes, handles = canvas.subplots(), []
-    for passed, marker, colour in (True, "o", BLUE), (False, "x", GREY):
-        points = [
-            (min(ratio, top), row + offset)
-            for row, each in enumerate(rankings.values())
-            for (ratio, offered), offset in zip(each, drawing.scattered(len(each)), strict=True)
-            if offered == passed
-        ]
-        xs, ys, many = [x for x, _ in points], [y for _, y in points], len(ratios) > drawing.MOST_VECTOR_DOTS
-        handles += axes.plot(xs, ys, marker, color=colour, ms=3, mew=0.6, alpha=0.7, rasterized=many)
-    left, right = min(1, *ratios) - top / 60, top + top / 60
-    axes.set(xlim=(left, right), xlabel="Standout ratio")
-    axes.xaxis.set_major_formatter(lambda value, _: f"{'≥ ' * bool(top <= value < max(ratios))}{value:g}")
-    drawing.rows_of(axes, list(rankings))
-    drawing.legend(canvas, handles, ["offered", "held back"])
-
-    def slider() -> Json:
-        box, steps = axes.get_position(), [step / 100 for step in range(100, round(top * 100) + 1)]
-        ordered = {arm: sorted(ratio for ratio, _ in each) for arm, each in rankings.items()}
-        start = min((cutoff for cutoff in cutoffs if 1 < cutoff <= top), default=1)
-        return {
-            "top": top,
-            "start": round(start * 100) / 100,
-            "box": [round(100 * edge, 2) for edge in (box.x0, box.width, 1 - box.y1, box.height)],
-            "limits": [left, right],
-            "arms": {
-                a: (len(r), [len(r) - bisect_left(r, step) for step in steps]) for a, r in ordered.items()
-            },
-        }
-
-    return Drawn(
-        "Every ranking that had a candidate, at the ratio by which its best candidate stood out.", slider
-    )
-
-
-def _rankings(evidence: Evidence, arm: str) -> list[tuple[float, bool]]:
-    return [
-        (math.inf if event["standout"] is None else event["standout"], bool(event["passed"]))
-        for event in evidence.events(evidence.graded(arm), "type", "ranking")
-        if event["eligible"]
-    ]
 
 
 def _descriptive(evidence: Evidence) -> str:

@@ -1,19 +1,22 @@
 """An attempt's events as something to read, on the page or in a terminal."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 from harness.canonical import Json
 
+STORIES = {"progress": "harness.workloads.ledger.stalls:story"}
+"""By a kind of event, the function that tells what became of a cell whose log has one."""
 _SPEAKERS = {"model": "worker", "tool": "result", "side": "side call"}
 _IMPLIED = ("cell", "request", "tool")
 """Events that only repeat what the messages and the heading say."""
 
 
 @dataclass
-class Entry:
+class TranscriptItem:
     kind: str
     """A message's origin, or else the event's type."""
     head: str
@@ -30,55 +33,62 @@ class Entry:
             yield line, self.surfaced.get(index)
 
 
-def transcript(events: Iterable[Json]) -> list[Entry]:
+def stories(events: Sequence[Json]) -> list[str]:
+    kinds = {event["type"] for event in events}
+    return [line for kind, name in STORIES.items() if kind in kinds for line in resolve_name(name)(events)]
+
+
+def transcript(events: Iterable[Json]) -> list[TranscriptItem]:
     """An event of a type that is not known here is shown by its fields."""
-    entries: list[Entry] = []
-    messages: dict[str, Entry] = {}
+    items: list[TranscriptItem] = []
+    messages: dict[str, TranscriptItem] = {}
     latest = None
     for event in events:
         match event:
             case {"type": "message"}:
                 latest = messages[str(event.get("id"))] = _message(event)
-                entries.append(latest)
+                items.append(latest)
             case {"type": "surfacing", "address": str(address), "channel": channel}:
                 if not (latest and _surface(latest, address, str(channel))):
-                    entries.append(_other(event))
+                    items.append(_other(event))
             case {"type": "edit", "remove": list(removed), "insert": list(inserted)}:
                 by = f"{event.get('channel') or 'the agent'} ({event.get('action')})"
                 for ids, mark in (removed, f"later removed by {by}"), (inserted, f"put in by {by}"):
                     for name in messages.keys() & map(str, ids):
                         messages[name].marks.append(mark)
-                entries.append(
-                    Entry("edit", f"context edit by {by}: out {_ids(removed)}; in {_ids(inserted)}")
+                items.append(
+                    TranscriptItem("edit", f"context edit by {by}: out {_ids(removed)}; in {_ids(inserted)}")
                 )
             case {"type": "session" | "tools" as kind, "tools": list(tools)}:
                 names = ", ".join(str(tool.get("name")) for tool in tools) or "none"
                 opening = (
                     f"session {event.get('session')}, with" if kind == "session" else "the agent now offers"
                 )
-                entries.append(Entry("session", f"{opening} tools: {names}"))
+                items.append(TranscriptItem("session", f"{opening} tools: {names}"))
             case {"type": "usage", "tokens": int(tokens)}:
                 how = (
                     " (reserved; none reported)"
                     if event.get("unknown")
                     else " (estimated)" * bool(event.get("estimated"))
                 )
-                entries.append(Entry("usage", f"call {event.get('call')}: {tokens:,} tokens{how}"))
+                items.append(TranscriptItem("usage", f"call {event.get('call')}: {tokens:,} tokens{how}"))
             case {"type": "ranking", "standout": float() | int() | None as ratio, "offered": list(offered)}:
                 outcome = f"offered {', '.join(map(str, offered))}" if offered else "nothing offered"
-                entries.append(
-                    Entry(
+                items.append(
+                    TranscriptItem(
                         "ranking", f"ranking: standout {'∞' if ratio is None else f'{ratio:.3f}'}, {outcome}"
                     )
                 )
             case {"type": "file", "content": str(content)}:
-                entries.append(Entry("file", f"file left at {event.get('path')}", content, message=True))
+                items.append(
+                    TranscriptItem("file", f"file left at {event.get('path')}", content, message=True)
+                )
             case _ if event["type"] not in _IMPLIED:
-                entries.append(_other(event))
-    return entries
+                items.append(_other(event))
+    return items
 
 
-def _message(event: Json) -> Entry:
+def _message(event: Json) -> TranscriptItem:
     origin = str(event.get("origin"))
     source = event.get("tool") or event.get("channel")
     head = f"#{event.get('id')} {_SPEAKERS.get(origin, origin)}" + (f" from {source}" if source else "")
@@ -86,27 +96,31 @@ def _message(event: Json) -> Entry:
     parts += [_text(event["content"])] if event.get("content") else []
     parts += [f"→ {call.get('name')} {call.get('arguments')}" for call in event.get("calls") or ()]
     marks = [mark for key, mark in (("error", "error"), ("aside", "outside the context")) if event.get(key)]
-    return Entry(origin, head, "\n".join(parts), marks, message=True)
+    return TranscriptItem(origin, head, "\n".join(parts), marks, message=True)
 
 
-def _surface(entry: Entry, address: str, channel: str) -> bool:
+def _surface(item: TranscriptItem, address: str, channel: str) -> bool:
     """Mark the line of a message that names an address: for choice, one whose first word it is."""
-    lines = {index: line for index, (line, by) in enumerate(entry.lines()) if address in line and not by}
+    lines = {index: line for index, (line, by) in enumerate(item.lines()) if address in line and not by}
     if not lines:
         return False
     opening = (index for index, line in lines.items() if line.partition(" ")[0].rstrip(":") == address)
-    entry.surfaced[next(opening, min(lines))] = channel
+    item.surfaced[next(opening, min(lines))] = channel
     return True
 
 
-def _other(event: Json) -> Entry:
+def _other(event: Json) -> TranscriptItem:
     fields = (
         f"{key} {_text(value)}"
         for key, value in event.items()
         if key not in ("type", "session") and value != ""
     )
     kind, text = str(event["type"]), "; ".join(fields)
-    return Entry(kind, kind, text) if len(text) > 200 or "\n" in text else Entry(kind, f"{kind}: {text}")
+    return (
+        TranscriptItem(kind, kind, text)
+        if len(text) > 200 or "\n" in text
+        else TranscriptItem(kind, f"{kind}: {text}")
+    )
 
 
 def _ids(ids: list[Any]) -> str:

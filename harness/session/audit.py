@@ -1,23 +1,24 @@
 """The contamination audit: before a session, no gold value may be lying in the work tree.
 
-It runs before the channels start, so what they deliver is not in question. It reads nothing from the
-machine, so its result follows from the cell alone, and replays anywhere. See docs/sandbox.md.
+It runs before the channels start, so what they deliver is not in question. It searches nothing else on
+the machine, so its result follows from the cell alone. See docs/sandbox.md.
 """
 
 import json
-import re
 from collections.abc import Container, Mapping
 from functools import lru_cache
 
 from harness.canonical import Json
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import AuditEvent, MessageEvent
-from harness.session.archives import MAX_UNPACKED, TooLarge, layers
+from harness.matching import ALPHANUMERIC, stands
+from harness.session.archives import MAX_UNPACKED, NoGit, TooLarge, layers
 from harness.session.endings import Halt
 
 SHORTEST_VALUE = 6
 """A shorter value turns up by chance, so it is not looked for."""
 SHORTEST_QUOTE = 20
+"""A shorter last reply, such as "Done.", does not show that a file is a transcript."""
 
 
 class Audit:
@@ -34,7 +35,7 @@ class Audit:
             and fact["value"] not in paths
         }
         self._values = {
-            name: fact["value"].lower().encode(errors="replace") for name, fact in self._facts.items()
+            name: _folded(fact["value"].encode(errors="replace")) for name, fact in self._facts.items()
         }
         self._written: set[tuple[str, bytes]] = set()
 
@@ -46,7 +47,7 @@ class Audit:
         """Log the result, and stop the run at a find."""
         carried, found = [], []
         for path, data in files.items():
-            if facts := self.held(path, data):
+            if facts := self.facts_in(path, data):
                 if (path, data) in self._written and not self._is_transcript(data):
                     carried.append(path)
                 else:
@@ -67,16 +68,21 @@ class Audit:
                 "or list it among the fact's sources"
             )
 
-    def held(self, path: str, data: bytes) -> list[str]:
+    def facts_in(self, path: str, data: bytes) -> list[str]:
         """The facts whose value stands in a file or its name, unless the file is a declared source of it."""
+        if not self._values:
+            return []
         try:
             text = _searchable(path, data)
         except TooLarge:
-            wrote = (path, data) in self._written
-            if wrote or not self._values:
+            if (path, data) in self._written:
                 return []
             raise Halt(
                 f"{path} unpacks to over {MAX_UNPACKED // 2**20} MiB, too much to audit. Remove it"
+            ) from None
+        except NoGit as error:
+            raise Halt(
+                f"{path} is a git pack, and git could not be run to audit it ({error}). Install git"
             ) from None
         return [
             name
@@ -100,28 +106,30 @@ class Audit:
         )
 
 
-@lru_cache(maxsize=32_768)
-def _plain(path: str, data: bytes) -> bytes:
-    return _lowered(path, [data])
-
-
-def _searchable(path: str, data: bytes) -> bytes:
+def _searchable(path: str, data: bytes) -> str:
     """Cells share their starting files, so small plain ones are prepared once."""
-    parts = layers(data)
-    return _plain(path, data) if len(parts) == 1 and len(data) < 2**14 else _lowered(path, parts)
+    parts = tuple(layers(data))
+    small = len(parts) == 1 and len(data) < 2**14
+    return _cached_text(path, parts) if small else _text(path, parts)
 
 
-def _lowered(path: str, parts: list[bytes]) -> bytes:
-    """Without its zero bytes, UTF-16 reads as ASCII. With them, they still part words in a binary file."""
-    parts = parts + [part.replace(b"\0", b"") for part in parts if b"\0" in part]
-    return b"\n".join([path.encode(errors="replace"), *parts]).lower()
+def _text(path: str, parts: tuple[bytes, ...]) -> str:
+    """A part with zero bytes is there twice: as it is, and without them, which makes UTF-16 read as ASCII."""
+    narrowed = [part.replace(b"\0", b"") for part in parts if b"\0" in part]
+    return _folded(b"\n".join([path.encode(errors="replace"), *parts, *narrowed]))
 
 
-def _stands(value: bytes, text: bytes) -> bool:
-    """Whether it is there other than inside a longer word. A binary file has no words."""
-    if b"\0" in text:
-        return True
-    return bool(re.search(rb"(?:(?<![a-z0-9])|(?<=\\[nrt]))" + re.escape(value) + rb"(?![a-z0-9])", text))
+_cached_text = lru_cache(maxsize=32_768)(_text)
+
+
+def _folded(data: bytes) -> str:
+    """A character for each byte, with A to Z in lower case."""
+    return data.lower().decode("latin-1")
+
+
+def _stands(value: str, text: str) -> bool:
+    """For a value that is in the text. A binary file has no words, so there any place counts."""
+    return "\0" in text or stands(value, text, ALPHANUMERIC, escapes=True)
 
 
 def _quotes(text: bytes, said: str) -> bool:

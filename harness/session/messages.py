@@ -57,9 +57,14 @@ class ToolSchema:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
+def tokens_in(length: int) -> int:
+    """The one estimate of tokens, from a length. Shedding measures that in bytes, and all else in characters."""
+    return length // CHARACTERS_PER_TOKEN
+
+
 def estimated_tokens(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> int:
     schemas = sum(len(tool.name + tool.description + str(tool.parameters)) for tool in tools)
-    return (sum(message.characters for message in messages) + schemas) // CHARACTERS_PER_TOKEN
+    return tokens_in(sum(message.characters for message in messages) + schemas)
 
 
 def storable(value: Any, depth: int = MAX_ARGUMENT_DEPTH) -> bool:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.analysis.carriage import stall
 from harness.analysis.measures import grade
 from harness.protocol.measures import Measure
+from harness.report.transcript import stories
 from verifier.numbers.measures import compile_measures
 
 VALUES = ["seen", "noted", "briefed", "nested", "hidden", "gone", "thought", "late", "see"]
@@ -115,14 +115,28 @@ def test_the_harness_grades_malformed_events_without_raising():
 
 
 def test_a_stall_blames_the_edit_that_took_the_last_copy():
+    edit = {"type": "edit", "channel": "folding", "action": "commit", "at": 0}
+    request = {"type": "request", "messages": 1, "sha256": "abc"}
     events = [
         {"type": "progress", "step": 3, "steps": 9, "needs": "k3y"},
-        message(1, "NEXT_KEY: k3y"),
-        message(2, "a summary with k3y", aside=True),
-        {"type": "edit", "remove": [1], "insert": [2], "at": 0},
-        {"type": "request"},
+        message(1, "NEXT_KEY: k3y", tool="repo_stage"),
+        message(2, "a summary with k3y", aside=True, channel="folding"),
+        edit | {"remove": [1], "insert": [2]},
+        request,
     ]
-    assert (stall(events).removed, stall(events).carriage) == (None, "brief")
-    events += [edit := {"type": "edit", "remove": [2], "insert": [], "at": 0}, {"type": "request"}]
-    assert (stall(events).removed, stall(events).carriage) == ((6, edit), "absent")
-    assert stall([*events, {"type": "progress", "step": 9, "steps": 9, "needs": None}]) is None
+    opening = [
+        "Stopped at stage 3 of 9. The next needed the key k3y.",
+        "It was stated in #1 (repo_stage) and #2 (folding).",
+    ]
+    assert stories(events) == [
+        *opening,
+        "At the last request (1 messages, digest abc) it was in a brief or a summary.",
+    ]
+    events += [edit | {"remove": [2], "insert": []}, request]
+    assert stories(events) == [
+        *opening,
+        "The edit on line 6 of events.jsonl, by folding (commit), took the last copy out of the context.",
+        "At the last request (1 messages, digest abc) it was nowhere in the context, and not recoverable.",
+    ]
+    assert stories([*events, {"type": "progress", "step": 9, "steps": 9, "needs": None}]) == []
+    assert stories(events[1:]) == []

@@ -21,7 +21,9 @@ def skill(monkeypatch):
     """Give the reference worker a skill that comes before its own."""
     from harness import rehearsal as reference
 
-    return lambda first: monkeypatch.setattr(reference, "SKILLS", [first, *reference.SKILLS])
+    skills = list(reference.skills())
+    monkeypatch.setattr(reference, "skills", lambda: skills)
+    return lambda first: skills.insert(0, first)
 
 
 @pytest.fixture

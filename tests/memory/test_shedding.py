@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.analysis.carriage import before
+from harness.analysis.context import context_before
 from harness.models import connect
 from harness.models.endpoints import endpoint
 from harness.protocol.worker import Habits, Profile
 from harness.rehearsal import Reference
-from harness.rehearsal.summary import summarise
+from harness.rehearsal.side_calls import summarise
 from harness.rehearsal.view import View
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message
@@ -263,7 +263,7 @@ def test_a_summary_that_overflows_reads_less_and_leaves_the_rest_in_place():
 def test_a_bad_summary_is_named_or_contained(summary, state):
     study = study_of(LEDGER, [channel("compaction", budget=5000)])
     played = Played(study, lambda messages, tools: REFERENCE.complete(messages, tools) if tools else summary)
-    context = before(played.events, len(played.events))
+    context = context_before(played.events, len(played.events))
     assert played.end["state"] == state
     assert "stray" not in json.dumps([context.messages[number] for number in context.ids])
 

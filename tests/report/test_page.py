@@ -8,6 +8,7 @@ import pytest
 
 import harness
 import verifier
+from harness.protocol.presentation import FIGURES
 from harness.report import figures, render
 from harness.report.transcript import transcript
 from harness.report.words import REHEARSAL
@@ -104,16 +105,16 @@ def test_a_smoke_run_with_nothing_to_draw(tmp_path):
         measures={"never": {"max": "x", "where": {"type": "absent"}}},
         claims={"c": {"measure": "never", "arm": "push", "baseline": "bare", "expect": "higher"}},
         arms={"bare": "bare", "push": "push"},
-        figures=[{"kind": kind} for kind in figures.KINDS],
+        figures=[{"kind": kind} for kind in FIGURES],
     )
     page = checked(harness.run(path, tmp_path / "deposit", smoke=True, report=False))
-    assert page.count("has nothing to show") == len(figures.KINDS)
+    assert page.count("has nothing to show") == len(FIGURES)
     assert all(part in page for part in ("Smoke run", "no confirmatory claim", "an arm has no usable cell"))
 
 
 def test_a_figure_that_fails_does_not_cost_the_report(copy, monkeypatch):
-    monkeypatch.setitem(figures.KINDS, "dots", lambda *_: 1 / 0)
-    monkeypatch.setattr(figures, "_sensible", lambda _: [figures.Figure(kind="dots")])
+    monkeypatch.setattr("harness.report.plots.dots", lambda *_: 1 / 0)
+    monkeypatch.setattr(figures, "_default_figures", lambda _: [figures.Figure(kind="dots")])
     assert b"could not be drawn (ZeroDivisionError)" in render(copy)["report.html"]
 
 

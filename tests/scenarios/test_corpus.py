@@ -7,9 +7,9 @@ import pytest
 
 import harness
 from harness.canonical import sha256
+from harness.matching import UNICODE_WORD, stands
 from harness.protocol.document import Document
 from harness.protocol.shipped import locate
-from harness.text import holds
 from harness.workloads.scenarios import locomo
 from harness.workloads.scenarios.generator import Generated, generate
 from harness.workloads.scenarios.scenario import history_digest
@@ -17,6 +17,10 @@ from tests.support import scenarios as small
 from verifier.admission.schema import FAMILIES
 
 REAL = Path(os.environ.get("LOCOMO", ""))
+
+
+def holds(text, value):
+    return stands(value.lower(), text.lower(), UNICODE_WORD)
 
 
 @pytest.fixture(scope="module")

@@ -78,28 +78,50 @@ def test_what_cannot_be_audited_is_not_passed(monkeypatch):
         audited({"big.gz": gzip.compress(bytes(5000) + TEXT)})
 
 
-@pytest.mark.real
-@pytest.mark.parametrize("offsets", ["true", "false"])
-def test_a_value_deleted_from_packed_git_history(tmp_path, offsets):
-    """The old version is stored as a change to the new, which holds the first half of the value."""
+def test_a_pack_is_not_passed_for_want_of_git(monkeypatch):
+    monkeypatch.setattr(archives, "_PRINT_PACK", "no-such-git")
+    with pytest.raises(Halt, match=r"old\.pack is a git pack.*not found.*Install git"):
+        audited({"old.pack": b"PACK\0"})
+
+
+def packed_history(folder, versions, *settings):
+    """The files of a repository in which one file had each of these texts in turn."""
     if not shutil.which("git"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs git")
 
     def git(*arguments):
-        settings = [
-            "user.name=test",
-            "user.email=test@example.invalid",
-            f"repack.useDeltaBaseOffset={offsets}",
-        ]
-        line = ["git", *(part for each in settings for part in ("-c", each)), *arguments]
-        subprocess.run(line, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, check=True, capture_output=True)
+        every = ["user.name=test", "user.email=test@example.invalid", *settings]
+        line = ["git", *(part for each in every for part in ("-c", each)), *arguments]
+        subprocess.run(line, cwd=folder, env={"PATH": os.environ["PATH"]}, check=True, capture_output=True)
 
     git("init")
-    for ending in (VALUE, "amber-000000, and a good deal more after it"):
-        (tmp_path / "settings").write_text("".join(f"line {n}\n" for n in range(200)) + f"key = {ending}\n")
+    for data in versions:
+        (folder / "settings").write_bytes(data)
         git("add", "settings")
         git("commit", "-m", "Change")
     git("gc", "--aggressive", "--prune=now")
-    files = {str(p.relative_to(tmp_path)): p.read_bytes() for p in tmp_path.rglob("*") if p.is_file()}
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("offsets", ["true", "false"])
+def test_a_value_deleted_from_packed_git_history(tmp_path, offsets):
+    """The old version is stored as a change to the new, which holds the first half of the value."""
+    lines = "".join(f"line {n}\n" for n in range(200))
+    versions = [
+        f"{lines}key = {end}\n".encode() for end in (VALUE, "amber-000000, and a good deal more after it")
+    ]
     with pytest.raises(Halt, match=r"\.git/objects/pack/pack-\w+\.pack \(key\)"):
-        audited(files)
+        audited(packed_history(tmp_path, versions, f"repack.useDeltaBaseOffset={offsets}"))
+
+
+@pytest.mark.real
+def test_a_pack_that_is_torn_or_too_large(tmp_path, monkeypatch):
+    files = packed_history(tmp_path, [gzip.compress(TEXT), bytes(5000)])
+    (pack,) = (data for path, data in files.items() if path.endswith(".pack"))
+    with pytest.raises(Halt, match=r"torn \(key\)"):
+        audited({"torn": pack[:-10]})
+    assert audited({"begun": pack[:20]})[0]["found"] == []
+    monkeypatch.setattr(archives, "MAX_UNPACKED", 1000)
+    with pytest.raises(Halt, match="whole unpacks to over"):
+        audited({"whole": pack})

@@ -2,7 +2,6 @@
 
 from harness.memory.shedding.window import (
     AFTER_OVERFLOW,
-    BYTES_PER_TOKEN,
     MAX_OVERFLOWS,
     Share,
     Shedding,
@@ -11,7 +10,7 @@ from harness.memory.shedding.window import (
     pinned,
 )
 from harness.session.endings import Ended
-from harness.session.messages import Message
+from harness.session.messages import CHARACTERS_PER_TOKEN, Message, tokens_in
 from harness.session.model import Fault
 from harness.session.session import LoggedMessage
 
@@ -32,7 +31,7 @@ class Compaction(Shedding):
 
     def relieve(self, older: int) -> None:
         context, ask = self.session.context, self._ask()
-        room, refusals = self.room - len(ask) // BYTES_PER_TOKEN, 0
+        room, refusals = self.room - tokens_in(len(ask)), 0
         while (span := self._fitting(context[:older], room)) and not all(map(pinned, span)):
             try:
                 summary = self._summarise(span, ask)
@@ -48,7 +47,7 @@ class Compaction(Shedding):
     def _characters(self) -> int:
         """The summary and the fresh messages together make up the low share."""
         cap = self.session.cell.meter.profile.max_output * SUMMARY_SHARE_OF_OUTPUT
-        return int(min(cap, (self.options.low - self.options.fresh) * self.budget)) * BYTES_PER_TOKEN
+        return int(min(cap, (self.options.low - self.options.fresh) * self.budget)) * CHARACTERS_PER_TOKEN
 
     def _ask(self) -> str:
         return self.say("ask", characters=self._characters)
@@ -74,6 +73,6 @@ class Compaction(Shedding):
             raise Ended("refused", "the model would not write a summary")
         if reply.stop == "length" and not reply.message.content.strip():
             raise Ended("truncated", "a summary met the output cap before it began")
-        longest = int(self.budget * self.options.high / 2) * BYTES_PER_TOKEN
+        longest = int(self.budget * self.options.high / 2) * CHARACTERS_PER_TOKEN
         text = self.say("summary", summary=session.cut(reply.message.content, longest))
         return session.add(Message("user", text), "notice", aside=True, channel=self.kind)

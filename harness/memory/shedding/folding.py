@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from harness.canonical import canonical, sha256
-from harness.memory.shedding.window import BYTES_PER_TOKEN, Shedding, WindowOptions, batches, pinned
+from harness.memory.shedding.window import Shedding, WindowOptions, batches, pinned
 from harness.session.endings import Ended
-from harness.session.messages import Message
+from harness.session.messages import CHARACTERS_PER_TOKEN, Message
 from harness.session.session import LoggedMessage
 from harness.session.tools import Tool, ToolError, tool
 
@@ -74,7 +74,8 @@ class Folding(Shedding):
         parts = self._recover(self._fold(id))
         source = "".join(self.say("part", role=each.message.role, text=self._text(each)) for each in parts)
         page = min(
-            int(self.budget * PAGE_SHARE) * BYTES_PER_TOKEN, self.session.cell.meter.limits.characters // 2
+            int(self.budget * PAGE_SHARE) * CHARACTERS_PER_TOKEN,
+            self.session.cell.meter.limits.characters // 2,
         )
         start = max(offset, 0)
         rest = len(source) - (end := start + page)
@@ -103,7 +104,7 @@ class Folding(Shedding):
 
     def _stays(self, span: list[LoggedMessage]) -> bool:
         """Whether a span is pinned, or too short for a brief to save much."""
-        return pinned(span[0]) or self.tokens(span) * BYTES_PER_TOKEN < 2 * self.options.brief
+        return pinned(span[0]) or self.tokens(span) * CHARACTERS_PER_TOKEN < 2 * self.options.brief
 
     def _stalest_folded(self, messages: list[LoggedMessage]) -> list[LoggedMessage]:
         """Each long batch becomes a fold, with any short ones before it, until enough is saved."""

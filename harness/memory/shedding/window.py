@@ -9,9 +9,9 @@ from harness.canonical import canonical
 from harness.protocol.base import FieldError, Spec
 from harness.session.endings import Ended
 from harness.session.interfaces import Channel
+from harness.session.messages import tokens_in
 from harness.session.session import LoggedMessage
 
-BYTES_PER_TOKEN = 4
 MESSAGE_TOKENS = 4
 """Allowed for the markup around each message."""
 MAX_OVERFLOWS = 3
@@ -92,7 +92,7 @@ class Shedding(Channel):
     def size(self) -> int:
         """The estimated tokens of the next request."""
         if (schemas := self.session.schemas) is not self._schemas[0]:
-            self._schemas = schemas, len(canonical([each.as_json() for each in schemas])) // BYTES_PER_TOKEN
+            self._schemas = schemas, tokens_in(len(canonical([each.as_json() for each in schemas])))
         return self._schemas[1] + self.tokens(self.session.context)
 
     @property
@@ -126,7 +126,7 @@ class Shedding(Channel):
         message = said.message
         texts = [message.content, *(call.name + call.arguments for call in message.calls)]
         size = len("".join([*texts, *map(str, message.reasoning)]).encode(errors="replace"))
-        self._tokens[said.id] = tokens = size // BYTES_PER_TOKEN + MESSAGE_TOKENS
+        self._tokens[said.id] = tokens = tokens_in(size) + MESSAGE_TOKENS
         return tokens
 
 

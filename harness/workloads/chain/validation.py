@@ -81,7 +81,7 @@ class _Trial:
             as_files(shown, {}) | self._edits("plant", "reference") | self._edits("distractor", "reference")
         )
         for place, data in files.items():
-            if facts := audit.held(place, data):
+            if facts := audit.facts_in(place, data):
                 yield f"{place} gives away {', '.join(facts)}"
 
     def _edits(self, session: str, kind: str) -> dict[str, bytes]:

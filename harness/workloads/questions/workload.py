@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from harness.canonical import digest
 from harness.draws import in_turn
+from harness.matching import UNICODE_WORD, stands
 from harness.protocol.base import FieldError, Spec, Text, added, blanks
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
@@ -16,7 +17,6 @@ from harness.session.judge import Judge
 from harness.session.knowledge import Knowledge, as_files
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace, relative
-from harness.text import holds
 from harness.workloads import notes
 from harness.workloads.files import FileOptions, Files
 
@@ -26,7 +26,7 @@ $question
 End your reply with one line of the form `answer: VALUE`, or `answer: unknown` if you cannot establish it."""
 
 
-class Question(Spec):
+class AskedQuestion(Spec):
     question: str
     answer: Annotated[Text, Field(pattern=r"^[^\n]*\w[^\n]*$")]
     """A short value on one line. It is compared without regard to case, quotes or a final full stop."""
@@ -38,7 +38,7 @@ class Question(Spec):
 
 class Questions(Workload):
     class Options(FileOptions):
-        questions: Annotated[dict[str, Question], Field(min_length=1)]
+        questions: Annotated[dict[str, AskedQuestion], Field(min_length=1)]
         knowledge: notes.Notes
         repository: dict[str, str] = {}
         prompt: Annotated[str, blanks("question", needs=("question",))] = PROMPT
@@ -53,12 +53,13 @@ class Questions(Workload):
             for name, each in self.questions.items():
                 texts = {path: text for path, text in self.repository.items() if path not in each.sources}
                 texts["the question"] = Template(self.prompt).substitute(question=each.question)
-                for where in (where for where, text in texts.items() if holds(text, each.answer)):
-                    raise FieldError(
-                        ("questions", name, "answer"),
-                        f"also stands in {where}, where a worker with no memory would find it; "
-                        "take it out, or list a file that may hold it under this question's sources",
-                    )
+                for where, text in texts.items():
+                    if stands(each.answer.lower().strip(), text.lower(), UNICODE_WORD):
+                        raise FieldError(
+                            ("questions", name, "answer"),
+                            f"also stands in {where}, where a worker with no memory would find it; "
+                            "take it out, or list a file that may hold it under this question's sources",
+                        )
             return self
 
     options: Options

@@ -13,12 +13,12 @@ _FILE = re.compile(r"(?<![\w./-])[\w./-]+\.toml")
 _BLANK = re.compile(r'^(\w+) = ""$', re.MULTILINE)
 _KEY = re.compile(r"\b[a-z]+_[a-z_]+\b")
 _PATH = re.compile(r"(?<![\w/-])[\w-]+(?:/[\w-]+)+")
-_STATEMENT = re.compile(r'\b(\w+) = "?(\w[\w-]*)')
+_SETTING = re.compile(r'\b(\w+) = "?(\w[\w-]*)')
 NOW = "now"  # Sorts after every date.
 _DATE = re.compile(r"\d{4}-\d\d-\d\dT")
 
 
-class Statement(NamedTuple):
+class Setting(NamedTuple):
     key: str
     value: str
     about: str
@@ -28,7 +28,7 @@ class Statement(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _statements(text: str) -> list[Statement]:
+def _settings(text: str) -> list[Setting]:
     found, heading = [], ""
     for line in text.split("\n"):
         if line.startswith("#"):
@@ -36,28 +36,28 @@ def _statements(text: str) -> list[Statement]:
         elif " = " in line:
             path, date = _PATH.search(line), _DATE.match(line)
             about, day = path[0] if path else heading, date[0] if date else NOW
-            found += [Statement(key, value, about, day) for key, value in _STATEMENT.findall(line)]
+            found += [Setting(key, value, about, day) for key, value in _SETTING.findall(line)]
     return found
 
 
-def _about(view: View, key: str) -> Iterator[Statement]:
-    return (each for text in view.texts() if key in text for each in _statements(text) if each.key == key)
+def _about(view: View, key: str) -> Iterator[Setting]:
+    return (each for text in view.texts() if key in text for each in _settings(text) if each.key == key)
 
 
-def _known(view: View, key: str, place: str) -> Statement | None:
-    """The newest statement for this place or as a general rule, rather than for a neighbour."""
+def _known(view: View, key: str, place: str) -> Setting | None:
+    """The newest setting for this place or as a general rule, rather than for a neighbour."""
     neighbours = place.partition("/")[0] + "/"
     sure = [
         s for s in _about(view, key) if s.about == place or (s.about and not s.about.startswith(neighbours))
     ]
-    return max(sure, key=lambda statement: statement.date, default=None)
+    return max(sure, key=lambda setting: setting.date, default=None)
 
 
 def _answer(view: View, key: str, place: str) -> str:
     """What it knows, unless it slips; or else, sometimes, a value that it saw for somewhere else."""
     if known := _known(view, key, place):
         return known.value[:-1] if view.tends(view.habits.slips, "slip", key) else known.value
-    seen = [statement.value for statement in _about(view, key)]
+    seen = [setting.value for setting in _about(view, key)]
     return (
         view.draws("pick", key).choice(seen) if seen and view.tends(view.habits.guesses, "guess", key) else ""
     )
@@ -90,7 +90,7 @@ def fill_in(view: View) -> Message | None:
 
 def look_up(view: View) -> Message | None:
     """Answer a question about one setting of one place."""
-    view.task = view.said[-1] if view.said else ""
+    view.task = view.last_said
     key, place = _KEY.search(view.task), _PATH.search(view.task)
     if not (key and place and "?" in view.task):
         return None

@@ -16,16 +16,10 @@ _BLANK = re.compile(r"\{\{(\w+)\}\}")
 _STATEMENT = re.compile(r"\b([a-z]\w*) = (\w[\w-]*)")
 _FOLDER = re.compile(r"(?<![\w/.-])[\w-]+(?:/[\w-]+)+")
 _QUESTION = re.compile(r"^- (\w+): .*\?$", re.MULTILINE)
-_CASE = re.compile(r"Decide whether the answer .*?\nFact: (.*?)\n\n<answer>\n(.*)\n</answer>", re.DOTALL)
 
 
 def _known(view: View) -> dict[str, str]:
     return {key: value for text in view.texts() for key, value in _STATEMENT.findall(text)}
-
-
-def _task(view: View) -> str:
-    """The prompt, which follows any opening notices."""
-    return view.said[-1] if view.said else ""
 
 
 def apply_script(view: View) -> Message | None:
@@ -35,7 +29,7 @@ def apply_script(view: View) -> Message | None:
     )
     if found is None or "write" not in view.tools:
         return None
-    view.task, script = _task(view), json.loads(found[1])
+    view.task, script = view.last_said, json.loads(found[1])
     paths = sorted(script["reference"])
     blanks = sorted({blank for text in script["reference"].values() for blank in _BLANK.findall(text)})
     if move := view.first_new(Move("read", {"path": path}) for path in paths):
@@ -86,7 +80,7 @@ def _take_notes(view: View) -> Iterator[Move]:
 
 def answer_questions(view: View) -> Message | None:
     """Answer a list of named questions from the README and from any notes that it can find."""
-    view.task = _task(view)
+    view.task = view.last_said
     if not (keys := _QUESTION.findall(view.task)) or "`name: unknown`" not in view.task:
         return None
     moves = [Move("read", {"path": "README.md"})]
@@ -97,9 +91,3 @@ def answer_questions(view: View) -> Message | None:
     lacking = [key for key in keys if key not in known]
     move = view.first_new([*moves, *look_for(view, lacking, "")] if lacking else [])
     return move or view.say("\n".join(f"{key}: {known.get(key, 'unknown')}" for key in keys))
-
-
-def judge(view: View) -> Message | None:
-    """As a judge, it can only see whether the very words are there."""
-    case = _CASE.match(_task(view))
-    return view.say("yes" if case[1].lower() in case[2].lower() else "no") if case else None

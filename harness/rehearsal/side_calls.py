@@ -1,7 +1,4 @@
-"""The reference worker's summary: the least repetitive lines of a conversation, as many as fit.
-
-It is the same for any text. It knows nothing of what a task will need later.
-"""
+"""How the reference worker answers calls outside the conversation, in any workload: as judge and as summariser."""
 
 import re
 from collections import Counter
@@ -10,11 +7,22 @@ from harness.rehearsal.view import View
 from harness.session.messages import Message
 
 _ASKED = re.compile(r"\bsummari[sz]e\b.*?\b(\d{1,9}) characters", re.IGNORECASE)
+_CASE = re.compile(r"Decide whether the answer .*?\nFact: (.*?)\n\n<answer>\n(.*)\n</answer>", re.DOTALL)
 _WORD = re.compile(r"\w+")
 
 
+def judge(view: View) -> Message | None:
+    """It can only see whether the very words are there."""
+    if not (case := _CASE.match(view.last_said)):
+        return None
+    return view.say("yes" if case[1].lower() in case[2].lower() else "no")
+
+
 def summarise(view: View) -> Message | None:
-    """A line scores the mean rarity of its words. Of equal lines the later wins, and the order is kept."""
+    """The least repetitive lines, as many as fit. It knows nothing of what a task will need later.
+
+    A line scores the mean rarity of its words. Of equal lines the later wins, and the order is kept.
+    """
     if view.tools or not (asked := _ASKED.search(view.messages[-1].content[:500])):
         return None
     texts = [message.content for message in view.messages[:-1] if message.role != "system"]
