@@ -8,7 +8,7 @@ import sys
 from statistics import mean, median
 
 from harness.memory.recommend import standout
-from harness.memory.relevance.index import spoken
+from harness.memory.relevance.index import address_in_words
 from harness.memory.relevance.questions import questions
 from harness.memory.retrieval.retriever import ranked
 from harness.protocol.parts import build
@@ -41,7 +41,7 @@ def retrievers():
 def scorers(model=None):
     """One request for each rule, against an index of all the rules. Ties count as chance would have them."""
     topics = generate(CorpusSpec(**CORPUS)).topics
-    asked = questions({f"rules/{topic.slug}": spoken(topic.slug) for topic in topics})
+    asked = questions({f"rules/{topic.slug}": address_in_words(topic.slug) for topic in topics})
     print(f"chance: first {1 / len(topics):.2f}, mean rank {(len(topics) + 1) / 2}, of {len(topics)}")
     for spec in [{"kind": "lexical"}, *([{"kind": "logprobs", "model": model}] if model else [])]:
         scorer, firsts, ranks, usable = build("scorer", spec), [], [], []

@@ -1,6 +1,6 @@
 """Grades one cell: every measure, from events and gold alone. See docs/measures.md.
 
-An operation is a method of `_Grader` with the name that `OPERATIONS` gives it.
+An operation is a method of `_GradedCell` with the name that `OPERATIONS` gives it.
 """
 
 import math
@@ -20,7 +20,7 @@ Grade = float | int | None
 
 def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -> dict[str, Grade]:
     """The value of each measure. It never raises, whatever the events hold."""
-    cell = _Grader(events, gold)
+    cell = _GradedCell(events, gold)
     for name in in_order(measures):
         measure = measures[name]
         value = getattr(cell, measure.operation)(measure) if cell.satisfies(measure.only_if) else None
@@ -30,14 +30,14 @@ def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -
 
 def carried(measure: Measure, events: Sequence[Json], gold: Json) -> dict[str, tuple[str, str]] | None:
     """What a `carriage` measure counts among: each fact's carriage and outcome. None if nothing answered."""
-    return _Grader(events, gold).carried(measure)
+    return _GradedCell(events, gold).carried(measure)
 
 
 def _object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-class _Grader:
+class _GradedCell:
     def __init__(self, events: Sequence[Json], gold: Json) -> None:
         self.events = events
         self.facts = _object(field(gold, "facts"))

@@ -1,8 +1,8 @@
 """Addresses: the worker reads and writes articles by path, and keeps the journal."""
 
 import re
-from dataclasses import replace
-from itertools import count
+from dataclasses import asdict, replace
+from itertools import chain, count
 
 from harness.deposit.events import MemoryEvent, MemoryReadEvent
 from harness.memory.notices import NoticeQueue
@@ -53,7 +53,7 @@ class Addresses(Channel):
         )
         if article is None:
             return self.say("no_article", path=path)
-        text = self.say("article", **{name: getattr(article, name) for name in Article.__slots__})
+        text = self.say("article", **asdict(article))
         self.session.shared(NoticeQueue).saw(article.address, text)
         names = [entry.name for entry in self._knowledge.history(article.address)]
         return text + (self.say("history", names=", ".join(names[::-1][:NEWEST_ENTRIES])) if names else "")
@@ -64,11 +64,8 @@ class Addresses(Channel):
     )
     def memory_map(self, path: str = "") -> str:
         prefix = f"{tidy(path)}/".lstrip("/")
-        found = [
-            article
-            for address, article in sorted(self._knowledge.articles.items())
-            if f"{address}/".startswith(prefix)
-        ]
+        articles = self._knowledge.articles
+        found = [articles[address] for address in sorted(articles) if f"{address}/".startswith(prefix)]
         self.log_event(MemoryEvent(action="map", query=path))
         lines = [self.say("line", address=each.address, capsule=each.capsule) for each in found[:MAP_LINES]]
         lines += [self.say("more", rest=len(found) - MAP_LINES)] if len(found) > MAP_LINES else []
@@ -108,7 +105,8 @@ class Addresses(Channel):
         subjects = tuple(filter(None, map(self._address, subject.split(","))))
         stem = "-".join([today, *(re.findall(r"[a-z0-9]+", (slug or body)[:60].lower())[:6] or ["entry"])])
         taken = {entry.name for entry in journal}
-        name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        name = next(name for name in names if name not in taken)
         entry = Entry(name, f"{today}T12:00:00Z", subjects, body)
         self.session.cell.knowledge = replace(self._knowledge, journal=(*journal, entry))
         self.log_event(MemoryEvent(action="journal", address=name))
@@ -138,6 +136,5 @@ class Addresses(Channel):
         notes = [self._knowledge.articles[s].text for s in entry.subjects if s in self._knowledge.articles]
         found = _EXACT_VALUE.findall(entry.body)
         values = dict.fromkeys(quoted or word for quoted, word in found if quoted or re.search(r"\d", word))
-        return [value for value in values if notes and not any(value in note for note in notes)][
-            :MISSING_VALUES
-        ]
+        lacking = [value for value in values if not any(value in note for note in notes)]
+        return lacking[:MISSING_VALUES] if notes else []

@@ -25,9 +25,8 @@ class CheckBack(Channel):
         if call.name != "memory_write" or not isinstance(path := arguments.get("path"), str):
             return result
         address = address_of(path, self.session.cell.knowledge, self.session.workspace)
-        if address in self._asked or all(
-            each.address != address for each in touched(self._calls, self.session)
-        ):
+        worked_on = (article.address for article in touched(self._calls, self.session))
+        if address in self._asked or address not in worked_on:
             return result
         self._asked.add(address)
         self.log_event(SurfacingEvent(address=address, score=None))

@@ -11,6 +11,7 @@ from harness.session.session import Session
 TAIL = 120
 """How much of the end of a delivered text must still be in the context for it to count as present."""
 SHORTEST_EXPIRING = 24
+"""A shorter text could be found by chance, so it is not looked for, and always counts as present."""
 
 
 def fingerprint(text: str) -> str:
@@ -18,7 +19,7 @@ def fingerprint(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Line:
+class StagedLine:
     text: str
     channel: str
     score: float | None
@@ -29,7 +30,7 @@ class NoticeQueue:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.staged: dict[str, Line] = {}
+        self.staged: dict[str, StagedLine] = {}
         self.delivered: dict[str, tuple[str, int]] = {}
         """By address: the text that last reached the worker, and how many context edits came before it."""
 
@@ -45,10 +46,9 @@ class NoticeQueue:
         text, edits = self.delivered[address]
         if edits == self._session.edits or len(tail := fingerprint(text)[-TAIL:]) < SHORTEST_EXPIRING:
             return True
-        messages = [said.message for said in self._session.context]
-        context = fingerprint(
-            " ".join(t for m in messages for t in (m.content, *(c.arguments for c in m.calls)))
-        )
+        messages = [logged.message for logged in self._session.context]
+        texts = (part for each in messages for part in (each.content, *(c.arguments for c in each.calls)))
+        context = fingerprint(" ".join(texts))
         return tail in context and fingerprint(address) in context
 
     def deliver(self, frame: str) -> None:
@@ -64,7 +64,7 @@ class NoticeQueue:
 
 
 class Surfacing(Channel):
-    """A channel that speaks through the board."""
+    """A channel that stages lines in the session's queue."""
 
     wording = {
         "frame": "<project-notes>\nThese notes may bear on your work:\n{lines}\n</project-notes>",
@@ -74,13 +74,13 @@ class Surfacing(Channel):
     }
 
     @property
-    def board(self) -> NoticeQueue:
+    def queue(self) -> NoticeQueue:
         return self.session.shared(NoticeQueue)
 
     def stage(self, article: Article, form: str = "capsule", score: float | None = None) -> None:
         form = "pointer" if form == "capsule" and not article.capsule else form
         text = self.say(form, address=article.address, updated=article.updated, capsule=article.capsule)
-        self.board.staged[article.address] = Line(text, self.kind, score)
+        self.queue.staged[article.address] = StagedLine(text, self.kind, score)
 
     def before_request(self) -> None:
-        self.board.deliver(self.wording["frame"])
+        self.queue.deliver(self.wording["frame"])

@@ -19,7 +19,7 @@ RANKED, SEARCHES, ROUNDS = 20, 4, 2
 
 
 class Recall(Channel):
-    """Both paths go through `_search`, so they differ only in who writes the query."""
+    """The automatic and the deliberate path both go through `_search`, so they differ only in who writes the query."""
 
     class Options(Spec):
         path: Literal["automatic", "deliberate"] = "automatic"
@@ -86,11 +86,12 @@ class Recall(Channel):
 
     def _search(self, query: str) -> str:
         """Rank everything, and only then apply the limits."""
-        self._searches, self._rounds = self._searches + 1, self._rounds + (not self._in_round)
+        self._searches += 1
+        if not self._in_round:
+            self._rounds += 1
         self._in_round = True
-        entries, index = self.session.cell.knowledge.derived(
-            ("recall", canonical(self.options.retriever)), self._build
-        )
+        key = "recall", canonical(self.options.retriever)
+        entries, index = self.session.cell.knowledge.derived(key, self._build)
         hits = [name for name, _ in ranked(index(query))]
         for rank, name in enumerate(hits):
             self._best[name] = min(rank, self._best.get(name, rank))

@@ -26,8 +26,8 @@ def query(calls: Sequence[Call], prompts: Sequence[str]) -> str:
     """What the worker is doing: this turn's calls, then the user's messages, each newest first."""
     parts = []
     for call in reversed(calls):
-        given = map((call.parsed() or {}).get, _SUBJECTS)
-        subject = next((value for value in given if isinstance(value, str) and value.strip()), "")
+        values = map((call.parsed() or {}).get, _SUBJECTS)
+        subject = next((value for value in values if isinstance(value, str) and value.strip()), "")
         parts.append(f"{call.name} {subject[:CALL_CHARACTERS]}")
     room = PROMPT_CHARACTERS
     for prompt in reversed(prompts):
@@ -62,12 +62,9 @@ class Recommend(Surfacing):
 
         @model_validator(mode="before")
         @classmethod
-        def _one_gate(cls, data: Any) -> Any:
-            return (
-                {"standout": 1} | data
-                if isinstance(data, dict) and data.get("threshold") is not None
-                else data
-            )
+        def _threshold_replaces_standout(cls, data: Any) -> Any:
+            has_threshold = isinstance(data, dict) and data.get("threshold") is not None
+            return {"standout": 1} | data if has_threshold else data
 
         @field_validator("standout")
         @classmethod
@@ -90,22 +87,22 @@ class Recommend(Surfacing):
 
     def _rank(self, calls: Sequence[Call]) -> None:
         prompts = [
-            said.message.content for said in self.session.context if said.origin in ("prompt", "reminder")
+            logged.message.content
+            for logged in self.session.context
+            if logged.origin in ("prompt", "reminder")
         ]
-        text, options, board = query(calls, prompts), self.options, self.board
+        text, options, queue = query(calls, prompts), self.options, self.queue
         if text == self._last_query:
             return
         self._last_query = text
         scores = ranked(self._index()(text))
-        spent = board.staged.keys() | board.delivered.keys()
-        eligible = [(address, score) for address, score in scores if address not in spent]
-        consumed = max((score for address, score in scores if address in spent), default=0.0)
+        given = queue.staged.keys() | queue.delivered.keys()
+        eligible = [(address, score) for address, score in scores if address not in given]
+        consumed = max((score for address, score in scores if address in given), default=0.0)
         floored = options.consumed_floor and options.standout > 1
         ratio = standout([score for _, score in eligible], consumed if floored else 0.0)
-        offers = [
-            (address, score) for address, score in eligible[:OFFERS] if score >= (options.threshold or 0)
-        ]
-        offers = offers if ratio >= options.standout else []
+        best = eligible[:OFFERS] if ratio >= options.standout else []
+        offers = [(address, score) for address, score in best if score >= (options.threshold or 0)]
         self.log_event(
             RankingEvent(
                 options={"standout": options.standout, "threshold": options.threshold, "line": options.line},

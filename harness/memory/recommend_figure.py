@@ -8,14 +8,14 @@ from matplotlib.figure import Figure as Canvas
 from harness.canonical import Json
 from harness.protocol.presentation import Figure
 from harness.report import drawing
-from harness.report.drawing import BLUE, GREY, Drawn, Nothing
+from harness.report.drawing import BLUE, GREY, Drawn, NothingToShow
 from harness.report.evidence import Evidence
 
 
 def standout(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     found = {arm: _rankings(evidence, arm) for arm in drawing.arms_of(evidence, figure)}
     if not (rankings := {arm: each for arm, each in found.items() if each}):
-        raise Nothing("no ranking was made")
+        raise NothingToShow("no ranking was made")
     ratios = [ratio for each in rankings.values() for ratio, _ in each]
     cutoffs = [
         c["standout"] for arm in rankings for c in evidence.protocol.arms[arm].channels if "standout" in c

@@ -53,7 +53,8 @@ class Touch(Surfacing):
         self._touch(arguments)
 
     def _touch(self, value: Any) -> None:
-        known = self.board.present if self.options.resurface else self.board.delivered.__contains__
+        queue, resurface = self.queue, self.options.resurface
         for article in touched(value, self.session):
-            if not known(article.address):
+            known = queue.present(article.address) if resurface else article.address in queue.delivered
+            if not known:
                 self.stage(article)

@@ -20,7 +20,7 @@ def follow_notices(view: View, subject: str) -> Iterator[Move]:
 
 
 def look_for(view: View, wanted: Sequence[str], place: str) -> Iterator[Move]:
-    """Try what it was pointed to, and then, if it is in the mood, search unasked."""
+    """Try what it was pointed to, and then, if that habit shows, search unasked."""
     pointers = [text for text in view.said if text != view.task and len(text) < 500]
     heeded = " ".join(pointers) if view.tends(view.habits.follows_notice, "pointer") else ""
     curious = view.tends(view.habits.searches_unasked, "search")

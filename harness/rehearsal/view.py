@@ -62,6 +62,10 @@ class View:
         """Whether a habit shows on this occasion. Asking twice gives the same answer."""
         return self.draws(*occasion).chance(probability)
 
+    def slipped(self, value: str, *occasion: object) -> str:
+        """A value as it copies it out: now and then, without the last character."""
+        return value[:-1] if self.tends(self.habits.slips, "slip", *occasion) else value
+
     def draws(self, *occasion: object) -> Draws:
         return Draws(self.task, *occasion)
 

@@ -7,7 +7,7 @@ from harness.canonical import Json
 from harness.errors import BadInput
 from harness.protocol.presentation import Figure
 from harness.release.observations import collect
-from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, Nothing, rows_of
+from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, NothingToShow, rows_of
 from harness.report.evidence import Evidence
 from verifier.admission.gates import show
 
@@ -17,7 +17,7 @@ def gates(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     try:
         found = collect(evidence.deposit).quality()["gates"]
     except BadInput as reason:
-        raise Nothing(str(reason)) from None
+        raise NothingToShow(str(reason)) from None
     canvas.set_figheight(0.9 + 0.21 * len(found))
     axes = canvas.subplots()
     for row, gate in enumerate(found):

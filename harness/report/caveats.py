@@ -31,10 +31,9 @@ def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "No worker was called. The results show what each channel delivers.",
         )
     elif protocol.rehearsal:
+        role = " as the worker" if protocol.judge else ""
         yield (
-            "Anything about a language model as the worker."
-            if protocol.judge
-            else "Anything about a language model.",
+            f"Anything about a language model{role}.",
             "The reference worker is a program with fixed habits. Its results show that the study runs, "
             "and what each channel delivers.",
         )

@@ -49,7 +49,7 @@ STYLE: dict[Any, Any] = {
 }
 
 
-class Nothing(Exception):
+class NothingToShow(Exception):
     """The deposit has nothing for this figure to show. The message says what is lacking."""
 
 
@@ -61,7 +61,7 @@ class Drawn(NamedTuple):
     """A finding of the figure that no claim carries, and that the first screen must not hide."""
 
 
-def text(name: str, most: int = 28) -> str:
+def short(name: str, most: int = 28) -> str:
     """A name on one line, fit for XML. A long one loses its middle, as names tend to differ at the ends."""
     line = re.sub("[\ufffe\uffff]", "\ufffd", " ".join(printable(name).split()))
     return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
@@ -80,18 +80,18 @@ def measure_of(evidence: Evidence, figure: Figure) -> str:
     """The figure's measure, or else the first claim's. Some cell must have a value for it."""
     measure = figure.measure or next(iter(evidence.measures), None)
     if measure is None or not any(evidence.values(arm, measure) for arm in arms_of(evidence, figure)):
-        raise Nothing("no cell has a value")
+        raise NothingToShow("no cell has a value")
     return measure
 
 
 def axis_label(evidence: Evidence, measure: str) -> str:
-    counted = evidence.protocol.rehearsal and evidence.protocol.measures[measure].sum == "tokens"
-    return text(evidence.label(measure), 48) + " (estimated)" * counted
+    estimated = evidence.protocol.rehearsal and evidence.protocol.measures[measure].sum == "tokens"
+    return short(evidence.label(measure), 48) + (" (estimated)" if estimated else "")
 
 
 def rows_of(axes: Axes, names: Sequence[str]) -> None:
     """A named row for each, from the top."""
-    axes.set_yticks(range(len(names)), [text(name) for name in names])
+    axes.set_yticks(range(len(names)), [short(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -103,7 +103,7 @@ def plain_ticks() -> FuncFormatter:
 
 def legend(canvas: Canvas, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Above the axes, in room of its own."""
-    labels = [text(name, 22) for name in names]
+    labels = [short(name, 22) for name in names]
     columns = max(1, min(len(labels), 76 // (max(map(len, labels)) + 7)))
     canvas.set_figheight(canvas.get_figheight() + 0.2 * math.ceil(len(labels) / columns))
     canvas.legend(
@@ -127,20 +127,19 @@ def packed(samples: Sequence[Sequence[float]]) -> list[list[tuple[float, float]]
         return None
     depth = max(3, math.ceil(math.sqrt(most / 3)))
     step = min(span / 46, 0.7 * gap / math.ceil(most / depth))
+
+    def place(value: float, index: int, count: int) -> tuple[float, float]:
+        """A block is `depth` dots high, and centred on its value and on its row."""
+        column, row = divmod(index, depth)
+        columns, rows = math.ceil(count / depth), min(count, depth)
+        return value + (column - (columns - 1) / 2) * step, (row - (rows - 1) / 2) * 0.6 / depth
+
     return [
-        [
-            (
-                value + (index // depth - (count - 1) // depth / 2) * step,
-                (index % depth - (min(count, depth) - 1) / 2) * 0.6 / depth,
-            )
-            for value, count in tally.items()
-            for index in range(count)
-        ]
-        for tally in counts
+        [place(value, i, count) for value, count in tally.items() for i in range(count)] for tally in counts
     ]
 
 
-def centre(evidence: Evidence, arm: str, measure: str) -> tuple[float, float, float]:
+def mean_and_reach(evidence: Evidence, arm: str, measure: str) -> tuple[float, float, float]:
     """An arm's mean, and how far its interval reaches below and above. NaN, which draws nothing, if empty."""
     if not (values := evidence.values(arm, measure)):
         return math.nan, 0, 0
@@ -150,8 +149,6 @@ def centre(evidence: Evidence, arm: str, measure: str) -> tuple[float, float, fl
     else:
         found = estimate("mean", values=values, level=level)
     mean = found["estimate"]
-    return (
-        (mean, 0, 0)
-        if found["low"] is None
-        else (mean, max(0, mean - found["low"]), max(0, found["high"] - mean))
-    )
+    if found["low"] is None:
+        return mean, 0, 0
+    return mean, max(0, mean - found["low"]), max(0, found["high"] - mean)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure as Canvas
 from harness.canonical import Json
 from harness.protocol.presentation import FIGURE_OF_OPTION, FIGURES, Figure
 from harness.report import words
-from harness.report.drawing import GREY, STYLE, WIDTH, Drawn, Nothing
+from harness.report.drawing import GREY, STYLE, WIDTH, Drawn, NothingToShow
 from harness.report.evidence import Evidence
 
 _UNDATED: dict[str, Json] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -20,6 +20,8 @@ _UNDATED: dict[str, Json] = {"svg": {"Date": None}, "pdf": {"CreationDate": None
 
 @dataclass(frozen=True)
 class Plate:
+    """A figure as the page prints it: drawn, saved and captioned."""
+
     name: str
     caption: str
     files: dict[str, bytes] = field(default_factory=dict)
@@ -63,7 +65,7 @@ def _plate(name: str, evidence: Evidence, figure: Figure) -> Plate:
         files = {kind: _saved(canvas, kind) for kind in _UNDATED}
         caption = f"{figure.caption} {drawn.caption}".strip()
         return Plate(name, caption, files, drawn.slider and drawn.slider(), drawn.warning)
-    except Nothing as reason:
+    except NothingToShow as reason:
         return Plate(name, f"The {figure.kind} figure has nothing to show: {reason}.")
     except Exception as error:
         return Plate(name, f"The {figure.kind} figure could not be drawn ({type(error).__name__}).")

@@ -13,7 +13,7 @@ from harness.numerals import cell_value
 from harness.protocol.claims import CORNERS
 from harness.protocol.presentation import Figure
 from harness.report import drawing, words
-from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, Nothing, text
+from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, NothingToShow, short
 from harness.report.evidence import Evidence
 
 MOST_CLAIMS = 40
@@ -34,14 +34,14 @@ def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         unit = {"factorial": "log odds", "one arm": alone}.get(design, compared)
         panels[entry["status"], entry["measure"], unit].append(entry)
     if not any(entry["estimate"] is not None for entry in entries):
-        raise Nothing("no claim has an estimate")
+        raise NothingToShow("no claim has an estimate")
     heights = [len(panel) for panel in panels.values()]
     canvas.set_figheight(0.2 + 0.72 * len(heights) + 0.25 * sum(heights))
     canvas.set_layout_engine("constrained", h_pad=0.09, hspace=0)
     grid = canvas.subplots(len(panels), squeeze=False, height_ratios=heights)
     for (axes,), ((status, measure, unit), panel) in zip(grid, panels.items(), strict=True):
         apart = "" if status == "confirmatory" else f"{status.capitalize()} · "
-        title = textwrap.fill(f"{apart}{text(evidence.label(measure), 72)} · {unit}", 56)
+        title = textwrap.fill(f"{apart}{short(evidence.label(measure), 72)} · {unit}", 56)
         axes.set_title(title, color=GREY, size=8.5, pad=3)
         canvas.set_figheight(canvas.get_figheight() + 0.15 * title.count("\n"))
         _intervals(axes, panel)
@@ -110,18 +110,15 @@ def dots(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
 
 def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     measure, against = drawing.measure_of(evidence, figure), figure.against or "tokens"
-    arms = [
-        a
-        for a in drawing.arms_of(evidence, figure)
-        if evidence.values(a, measure) and evidence.values(a, against)
-    ]
+    chosen = drawing.arms_of(evidence, figure)
+    arms = [arm for arm in chosen if evidence.values(arm, measure) and evidence.values(arm, against)]
     if not arms:
-        raise Nothing(f"no arm has values for both {measure} and {against}")
+        raise NothingToShow(f"no arm has values for both {measure} and {against}")
     axes, handles = canvas.subplots(), []
     points = {}
     for index, arm in enumerate(arms):
-        x, left, right = drawing.centre(evidence, arm, against)
-        y, below, above = drawing.centre(evidence, arm, measure)
+        x, left, right = drawing.mean_and_reach(evidence, arm, against)
+        y, below, above = drawing.mean_and_reach(evidence, arm, measure)
         points[arm] = x, y
         look = drawing.look(index)
         axes.errorbar(x, y, [[below], [above]], [[left], [right]], color=look["color"], lw=0.8, alpha=0.55)
@@ -138,15 +135,12 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
 def _overlapping(axes: Axes, points: dict[str, tuple[float, float]]) -> list[list[str]]:
     """Groups of arms so close that one mark hides much of another."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    mark_width, mark_height = (right - left) / 100, (top - bottom) / 50
     groups: dict[tuple[float, float], list[str]] = defaultdict(list)
     for arm, (x, y) in points.items():
-        near = (
-            (a, b)
-            for a, b in groups
-            if abs(x - a) < (right - left) / 100 and abs(y - b) < (top - bottom) / 50
-        )
+        near = ((a, b) for a, b in groups if abs(x - a) < mark_width and abs(y - b) < mark_height)
         groups[next(near, (x, y))].append(arm)
-    return [arms for arms in groups.values() if arms[1:]]
+    return [arms for arms in groups.values() if len(arms) > 1]
 
 
 def crossover(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
@@ -155,12 +149,11 @@ def crossover(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     lines: dict[str, dict[str, str]] = defaultdict(dict)
     for arm, each in levels.items():
         if factor in each:
-            lines[", ".join(level for name, level in each.items() if name != factor) or factor][
-                each[factor]
-            ] = arm
+            other_levels = ", ".join(level for name, level in each.items() if name != factor)
+            lines[other_levels or factor][each[factor]] = arm
     if not lines:
-        raise Nothing("no arm has a level of the factor")
-    _lines(canvas, evidence, drawing.measure_of(evidence, figure), lines).set_xlabel(text(factor))
+        raise NothingToShow("no arm has a level of the factor")
+    _lines(canvas, evidence, drawing.measure_of(evidence, figure), lines).set_xlabel(short(factor))
     return Drawn(f"Each arm’s mean at each level of {factor}, {_descriptive(evidence)}")
 
 
@@ -169,7 +162,7 @@ def factorial(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     claims = [claim for claim in evidence.protocol.claims.values() if claim.factorial]
     arms = figure.arms or (claims[0].arms if claims else [])
     if len(arms) != len(CORNERS):
-        raise Nothing("it needs a factorial claim, or four arms")
+        raise NothingToShow("it needs a factorial claim, or four arms")
     neither, a, b, both = arms
     chosen = figure.model_copy(update={"measure": figure.measure or (claims[0].measure if claims else None)})
     sides = f"without {a}", f"with {a}"
@@ -191,12 +184,11 @@ def _lines(canvas: Canvas, evidence: Evidence, measure: str, lines: dict[str, di
     for index, line in enumerate(lines.values()):
         shift = (index - (len(lines) - 1) / 2) * min(0.04, 0.4 / len(lines))
         xs = [x + shift for x, place in enumerate(places) if place in line]
-        ys, *reach = zip(
-            *(drawing.centre(evidence, line[p], measure) for p in places if p in line), strict=True
-        )
+        means = [drawing.mean_and_reach(evidence, line[place], measure) for place in places if place in line]
+        ys, *reach = zip(*means, strict=True)
         handles.append(axes.errorbar(xs, ys, reach, lw=1.4, elinewidth=0.8, **drawing.look(index))[0])
     axes.set_xticks(
-        range(len(places)), [text(place, max(6, 64 // len(places))) for place in places], color=INK
+        range(len(places)), [short(place, max(6, 64 // len(places))) for place in places], color=INK
     )
     axes.set(xlim=(-0.4, len(places) - 0.6), ylabel=drawing.axis_label(evidence, measure))
     axes.yaxis.set_major_formatter(drawing.plain_ticks())

@@ -66,19 +66,13 @@ def transcript(events: Iterable[Json]) -> list[TranscriptItem]:
                 )
                 items.append(TranscriptItem("session", f"{opening} tools: {names}"))
             case {"type": "usage", "tokens": int(tokens)}:
-                how = (
-                    " (reserved; none reported)"
-                    if event.get("unknown")
-                    else " (estimated)" * bool(event.get("estimated"))
-                )
+                how = " (estimated)" if event.get("estimated") else ""
+                how = " (reserved; none reported)" if event.get("unknown") else how
                 items.append(TranscriptItem("usage", f"call {event.get('call')}: {tokens:,} tokens{how}"))
             case {"type": "ranking", "standout": float() | int() | None as ratio, "offered": list(offered)}:
                 outcome = f"offered {', '.join(map(str, offered))}" if offered else "nothing offered"
-                items.append(
-                    TranscriptItem(
-                        "ranking", f"ranking: standout {'∞' if ratio is None else f'{ratio:.3f}'}, {outcome}"
-                    )
-                )
+                shown = "∞" if ratio is None else f"{ratio:.3f}"
+                items.append(TranscriptItem("ranking", f"ranking: standout {shown}, {outcome}"))
             case {"type": "file", "content": str(content)}:
                 items.append(
                     TranscriptItem("file", f"file left at {event.get('path')}", content, message=True)
@@ -100,7 +94,7 @@ def _message(event: Json) -> TranscriptItem:
 
 
 def _surface(item: TranscriptItem, address: str, channel: str) -> bool:
-    """Mark the line of a message that names an address: for choice, one whose first word it is."""
+    """Mark the line of a message that names an address: preferably one whose first word it is."""
     lines = {index: line for index, (line, by) in enumerate(item.lines()) if address in line and not by}
     if not lines:
         return False

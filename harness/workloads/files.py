@@ -12,11 +12,11 @@ MAX_MATCHES = 50
 MAX_LINE = 300
 MAX_FILE = 2**20
 
-Name = Literal["read", "list", "grep", "write", "edit"]
+ToolName = Literal["read", "list", "grep", "write", "edit"]
 
 
 class FileOptions(Spec):
-    tools: list[Name] = ["read", "list", "grep", "write", "edit"]
+    tools: list[ToolName] = ["read", "list", "grep", "write", "edit"]
     read_window: Annotated[int, Field(ge=200)] = 16_000
     """How many characters one `read` returns."""
 
@@ -47,9 +47,8 @@ class Files(Toolbox):
     def read(self, path: str, offset: int = 0) -> str:
         text, start = self.workspace.text(self._file(path)), max(offset, 0)
         end = start + self.options.read_window
-        return text[start:end] + (
-            self.say("more", rest=len(text) - end, offset=end) if end < len(text) else ""
-        )
+        more = self.say("more", rest=len(text) - end, offset=end) if end < len(text) else ""
+        return text[start:end] + more
 
     @tool("List a folder.", path="The folder; the repository's root by default")
     def list_(self, path: str = "") -> str:
@@ -69,7 +68,7 @@ class Files(Toolbox):
             f"{name}:{number}: {line[:MAX_LINE]}"
             for name in self.workspace.under(self._existing(path))
             for number, line in enumerate(self.workspace.text(name).split("\n"), 1)
-            if any(map(line.lower().__contains__, wanted))
+            if any(text in line.lower() for text in wanted)
         ]
         if len(found) > MAX_MATCHES:
             found[MAX_MATCHES:] = [self.say("more_matches", rest=len(found) - MAX_MATCHES)]

@@ -31,7 +31,7 @@ class TracedCall(Spec):
     arguments: dict[str, JsonValue] = {}
 
 
-class Turn(Spec):
+class TracedTurn(Spec):
     prompt: str | None = None
     """What the user said just before this turn, if anything."""
     calls: list[TracedCall] = []
@@ -43,7 +43,7 @@ class Trace(Workload):
         """A generated store."""
         store: notes.Notes | None = None
         """Or your own."""
-        turns: Annotated[list[Turn], Field(min_length=1)] | None = None
+        turns: Annotated[list[TracedTurn], Field(min_length=1)] | None = None
         """Your own trace. Without one, each repetition generates `length` turns."""
         length: Annotated[int, Field(ge=1, le=10_000)] = 52
         files: list[str] = []
@@ -80,10 +80,10 @@ class Trace(Workload):
         with cell.session("trace", Workspace(cell.instance.files)) as session:
             for number, turn in enumerate(cell.instance.gold["turns"], 1):
                 session.record(TurnEvent(number=number, calls=turn["calls"]))
-                _play_turn(session, Turn.model_validate(turn))
+                _play_turn(session, TracedTurn.model_validate(turn))
 
 
-def _play_turn(session: Session, turn: Turn) -> None:
+def _play_turn(session: Session, turn: TracedTurn) -> None:
     """Channels see each call as they would live. Only their own tools really run."""
     channels = session.cell.channels
     if turn.prompt:
@@ -104,7 +104,7 @@ def _play_turn(session: Session, turn: Turn) -> None:
         channel.before_request()
 
 
-def _generated(draws: Draws, length: int) -> Iterator[Turn]:
+def _generated(draws: Draws, length: int) -> Iterator[TracedTurn]:
     """Ordinary work on the generated project: a request now and then, and reads and greps between."""
     words = " ".join(vocabulary.BACKGROUND + vocabulary.CHATTER).replace("{", "").replace("}", "").split()
     for number in range(length):
@@ -114,4 +114,6 @@ def _generated(draws: Draws, length: int) -> Iterator[Turn]:
         )
         read = TracedCall(name="read", arguments={"path": f"src/{area}/{name}.py"})
         grep = TracedCall(name="grep", arguments={"pattern": f"{draws.choice(words)} {draws.choice(words)}"})
-        yield Turn(prompt=None if number % TURNS_PER_PROMPT else request, calls=[draws.choice([read, grep])])
+        yield TracedTurn(
+            prompt=None if number % TURNS_PER_PROMPT else request, calls=[draws.choice([read, grep])]
+        )

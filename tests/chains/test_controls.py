@@ -43,7 +43,7 @@ def test_the_share_decides_and_no_trap_is_no_score(tmp_path, monkeypatch, unvali
     reasons = iter(["the first cold cell fails it"])
 
     def grade(self, stage, files, values):
-        verdicts = dict.fromkeys(getattr(self.chain.story.checks, stage))
+        verdicts = dict.fromkeys(getattr(self.chain.spec.checks, stage))
         return verdicts | ({"name_has_prefix": next(reasons, None)} if stage == "probe" else {})
 
     monkeypatch.setattr(Grader, "grade", grade)

@@ -35,14 +35,14 @@ def test_freezing_loads_nothing_and_a_run_refuses_before_it_begins(
 def test_the_disk_cache_is_bounded_and_any_damage_is_a_miss(tmp_path, monkeypatch):
     monkeypatch.setattr(embedder, "ON_DISK", 2)
     unit = np.array([0.6, 0.8], np.float32)
-    shelf = embedder.Shelf(tmp_path / "cache")
+    shelf = embedder.DiskCache(tmp_path / "cache")
     for key, vector in (("old", unit), ("new", unit), ("bent", unit * 2)):
         shelf.put(key, vector)
-    again = embedder.Shelf(tmp_path / "cache")
+    again = embedder.DiskCache(tmp_path / "cache")
     assert (again.get("new") == unit).all() and again.get("old") is again.get("bent") is None
 
     (tmp_path / "junk").write_bytes(b"junk" * 999)
     for path in (tmp_path / "junk", tmp_path / "junk/below"):
-        broken = embedder.Shelf(path)
+        broken = embedder.DiskCache(path)
         broken.put("new", unit)
         assert broken.get("new") is None

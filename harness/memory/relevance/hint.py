@@ -8,8 +8,9 @@ from pydantic import Field
 
 from harness.canonical import Json
 from harness.deposit.events import ChargeEvent, HintEvent, SurfacingEvent
+from harness.deposit.spend import Charge
 from harness.draws import Draws
-from harness.memory.relevance.index import MAX_ENTRIES, Index, spoken
+from harness.memory.relevance.index import MAX_ENTRIES, MemoryIndex, address_in_words
 from harness.memory.relevance.questions import WORDING, Framing, questions, ranking
 from harness.protocol.base import Spec
 from harness.protocol.parts import ScorerSpec, build
@@ -35,7 +36,7 @@ class Budgets(Spec):
 class Relevance(Channel):
     class Options(Spec):
         scorer: ScorerSpec
-        index: Index | None = None
+        index: MemoryIndex | None = None
         """Without one, each article is described by the words of its address."""
         triggers: Budgets = Budgets()
         rows: Annotated[int, Field(ge=1)] = 10
@@ -65,12 +66,17 @@ class Relevance(Channel):
         return super().tools() if self.options.triggers.tool else []
 
     def start(self) -> None:
-        self._cold = True
+        self._first_prompt_due = True
 
     def after_prompt(self, prompt: str) -> None:
-        answered = any(said.origin == "model" for said in self.session.context)
-        if self._cold and not answered and len(text := prompt.strip()) >= SHORTEST_PROMPT and text[0] != "/":
-            self._cold = False
+        answered = any(logged.origin == "model" for logged in self.session.context)
+        if (
+            self._first_prompt_due
+            and not answered
+            and len(text := prompt.strip()) >= SHORTEST_PROMPT
+            and text[0] != "/"
+        ):
+            self._first_prompt_due = False
             self._offer("cold_start", text[:PROMPT_CHARACTERS], "request")
 
     def after_shed(self) -> None:
@@ -137,7 +143,7 @@ class Relevance(Channel):
         """Only the addresses are taken from the store, so no content can reach a scorer from here."""
         addresses = self.session.cell.knowledge.articles.keys()
         if self.options.index is None:
-            return {address: spoken(address) for address in sorted(addresses)}
+            return {address: address_in_words(address) for address in sorted(addresses)}
         return {entry["id"]: entry["desc_en"] for entry in self.options.index if entry["id"] in addresses}
 
     def _score(self, state: str, described: dict[str, str], framing: Framing, seconds: float) -> Json:
@@ -154,9 +160,10 @@ class Relevance(Channel):
             cell.meter.reserve(most)
         result: Json = cell.recorded("scorer", request, ask)
         if most:
-            charge = most._replace(**{key: result[key] for key in most._fields if result[key] is not None})
-            charge = charge._replace(usd=charge.usd or None) if most.usd is None else charge
-            cell.meter.settle(
-                ChargeEvent(**cell.meter.charged(charge), session=self.session.name, channel=self.kind)
-            )
+            tokens = most.tokens if result["tokens"] is None else result["tokens"]
+            usd = most.usd if result["usd"] is None else result["usd"]
+            if most.usd is None and not usd:
+                usd = None  # A scorer with no prices that reports no cost has an unknown one.
+            charged = cell.meter.charged(Charge(tokens, usd))
+            cell.meter.settle(ChargeEvent(**charged, session=self.session.name, channel=self.kind))
         return result

@@ -20,7 +20,7 @@ _NOT_PROSE = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$|^(```|~~~).*?^\1", re.DOTA
 _HEADING = re.compile(r"^#{1,6}[ \t]+(\S.*)$", re.MULTILINE)
 
 
-def spoken(address: str) -> str:
+def address_in_words(address: str) -> str:
     """A description that says no more than the id does."""
     return " ".join(re.findall(r"[^\W_]+", address)) or address
 
@@ -52,11 +52,11 @@ def entries(index: Any) -> list[Json]:
     return found
 
 
-def _needed(index: Any) -> list[Json]:
+def _without_paths(index: Any) -> list[Json]:
     return [{"id": entry["id"], "desc_en": entry["desc_en"]} for entry in entries(index)]
 
 
-Index = Annotated[list[dict[str, str]], BeforeValidator(_needed)]
+MemoryIndex = Annotated[list[dict[str, str]], BeforeValidator(_without_paths)]
 """As a protocol gives it. Paths are dropped, so they reach no lock."""
 
 
@@ -101,7 +101,7 @@ def _draft(name: str, path: Path) -> Json:
     """The first heading, or else the id. Never the capsule or the prose, which may hold an answer."""
     if heading := _HEADING.search(_NOT_PROSE.sub("", read_text(path))):
         return {"id": name, "desc_en": heading[1].strip()[:LONGEST_DESCRIPTION], "desc_src": "heading"}
-    return {"id": name, "desc_en": spoken(name), "desc_src": "id"}
+    return {"id": name, "desc_en": address_in_words(name), "desc_src": "id"}
 
 
 def differences(earlier: Sequence[Json], now: Sequence[Json]) -> list[str]:

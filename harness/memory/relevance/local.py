@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,10 +51,10 @@ class CommandScorer(Scorer):
 
     def score(self, state: str, questions: Questions, seconds: float) -> Scoring:
         with tempfile.TemporaryDirectory() as folder:
-            files = Path(folder, "state.json"), Path(folder, "questions.json")
-            files[0].write_bytes(canonical(state))
-            files[1].write_bytes(canonical({name: each.as_json() for name, each in questions.items()}))
-            asking = ["ask", "--state", str(files[0]), "--questions", str(files[1])]
+            state_file, questions_file = Path(folder, "state.json"), Path(folder, "questions.json")
+            state_file.write_bytes(canonical(state))
+            questions_file.write_bytes(canonical({name: each.as_json() for name, each in questions.items()}))
+            asking = ["ask", "--state", str(state_file), "--questions", str(questions_file)]
             outcome = Sandbox(isolated=False).run(
                 [*self.options.command, *asking, "--timeout", f"{seconds:g}"],
                 Path.cwd(),
@@ -65,17 +66,11 @@ class CommandScorer(Scorer):
             raise ScorerFailed(f"the scorer did not finish within {seconds:g} seconds", outcome.err.text)
         if outcome.code:
             raise ScorerFailed(f"the scorer exited with status {outcome.code}", outcome.err.text)
-        match _parsed(outcome.out.text):
-            case {"ok": True, "results": dict(results)}:
-                return Scoring({name: _yes(row) for name, row in results.items()})
+        with suppress(ValueError, RecursionError):
+            match json.loads(outcome.out.text):
+                case {"ok": True, "results": dict(results)}:
+                    return Scoring({name: _yes(row) for name, row in results.items()})
         raise ScorerFailed("the scorer's output does not keep the contract", outcome.out.text)
-
-
-def _parsed(output: str) -> Any:
-    try:
-        return json.loads(output)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _yes(row: Any) -> Any:

@@ -36,7 +36,7 @@ class Embedder:
         draft = Tokenizer.from_str(tokenizer.decode())
         draft.padding, draft.truncation = None, Truncation(max_length=max_tokens)
         self._tokenizer = draft.compile()
-        self._name, self._shelf = name, Shelf(cache_folder() / "embeddings-1.sqlite")
+        self._name, self._disk = name, DiskCache(cache_folder() / "embeddings-1.sqlite")
         self._cached = lru_cache(IN_MEMORY)(self._fetch)
 
     def __call__(self, text: str) -> Vector:
@@ -44,8 +44,8 @@ class Embedder:
 
     def _fetch(self, text: str) -> Vector:
         key = digest([self._name, text])
-        if (vector := self._shelf.get(key)) is None:
-            self._shelf.put(key, vector := self._compute(text))
+        if (vector := self._disk.get(key)) is None:
+            self._disk.put(key, vector := self._compute(text))
         return vector
 
     def _compute(self, text: str) -> Vector:
@@ -65,7 +65,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prereg-harness"
 
 
-class Shelf:
+class DiskCache:
     """The newest vectors, on disk. It only saves time, so whatever goes wrong with it is a miss."""
 
     def __init__(self, path: Path) -> None:

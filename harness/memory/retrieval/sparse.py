@@ -37,7 +37,7 @@ class Sparse(Retriever):
         def scores(query: str) -> dict[str, float]:
             raw: dict[int, float] = defaultdict(float)
             most = 0.0
-            for term in sorted(set(filter(postings.__contains__, terms(query)))):
+            for term in sorted(postings.keys() & terms(query)):
                 holders, counts = postings[term][::2], postings[term][1::2]
                 idf = math.log(1 + (len(names) - len(holders) + 0.5) / (len(holders) + 0.5))
                 most += idf

@@ -43,14 +43,11 @@ class Compaction(Shedding):
                 self.rewrite("compact", [*filter(pinned, span), summary, *context[len(span) :]])
                 return
 
-    @property
-    def _characters(self) -> int:
+    def _ask(self) -> str:
         """The summary and the fresh messages together make up the low share."""
         cap = self.session.cell.meter.profile.max_output * SUMMARY_SHARE_OF_OUTPUT
-        return int(min(cap, (self.options.low - self.options.fresh) * self.budget)) * CHARACTERS_PER_TOKEN
-
-    def _ask(self) -> str:
-        return self.say("ask", characters=self._characters)
+        tokens = int(min(cap, (self.options.low - self.options.fresh) * self.budget))
+        return self.say("ask", characters=tokens * CHARACTERS_PER_TOKEN)
 
     def _fitting(self, messages: list[LoggedMessage], room: int) -> list[LoggedMessage]:
         """The oldest batches that one call can read. The rest wait for the next summary."""

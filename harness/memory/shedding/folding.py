@@ -71,7 +71,7 @@ class Folding(Shedding):
         offset="The character to start at",
     )
     def fold_peek(self, id: str, offset: int = 0) -> str:
-        parts = self._recover(self._fold(id))
+        parts = self._checked_parts(self._fold_named(id))
         source = "".join(self.say("part", role=each.message.role, text=self._text(each)) for each in parts)
         page = min(
             int(self.budget * PAGE_SHARE) * CHARACTERS_PER_TOKEN,
@@ -83,23 +83,26 @@ class Folding(Shedding):
 
     @tool("Put what a fold holds back in place of its brief, until room is next needed.", id="The fold")
     def fold_expand(self, id: str) -> str:
-        fold, context = self._fold(id), self.session.context
-        if (at := next((i for i, said in enumerate(context) if said is fold.brief), None)) is None:
+        fold, context = self._fold_named(id), self.session.context
+        if (at := next((i for i, logged in enumerate(context) if logged is fold.brief), None)) is None:
             raise ToolError(self.say("hidden", name=fold.name))
-        ids = [call.id for said in (*context, *fold.parts) for call in said.message.calls]
+        ids = [call.id for logged in (*context, *fold.parts) for call in logged.message.calls]
         reused = len(set(ids)) < len(ids)  # A server may give out an id again once it has been shed.
         if reused or self.size + self.tokens(fold.parts) > self.options.high * self.budget:
             raise ToolError(self.say("stuck", name=fold.name))
-        self.rewrite("expand", [*context[:at], *self._recover(fold), *context[at + 1 :]])
+        self.rewrite("expand", [*context[:at], *self._checked_parts(fold), *context[at + 1 :]])
         return self.say("expanded", name=fold.name)
 
     def relieve(self, older: int) -> None:
-        """One commit: however many folds it makes, the context is rewritten once, to spare a prefix cache."""
+        """However many folds it makes, the context is rewritten once, to spare a prefix cache."""
         context = self.session.context
         folded, fresh = self._consolidated(self._stalest_folded(context[:older])), context[older:]
         if self.size - self.tokens(context[:older]) + self.tokens(folded) > self.options.high * self.budget:
+            # That was not enough, so all that lies between pinned messages is folded, briefs included.
             runs = [list(run) for _, run in groupby(folded, pinned)]
-            folded = [said for run in runs for said in (run if self._stays(run) else [self._make(run)])]
+            folded = [
+                logged for run in runs for logged in (run if self._stays(run) else [self._new_fold(run)])
+            ]
         self.rewrite("commit", folded + fresh)
 
     def _stays(self, span: list[LoggedMessage]) -> bool:
@@ -115,25 +118,26 @@ class Folding(Shedding):
             if excess <= 0 or pinned(batch[0]) or batch[0].id in self._by_brief:
                 done, span = done + span + batch, []
             elif not self._stays(span := span + batch):
-                done.append(self._make(span))
+                done.append(self._new_fold(span))
                 excess, span = excess - self.tokens(span) + self.tokens(done[-1:]), []
         return done + span
 
     def _consolidated(self, messages: list[LoggedMessage]) -> list[LoggedMessage]:
+        """Each run of enough briefs of one depth becomes a single, deeper fold."""
         size = self.options.consolidate_after
         done: list[LoggedMessage] = []
-        for said in messages:
-            done.append(said)
+        for logged in messages:
+            done.append(logged)
             while len(done) >= size and self._depth(done[-1]) and len({*map(self._depth, done[-size:])}) == 1:
-                done[-size:] = [self._make(done[-size:])]
+                done[-size:] = [self._new_fold(done[-size:])]
         return done
 
-    def _depth(self, said: LoggedMessage) -> int:
-        return self._by_brief[said.id].depth if said.id in self._by_brief else 0
+    def _depth(self, logged: LoggedMessage) -> int:
+        return self._by_brief[logged.id].depth if logged.id in self._by_brief else 0
 
-    def _make(self, parts: list[LoggedMessage]) -> LoggedMessage:
+    def _new_fold(self, parts: list[LoggedMessage]) -> LoggedMessage:
         """A new fold's brief. It is the two ends of the text, with the titles of any folds inside."""
-        inner = [self._by_brief[said.id] for said in parts if said.id in self._by_brief]
+        inner = [self._by_brief[logged.id] for logged in parts if logged.id in self._by_brief]
         texts = (self._entry(self._by_brief[s.id]) if self._depth(s) else self._text(s) for s in parts)
         text, name = "\n".join(texts), f"f{len(self.folds) + 1}"
         if len(text) > self.options.brief:
@@ -143,7 +147,7 @@ class Folding(Shedding):
             title = self.say("group", first=inner[0].name, last=inner[-1].name)
         else:
             title = max(map(self._text, parts), key=len).lstrip()[:TITLE].partition("\n")[0]
-        holds = [said.id for said in parts] if self.options.recovery else None
+        holds = [logged.id for logged in parts] if self.options.recovery else None
         message = Message("user", self.say("brief", name=name, brief=text))
         brief = self.session.add(message, "notice", aside=True, channel=self.kind, holds=holds)
         fold = Fold(name, title, parts, brief, 1 + max(map(self._depth, parts)))
@@ -153,20 +157,22 @@ class Folding(Shedding):
     def _entry(self, fold: Fold) -> str:
         return self.say("entry", name=fold.name, title=fold.title)
 
-    def _text(self, said: LoggedMessage) -> str:
-        calls = (self.say("call", name=call.name, arguments=call.arguments) for call in said.message.calls)
-        return "\n".join(filter(None, (said.message.content, *calls)))
+    def _text(self, logged: LoggedMessage) -> str:
+        calls = (self.say("call", name=call.name, arguments=call.arguments) for call in logged.message.calls)
+        return "\n".join(filter(None, (logged.message.content, *calls)))
 
-    def _fold(self, name: str) -> Fold:
+    def _fold_named(self, name: str) -> Fold:
         if name.strip() not in self.folds:
             raise ToolError(self.say("unknown", name=name))
         return self.folds[name.strip()]
 
-    def _recover(self, fold: Fold) -> list[LoggedMessage]:
+    def _checked_parts(self, fold: Fold) -> list[LoggedMessage]:
         """A fold's parts, once each has been matched to the digest of its line in the event log."""
-        logged = {event["id"]: event for event in self.session.cell.log.events if event["type"] == "message"}
-        for said in fold.parts:
-            line = canonical(logged[said.id] | {"content": said.message.content})
-            if sha256(line) != said.line.digest:
-                raise Ended("tool_error", f"message {said.id} in fold {fold.name} does not match its digest")
+        events = {event["id"]: event for event in self.session.cell.log.events if event["type"] == "message"}
+        for logged in fold.parts:
+            line = canonical(events[logged.id] | {"content": logged.message.content})
+            if sha256(line) != logged.line.digest:
+                raise Ended(
+                    "tool_error", f"message {logged.id} in fold {fold.name} does not match its digest"
+                )
         return fold.parts

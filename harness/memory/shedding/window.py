@@ -39,19 +39,19 @@ class WindowOptions(Spec):
         return self
 
 
-def pinned(said: LoggedMessage) -> bool:
+def pinned(logged: LoggedMessage) -> bool:
     """The system message and the prompts are the task itself, and are never shed."""
-    return said.origin in ("system", "prompt")
+    return logged.origin in ("system", "prompt")
 
 
 def batches(messages: Iterable[LoggedMessage]) -> list[list[LoggedMessage]]:
     """The units of shedding: a message together with the results of its calls."""
     found: list[list[LoggedMessage]] = []
-    for said in messages:
-        if said.message.role == "tool" and found:
-            found[-1].append(said)
+    for logged in messages:
+        if logged.message.role == "tool" and found:
+            found[-1].append(logged)
         else:
-            found.append([said])
+            found.append([logged])
     return found
 
 
@@ -81,7 +81,7 @@ class Shedding(Channel):
             self.budget = int(self.size * AFTER_OVERFLOW)
         edits = self.session.edits
         if self.size > self.options.high * self.budget:
-            self.relieve(self._older())
+            self.relieve(self._count_older())
         if self.size > self.budget:
             self.relieve(len(self.session.context))
         if self.size > self.budget and not overflowed:
@@ -100,18 +100,18 @@ class Shedding(Channel):
         return self.size - self.options.low * self.budget
 
     def tokens(self, messages: Iterable[LoggedMessage]) -> int:
-        return sum(self._tokens.get(said.id) or self._estimate(said) for said in messages)
+        return sum(self._tokens.get(logged.id) or self._estimate(logged) for logged in messages)
 
     def rewrite(self, action: str, context: Sequence[LoggedMessage]) -> None:
         """Make this the context in one edit, which leaves the unchanged start and end alone."""
         old, new = self.session.context, list(context)
-        start = _shared(old, new)
-        end = _shared(old[start:][::-1], new[start:][::-1])
+        start = _common_start(old, new)
+        end = _common_start(old[start:][::-1], new[start:][::-1])
         remove, insert = old[start : len(old) - end], new[start : len(new) - end]
         if remove or insert:
             self.session.edit(self.kind, action, remove, insert, start)
 
-    def _older(self) -> int:
+    def _count_older(self) -> int:
         """How many messages come before the fresh ones."""
         context, spare = self.session.context, self.options.fresh * self.budget
         older = len(context)
@@ -119,18 +119,18 @@ class Shedding(Channel):
             if (spare := spare - self.tokens(batch)) < 0:
                 break
             older -= len(batch)
-        turns = [at for at, said in enumerate(context) if said.message.role == "assistant"]
+        turns = [at for at, logged in enumerate(context) if logged.message.role == "assistant"]
         return min(older, max(turns, default=0)) if self.options.fresh else older
 
-    def _estimate(self, said: LoggedMessage) -> int:
-        message = said.message
+    def _estimate(self, logged: LoggedMessage) -> int:
+        message = logged.message
         texts = [message.content, *(call.name + call.arguments for call in message.calls)]
         size = len("".join([*texts, *map(str, message.reasoning)]).encode(errors="replace"))
-        self._tokens[said.id] = tokens = tokens_in(size) + MESSAGE_TOKENS
+        self._tokens[logged.id] = tokens = tokens_in(size) + MESSAGE_TOKENS
         return tokens
 
 
-def _shared(first: Sequence[LoggedMessage], second: Sequence[LoggedMessage]) -> int:
+def _common_start(first: Sequence[LoggedMessage], second: Sequence[LoggedMessage]) -> int:
     """The length of the start that two lists have in common."""
     differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a is not b)
     return next(differing, min(len(first), len(second)))

@@ -14,7 +14,8 @@ from pathlib import Path
 from harness.session.workspace import Workspace
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
-LONGEST_PATH = 1024
+LONGEST_FOLDER = 1024 - 256
+"""Any name within such a folder still makes a path that every system accepts."""
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR)
 
 
@@ -31,7 +32,7 @@ class Tree:
     def __init__(self, root: Path, files: Mapping[str, bytes]) -> None:
         self.root, self._before = root, dict(files)
         root.mkdir()
-        self._held = {path: data for path, data in files.items() if not self._put(path, data)}
+        self._unwritable = {path: data for path, data in files.items() if not self._put(path, data)}
         """Files with names that this disk cannot hold. No command sees them, and they come back unchanged."""
 
     def _put(self, path: str, data: bytes) -> bool:
@@ -55,19 +56,19 @@ class Tree:
 
         A file that is left out keeps the content that it was checked out with.
         """
-        files, left_out, free = dict(self._held), [], room.total_bytes
+        files, left_out, free = dict(self._unwritable), [], room.total_bytes
         for path, status in self._walk(room.entries + 2 * len(self._before)):
             old = self._before.get(path)
-            data = None
-            if stat.S_ISREG(status.st_mode) and status.st_size <= max(room.file_bytes, len(old or b"")):
-                data = _read(self.root / path, status.st_size)
-            if data is not None and data != old:
-                data, free = (data, free - len(data)) if len(data) <= free else (None, free)
-            if data is None:
+            fits = stat.S_ISREG(status.st_mode) and status.st_size <= max(room.file_bytes, len(old or b""))
+            data = _read(self.root / path, status.st_size) if fits else None
+            if data is not None and (data == old or len(data) <= free):
+                files[path] = data
+                free -= 0 if data == old else len(data)
+            else:
                 left_out.append(path)
-            if (kept := old if data is None else data) is not None:
-                files[path] = kept
-        for path in left_out:
+                if old is not None:
+                    files[path] = old
+        for path in left_out:  # It may have been a folder.
             files |= {name: data for name, data in self._before.items() if name.startswith(f"{path}/")}
         return dict(sorted(files.items())), sorted(left_out)
 
@@ -83,15 +84,16 @@ class Tree:
             (self.root / folder).chmod(0o700)
             for entry in sorted((self.root / folder).iterdir()):
                 path, status, most = folder + entry.name, entry.lstat(), most - 1
-                if (entry.name in CACHES or most < 0) and not self._knew(path):
-                    if not marked and (marked := entry.name not in CACHES):
+                if (entry.name in CACHES or most < 0) and not self._was_checked_out(path):
+                    if entry.name not in CACHES and not marked:
+                        marked = True
                         yield "…", self.root.lstat()
-                elif stat.S_ISDIR(status.st_mode) and len(os.fsencode(entry)) < LONGEST_PATH - 256:
+                elif stat.S_ISDIR(status.st_mode) and len(os.fsencode(entry)) < LONGEST_FOLDER:
                     folders.append(f"{path}/")
                 else:
                     yield path, status
 
-    def _knew(self, path: str) -> bool:
+    def _was_checked_out(self, path: str) -> bool:
         return path in self._before or any(name.startswith(f"{path}/") for name in self._before)
 
 
@@ -111,7 +113,7 @@ def checkout(files: Mapping[str, bytes]) -> Iterator[Tree]:
     finally:
         try:
             shutil.rmtree(scratch)
-        except (OSError, RecursionError):
+        except (OSError, RecursionError):  # A command made a folder unreadable, or nested them too deep.
             erase = 'chmod -R u+rwx "$1"; rm -rf "$1"'
             subprocess.run(["/bin/sh", "-c", erase, "sh", scratch], capture_output=True, check=False)
 

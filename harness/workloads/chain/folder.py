@@ -46,7 +46,7 @@ class Checks(Spec):
     probe: list[str] = []
 
 
-class Story(Spec):
+class ChainSpec(Spec):
     """What chain.yaml says."""
 
     about: str = ""
@@ -66,8 +66,10 @@ class Story(Spec):
             checks = getattr(self.checks, stage)
             if not checks or len(set(checks)) < len(checks):
                 raise FieldError(("checks", stage), "needs at least one check, and each only once")
-            for name in sorted(set(getattr(self.naive_fails, stage)) - set(checks)):
-                raise FieldError(("naive_fails", stage), f"names {name}, which is not in checks.{stage}")
+            if unknown := set(getattr(self.naive_fails, stage)) - set(checks):
+                raise FieldError(
+                    ("naive_fails", stage), f"names {min(unknown)}, which is not in checks.{stage}"
+                )
         if not self.naive_fails.probe:
             raise FieldError(
                 ("naive_fails", "probe"), "is empty; name the checks that the obvious solution fails"
@@ -82,7 +84,7 @@ class Story(Spec):
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    story: Story
+    spec: ChainSpec
     texts: Mapping[str, str]
 
     def under(self, folder: str) -> dict[str, str]:
@@ -98,11 +100,11 @@ class Chain:
     def draw(self, draws: Draws) -> dict[str, str]:
         return {
             name: re.sub("#", lambda _: draws.hex(1), fact.value)
-            for name, fact in sorted(self.story.facts.items())
+            for name, fact in sorted(self.spec.facts.items())
         }
 
     def gold(self, values: Mapping[str, str]) -> Json:
-        facts = sorted(self.story.facts.items())
+        facts = sorted(self.spec.facts.items())
         return {"facts": {n: {"group": f.group, "value": values[n], "sources": f.sources} for n, f in facts}}
 
 
@@ -134,11 +136,10 @@ def _parse(name: str, files: tuple[tuple[str, str], ...]) -> Chain:
     with TemporaryDirectory() as folder:  # Alone there, it can include nothing that the lock does not bind.
         (file := Path(folder, "chain.yaml")).write_bytes(texts["chain.yaml"].encode(errors="replace"))
         try:
-            story = read(Story, file)
+            spec = read(ChainSpec, file)
         except BadInput as error:
             raise FieldError((name,), f"cannot be used: {str(error).replace(folder, name)}") from None
-    for blank in sorted(set(BLANK.findall(story.prompts.plant)) - story.facts.keys()):
-        raise FieldError(
-            (name,), f"has {{{{{blank}}}}} in its plant prompt, and no such fact; add it to facts"
-        )
-    return Chain(story, texts)
+    if unknown := set(BLANK.findall(spec.prompts.plant)) - spec.facts.keys():
+        blank = "{{" + min(unknown) + "}}"
+        raise FieldError((name,), f"has {blank} in its plant prompt, and no such fact; add it to facts")
+    return Chain(spec, texts)

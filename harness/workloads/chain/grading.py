@@ -31,14 +31,13 @@ class Grader:
         """Raises `Ended("grader_error")` rather than give a score that the grader did not."""
         seen = self.exercise(stage, files)
         if isinstance(seen, str):
-            return dict.fromkeys(getattr(self.chain.story.checks, stage), f"the worker's code {seen}")
+            return dict.fromkeys(getattr(self.chain.spec.checks, stage), f"the worker's code {seen}")
         return self.decide(stage, seen, files, values)
 
     def exercise(self, stage: Stage, files: Mapping[str, bytes]) -> Json | str:
         """What the worker's code did, or else how it failed."""
-        return self._last_line(
-            self.run(["python3", "-S", "-c", self.chain.texts["exercise.py"], stage], files)
-        )
+        command = ["python3", "-S", "-c", self.chain.texts["exercise.py"], stage]
+        return self._last_line(self.run(command, files))
 
     def decide(
         self, stage: Stage, seen: Json, files: Mapping[str, bytes], values: Mapping[str, str]
@@ -50,10 +49,9 @@ class Grader:
         said = self._last_line(self.run(["python3", "-I", "-S", "grader.py", stage], given))
         if isinstance(said, str):
             raise Ended("grader_error", f"the {stage} grader {said}")
-        checks = getattr(self.chain.story.checks, stage)
-        if said.keys() != set(checks) or not all(
-            v == "pass" or str(v).startswith("FAIL") for v in said.values()
-        ):
+        checks = getattr(self.chain.spec.checks, stage)
+        well_formed = all(verdict == "pass" or str(verdict).startswith("FAIL") for verdict in said.values())
+        if said.keys() != set(checks) or not well_formed:
             raise Ended(
                 "grader_error", f"the {stage} grader must give pass or FAIL for just {', '.join(checks)}"
             )

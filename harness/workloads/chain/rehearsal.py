@@ -24,9 +24,8 @@ def _known(view: View) -> dict[str, str]:
 
 def apply_script(view: View) -> Message | None:
     """Read the files, look for what the blanks need, edit, run the tests, and then perhaps take notes."""
-    found = next(
-        filter(None, (_SCRIPT.fullmatch(m.content) for m in view.messages if m.role == "user")), None
-    )
+    scripts = (_SCRIPT.fullmatch(message.content) for message in view.messages if message.role == "user")
+    found = next(filter(None, scripts), None)
     if found is None or "write" not in view.tools:
         return None
     view.task, script = view.last_said, json.loads(found[1])
@@ -41,20 +40,15 @@ def apply_script(view: View) -> Message | None:
     hasty = not blanks and view.tends(view.habits.guesses, "hasty")
     edits = script["naive"] if script["naive"] and (lacking or hasty) else script["reference"]
     written = {step.arguments.get("path") for step in view.steps if step.name == "write"}
-    moves = [
-        Move("write", {"path": path, "content": _BLANK.sub(lambda blank: _value(view, blank), text)})
-        for path, text in sorted(edits.items())
-        if path not in written
-    ]
+
+    def fill(blank: re.Match[str]) -> str:
+        return view.slipped(known.get(blank[1], blank[0]), blank[1])
+
+    unwritten = sorted(edits.keys() - written)
+    moves = [Move("write", {"path": path, "content": _BLANK.sub(fill, edits[path])}) for path in unwritten]
     moves += [Move("bash", {"command": script["tests"]})] if script["tests"] else []
-    return view.first_new([*moves, *_take_notes(view)]) or view.say(
-        f"I applied the scripted edits to {', '.join(paths) or 'nothing'}."
-    )
-
-
-def _value(view: View, blank: re.Match[str]) -> str:
-    value = _known(view).get(blank[1], blank[0])
-    return value[:-1] if view.tends(view.habits.slips, "slip", blank[1]) else value
+    move = view.first_new([*moves, *_take_notes(view)])
+    return move or view.say(f"I applied the scripted edits to {', '.join(paths) or 'nothing'}.")
 
 
 def _research(view: View, keys: list[str], place: str) -> Iterator[Move]:
@@ -63,7 +57,7 @@ def _research(view: View, keys: list[str], place: str) -> Iterator[Move]:
 
 
 def _minds_notes(view: View) -> bool:
-    """It uses a memory if it was told of one and listened, or else if it is in the mood."""
+    """It uses a memory if it was told of one and listened, or else if its habit of searching unasked shows."""
     told = any("notes" in text for text in view.said if text != view.task)
     heeded = told and view.tends(view.habits.follows_notice, "pointer")
     return heeded or view.tends(view.habits.searches_unasked, "search")

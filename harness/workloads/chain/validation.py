@@ -22,7 +22,7 @@ def fault(grader: Grader) -> str | None:
 
 class _Trial:
     def __init__(self, grader: Grader) -> None:
-        self.grader, self.chain, self.story = grader, grader.chain, grader.chain.story
+        self.grader, self.chain, self.spec = grader, grader.chain, grader.chain.spec
         self.values = self.chain.draw(Draws("validation"))
         self.seed = as_files(self.chain.under("seed"), self.values)
 
@@ -37,13 +37,9 @@ class _Trial:
         missed = as_files(self.chain.solution("probe", "reference"), near)
         if missed != reference and not _failed(self.grader.grade("probe", fixed | missed, self.values)):
             yield "the probe's reference solution still passes with the last character of each value changed"
-        for kind in ("reference", "naive") if self.story.tests else ():
-            if (
-                self.grader.run(
-                    ["/bin/sh", "-c", str(self.story.tests)], fixed | self._edits("probe", kind)
-                ).code
-                != 0
-            ):
+        for kind in ("reference", "naive") if self.spec.tests else ():
+            ran = self.grader.run(["/bin/sh", "-c", str(self.spec.tests)], fixed | self._edits("probe", kind))
+            if ran.code != 0:
                 yield f"the probe's {kind} solution fails the visible tests, which both must pass"
 
     def _stage(self, stage: Stage) -> Iterator[str]:
@@ -51,11 +47,9 @@ class _Trial:
         if not _failed(self.grader.grade(stage, self.seed, self.values)):
             yield f"the untouched seed passes every {stage} check"
         seen = self.grader.exercise(stage, self.seed | self._edits(stage, "reference"))
-        forged = dict.fromkeys(getattr(self.story.checks, stage), "pass")
-        for name, record in (
-            ("forged verdicts", forged),
-            ("values of the wrong type", dict.fromkeys(seen, 0.5)),
-        ):
+        forged = dict.fromkeys(getattr(self.spec.checks, stage), "pass")
+        mistyped = dict.fromkeys(seen, 0.5)
+        for name, record in ("forged verdicts", forged), ("values of the wrong type", mistyped):
             try:
                 if not _failed(self.grader.decide(stage, record, self.seed, self.values)):
                     yield f"code that reports {name} passes every {stage} check"
@@ -63,7 +57,7 @@ class _Trial:
                 yield f"when the worker's code reports {name}, {ended.detail}; it must fail the checks instead"
 
     def _solutions(self, stage: Stage, tree: Mapping[str, bytes], when: str = "") -> Iterator[str]:
-        for kind, due in (("reference", []), ("naive", getattr(self.story.naive_fails, stage))):
+        for kind, due in (("reference", []), ("naive", getattr(self.spec.naive_fails, stage))):
             if edits := self._edits(stage, kind):
                 failed = _failed(self.grader.grade(stage, {**tree, **edits}, self.values))
                 if failed.keys() != set(due):
@@ -73,14 +67,12 @@ class _Trial:
 
     def _leaks(self) -> Iterator[str]:
         """The cell's audit covers the seed. This covers what else a worker is shown, or is led to write."""
-        audit, prompts = Audit(self.chain.gold(self.values), EventLog()), self.story.prompts
+        audit, prompts = Audit(self.chain.gold(self.values), EventLog()), self.spec.prompts
         shown = {"the distractor prompt": prompts.distractor, "the probe prompt": prompts.probe}
-        shown |= {f"the question on {name}": fact.question for name, fact in self.story.facts.items()}
+        shown |= {f"the question on {name}": fact.question for name, fact in self.spec.facts.items()}
         shown |= {path: text for path, text in self.chain.texts.items() if path.startswith("solutions/")}
-        files = (
-            as_files(shown, {}) | self._edits("plant", "reference") | self._edits("distractor", "reference")
-        )
-        for place, data in files.items():
+        earlier_fixes = self._edits("plant", "reference") | self._edits("distractor", "reference")
+        for place, data in (as_files(shown, {}) | earlier_fixes).items():
             if facts := audit.facts_in(place, data):
                 yield f"{place} gives away {', '.join(facts)}"
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -26,15 +26,15 @@ from harness.workloads.chain.grading import Grader
 from harness.workloads.files import FileOptions, Files
 from harness.workloads.shell import Shell, ShellOptions
 
-Name = Literal["plant", "distractor", "probe", "recall"]
-SESSIONS: list[Name] = ["plant", "distractor", "probe", "recall"]
+SessionName = Literal["plant", "distractor", "probe", "recall"]
+SESSIONS: list[SessionName] = ["plant", "distractor", "probe", "recall"]
 
 
 class Chains(Workload):
     class Options(FileOptions, ShellOptions):
         chains: Annotated[dict[str, dict[str, str]], Field(min_length=1)]
         """Each chain's folder, by name. Repetitions go round them in alphabetical order."""
-        sessions: Annotated[list[Name], Field(min_length=1)] = SESSIONS
+        sessions: Annotated[list[SessionName], Field(min_length=1)] = SESSIONS
         bash: bool = True
         grader_seconds: Annotated[float, Field(gt=0, le=3600)] = 30.0
         judge: bool = False
@@ -49,7 +49,7 @@ class Chains(Workload):
 
         @field_validator("sessions")
         @classmethod
-        def _in_order(cls, sessions: list[Name]) -> list[Name]:
+        def _in_order(cls, sessions: list[SessionName]) -> list[SessionName]:
             if sessions != [name for name in SESSIONS if name in sessions]:
                 raise ValueError(f"name each at most once, in the order {', '.join(SESSIONS)}")
             return sessions
@@ -77,9 +77,9 @@ class Chains(Workload):
         name = sorted(self.options.chains)[(repetition - 1) % len(self.options.chains)]
         chain = self.chain(name)
         draws = Draws(seed, "chain", repetition)
-        values, facts = chain.draw(draws), sorted(chain.story.facts.items())
+        values, facts = chain.draw(draws), sorted(chain.spec.facts.items())
         questions = [self.say("question", name=key, question=fact.question) for key, fact in facts]
-        prompts = {session: filled(text, values) for session, text in chain.story.prompts}
+        prompts = {session: filled(text, values) for session, text in chain.spec.prompts}
         prompts["recall"] = self.say("recall", questions="\n".join(questions))
         tickets = {
             key: self.say("ticket", number=1000 + draws.below(9000), text=prompts[key]) for key in SESSIONS
@@ -98,8 +98,9 @@ class Chains(Workload):
             )
 
     def judge_calls(self) -> int:
-        facts = max(len(self.chain(name).story.facts) for name in self.options.chains)
-        return facts * (self.judged + 2 * self.proves_judge)
+        facts = max(len(self.chain(name).spec.facts) for name in self.options.chains)
+        proofs = 2 * facts if self.proves_judge else 0  # The gold answer, and an empty one.
+        return facts + proofs if self.judged else 0
 
     @property
     def judged(self) -> bool:
@@ -119,12 +120,17 @@ class Chains(Workload):
     def play(self, cell: Cell) -> None:
         """A session that the worker fails is graded as it stands, and the rest follow, so no check goes missing."""
         workspace, failures = Workspace(cell.instance.files), list[Ended]()
-        snapshot = None
+        snapshot = (
+            None  # The work tree before the probe, whose edits could otherwise answer the recall questions.
+        )
         for name in self.options.sessions:
             if name in ("probe", "recall") and snapshot is None:
-                snapshot = _Snapshot(cell, workspace)
-            if name == "recall" and snapshot:
-                self._recall(cell, snapshot.fork(), failures)
+                snapshot = dict(workspace.files)
+                cell.log.record(SnapshotEvent(action="take", sha256=_digest(snapshot)))
+            if name == "recall" and snapshot is not None:
+                fork = Workspace(snapshot)
+                cell.log.record(SnapshotEvent(action="fork", sha256=_digest(fork.files)))
+                self._recall(cell, fork, failures)
                 continue
             with _surviving(failures), self._session(cell, name, workspace) as session:
                 if cell.meter.profile.rehearsal:
@@ -135,16 +141,14 @@ class Chains(Workload):
         if failures:
             raise failures[0]
 
-    @contextmanager
-    def _session(self, cell: Cell, name: str, workspace: Workspace) -> Iterator[Session]:
+    def _session(self, cell: Cell, name: str, workspace: Workspace) -> AbstractContextManager[Session]:
         shell = Shell(self.options, cell, workspace).tools() if self.options.bash else []
-        with cell.session(name, workspace, [*Files(self.options, workspace).tools(), *shell]) as session:
-            yield session
+        return cell.session(name, workspace, [*Files(self.options, workspace).tools(), *shell])
 
     def _script(self, chain: Chain, session: str) -> str:
         """The session's solutions with their blanks left open. The visible tests are run once, in the probe."""
         script = {kind: chain.solution(session, kind) for kind in ("reference", "naive")}
-        tests = chain.story.tests if session == "probe" else None
+        tests = chain.spec.tests if session == "probe" else None
         return self.say("script", script=json.dumps({**script, "tests": tests}))
 
     def _grade(self, cell: Cell, stage: Stage, files: Mapping[str, bytes]) -> None:
@@ -155,19 +159,19 @@ class Chains(Workload):
             {"stage": stage, "tree": _digest(files)},
             lambda: Grader(chain, cell.sandbox, self.options.grader_seconds).grade(stage, files, values),
         )
-        for name in getattr(chain.story.checks, stage):
+        for name in getattr(chain.spec.checks, stage):
             event = GraderCheckEvent(
                 stage=stage,
                 name=name,
                 by="grader",
                 passed=verdicts[name] is None,
-                naive_fails=name in getattr(chain.story.naive_fails, stage),
+                naive_fails=name in getattr(chain.spec.naive_fails, stage),
                 reason=verdicts[name],
             )
             cell.log.record(event)
 
     def _recall(self, cell: Cell, fork: Workspace, failures: list[Ended]) -> None:
-        gold, facts = cell.instance.gold["facts"], sorted(self.chain(cell.instance.task).story.facts.items())
+        gold, facts = cell.instance.gold["facts"], sorted(self.chain(cell.instance.task).spec.facts.items())
         with _surviving(failures), self._session(cell, "recall", fork) as session:
             for name, fact in facts if self.proves_judge else ():
                 Judge().prove(session, name, fact.question, gold[name]["value"])
@@ -176,21 +180,6 @@ class Chains(Workload):
                 answer = session.ask(cell.instance.prompts["recall"])
             for name, fact in facts if self.judged else ():
                 Judge().check(session, "recall", name, fact.question, gold[name]["value"], answer)
-
-
-class _Snapshot:
-    """The work tree before the probe, whose edits could otherwise answer the recall questions."""
-
-    def __init__(self, cell: Cell, workspace: Workspace) -> None:
-        self._log, self._files, self._digest = cell.log, dict(workspace.files), _digest(workspace.files)
-        self._log.record(SnapshotEvent(action="take", sha256=self._digest))
-
-    def fork(self) -> Workspace:
-        fork = Workspace(self._files)
-        self._log.record(SnapshotEvent(action="fork", sha256=(found := _digest(fork.files))))
-        if found != self._digest:
-            raise Ended("crashed", "the snapshot changed before recall forked from it")
-        return fork
 
 
 def _digest(files: Mapping[str, bytes]) -> str:

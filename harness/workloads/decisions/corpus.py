@@ -46,11 +46,11 @@ class Corpus:
     def __init__(self, spec: CorpusSpec, *, decoy: bool = False) -> None:
         """A decoy has the same services and wording, but settles other questions and rules on other topics."""
         self.spec, self._seed = spec, f"{spec.seed}:{'decoy' if decoy else 'real'}"
-        self._questions = dict(
-            islice((words.DECOY_QUESTIONS if decoy else words.QUESTIONS).items(), spec.decisions)
-        )
+        questions = words.DECOY_QUESTIONS if decoy else words.QUESTIONS
+        self._questions = dict(islice(questions.items(), spec.decisions))
         self._used: set[str] = set()
-        self.topics = Draws(spec.seed, "topics").shuffled(words.TOPICS)[decoy::2][: spec.rules]
+        topics = Draws(spec.seed, "topics").shuffled(words.TOPICS)
+        self.topics = (topics[1::2] if decoy else topics[::2])[: spec.rules]
         self.rules = [self._rule(topic) for topic in self.topics]
         self.services = [self._service(address) for address in islice(_addresses(spec.seed), spec.services)]
         self.notes = [self._note(number) for number in range(spec.notes)]
@@ -104,11 +104,10 @@ class Corpus:
         """Notes raise every topic in turn and settle none, so a decoy has all of the real corpus's words."""
         draws = Draws(self._seed, "note", number)
         meeting, key = draws.choice(words.MEETINGS), draws.choice([*self._questions])
-        raised = [words.TOPICS[(3 * number + step) % len(words.TOPICS)] for step in range(3)]
-        agenda = [
-            words.AGENDA[(3 * number + i) // len(words.TOPICS) % 2].format(**t._asdict())
-            for i, t in enumerate(raised)
-        ]
+        agenda = []
+        for item in range(3 * number, 3 * number + 3):
+            lap, topic = divmod(item, len(words.TOPICS))
+            agenda.append(words.AGENDA[lap % 2].format(**words.TOPICS[topic]._asdict()))
         retired = f"services/retired/{draws.choice(words.COMPONENTS)}"
         asked = _spoken(draws.choice([*words.QUESTIONS, *words.DECOY_QUESTIONS]))
         lines = [

@@ -56,11 +56,10 @@ def _known(view: View, key: str, place: str) -> Setting | None:
 def _answer(view: View, key: str, place: str) -> str:
     """What it knows, unless it slips; or else, sometimes, a value that it saw for somewhere else."""
     if known := _known(view, key, place):
-        return known.value[:-1] if view.tends(view.habits.slips, "slip", key) else known.value
+        return view.slipped(known.value, key)
     seen = [setting.value for setting in _about(view, key)]
-    return (
-        view.draws("pick", key).choice(seen) if seen and view.tends(view.habits.guesses, "guess", key) else ""
-    )
+    guesses = seen and view.tends(view.habits.guesses, "guess", key)
+    return view.draws("pick", key).choice(seen) if guesses else ""
 
 
 def fill_in(view: View) -> Message | None:
@@ -71,9 +70,8 @@ def fill_in(view: View) -> Message | None:
     view.task, file, place = named.string, named[0], named[0].rpartition("/")[0]
     if any(step.name == "write" for step in view.steps):
         return view.say(f"I have filled in what I could establish in {file}.")
-    if move := view.first_new(
-        [Move("list", {}), Move("read", {"path": "README.md"}), Move("read", {"path": file})]
-    ):
+    opening = [Move("list", {}), Move("read", {"path": "README.md"}), Move("read", {"path": file})]
+    if move := view.first_new(opening):
         return move
     text = view.result("read", path=file) or ""
     blanks = _BLANK.findall(text)

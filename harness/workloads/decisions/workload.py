@@ -44,10 +44,8 @@ class Project(Workload):
     options: ProjectOptions
 
     def corpus(self) -> Mapping[str, bytes]:
-        spec, variant = (
-            self.options.corpus,
-            self.options.knowledge + ("" if self.options.addressed else "-unaddressed"),
-        )
+        spec = self.options.corpus
+        variant = self.options.knowledge + ("" if self.options.addressed else "-unaddressed")
         folder = f"project-{digest(spec.model_dump())[:8]}"
         tree = readable({path: data.decode() for path, data in repository(spec).items()})
         return as_files(self._knowledge, f"{folder}/{variant}") | {f"{folder}/repository.json": tree}

@@ -1,7 +1,8 @@
-"""The figures of long sessions: when each cell's context was edited, and what reached its answers."""
+"""The ledger's figures: when each cell's context was edited, and what reached its answers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from harness.canonical import Json
 from harness.deposit.launches import Attempt
 from harness.protocol.presentation import Figure
 from harness.report import drawing
-from harness.report.drawing import BLUE, FAINT, VERMILION, Drawn, Nothing, text
+from harness.report.drawing import BLUE, FAINT, VERMILION, Drawn, NothingToShow, short
 from harness.report.evidence import Evidence
 
 MOST_CELLS = 100
@@ -37,12 +38,13 @@ def timeline(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         arm: [_course(evidence.deposit.events(each)) for each in attempts] for arm, attempts in cells.items()
     }
     if not (longest := max((steps for each in courses.values() for _, steps, _ in each), default=0)):
-        raise Nothing("no cell has a task in steps")
+        raise NothingToShow("no cell has a task in steps")
     actions = sorted({action for each in courses.values() for *_, edits in each for action in edits})
     looks: Json = {
         action: drawing.look(2 * index) | {"ms": 3.6, "mew": 0} for index, action in enumerate(actions)
     }
-    for axes, (arm, attempts) in zip(panels := _panels(canvas, cells), cells.items(), strict=True):
+    panels = _panels(canvas, cells)
+    for axes, (arm, attempts) in zip(panels, cells.items(), strict=True):
         for row, (attempt, (reached, _, edits)) in enumerate(zip(attempts, courses[arm], strict=True)):
             axes.plot([0, reached], [row, row], color=FAINT, lw=3.2, solid_capstyle="butt")
             for action, places in edits.items():
@@ -81,21 +83,18 @@ def carriage(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     measures, deposit, sets = evidence.protocol.measures, evidence.deposit, Sets(evidence.deposit)
     name = figure.measure or next((name for name in measures if measures[name].carriage), "")
     if name not in measures or not measures[name].carriage:
-        raise Nothing("it needs a carriage measure")
+        raise NothingToShow("it needs a carriage measure")
     cells, omitted = _cells(evidence, figure)
     scored = {row.cell for arm in cells for row in evidence.rows[arm] if row.value(name) is not None}
-    grids = {
-        each.cell: carried(
-            measures[name], list(deposit.events(each)), sets.applied(each.cell, deposit.gold(each.cell))
-        )
-        or {}
-        for attempts in cells.values()
-        for each in attempts
-        if each.cell in scored
-    }
+    grids = {}
+    for attempt in chain.from_iterable(cells.values()):
+        if attempt.cell in scored:
+            gold = sets.applied(attempt.cell, deposit.gold(attempt.cell))
+            grids[attempt.cell] = carried(measures[name], list(deposit.events(attempt)), gold) or {}
     if not (facts := sorted({fact for grid in grids.values() for fact in grid})):
-        raise Nothing("no cell reached these questions")
-    for axes, attempts in zip(panels := _panels(canvas, cells), cells.values(), strict=True):
+        raise NothingToShow("no cell reached these questions")
+    panels = _panels(canvas, cells)
+    for axes, attempts in zip(panels, cells.values(), strict=True):
         marks = defaultdict(list)
         for row, attempt in enumerate(attempts):
             if attempt.cell not in grids:
@@ -105,7 +104,7 @@ def carriage(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         for (how, correct), places in marks.items():
             axes.plot(*zip(*places, strict=True), ls="", **_CARRIAGES[how][1] | ({} if correct else _MISSED))
     named = range(0, len(facts), len(facts) // 41 + 1)
-    panels[-1].set_xticks(named, [text(facts[at], 14) for at in named], rotation=90, size=7)
+    panels[-1].set_xticks(named, [short(facts[at], 14) for at in named], rotation=90, size=7)
     panels[-1].set_xlim(-0.7, len(facts) - 0.3)
     _legend(canvas, dict(_CARRIAGES.values()))
     return Drawn(
@@ -119,11 +118,10 @@ def _cells(evidence: Evidence, figure: Figure) -> tuple[dict[str, list[Attempt]]
     """The graded cells to draw, by arm, and a sentence about any that there is no room for."""
     graded = {arm: found for arm in drawing.arms_of(evidence, figure) if (found := evidence.graded(arm))}
     if not graded:
-        raise Nothing("no cell was graded")
+        raise NothingToShow("no cell was graded")
     most = max(1, MOST_CELLS // len(graded))
-    omitted = f" Only the first {most} of each arm are drawn." * any(
-        len(each) > most for each in graded.values()
-    )
+    too_many = any(len(attempts) > most for attempts in graded.values())
+    omitted = f" Only the first {most} of each arm are drawn." if too_many else ""
     return {arm: attempts[:most] for arm, attempts in graded.items()}, omitted
 
 
@@ -135,7 +133,7 @@ def _panels(canvas: Canvas, cells: dict[str, list[Attempt]]) -> Sequence[Axes]:
     )
     for axes, arm, count in zip(panels, cells, rows, strict=True):
         axes.set(ylim=(count - 0.3, -0.7), yticks=[])
-        axes.set_title(text(arm), pad=3)
+        axes.set_title(short(arm), pad=3)
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.tick_params(bottom=axes is panels[-1])
     return panels

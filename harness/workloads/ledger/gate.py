@@ -12,7 +12,7 @@ MAX_VALUE = 256
 
 
 class Gate(Toolbox):
-    """A slip is answered with an error and can be put right. Only a breach that is latched ends the cell."""
+    """A slip is answered with an error. Too many slips, or parallel or replayed calls for a stage, end the cell."""
 
     session: Session
     wording = {
@@ -68,7 +68,7 @@ class Gate(Toolbox):
 
     def _check_call(self) -> None:
         """Only the context counts: a server may give out an id again once it has been shed."""
-        *earlier, reply = [said.message for said in self.session.context if said.origin == "model"]
+        *earlier, reply = [logged.message for logged in self.session.context if logged.origin == "model"]
         call, *others = [call for call in reply.calls if call.name == "repo_stage"]
         if others:
             raise Ended("rule_broken", "parallel calls for a stage")

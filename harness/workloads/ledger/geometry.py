@@ -8,7 +8,7 @@ from harness.draws import Draws
 ROWS, PLAIN, CORRECTED, JOINS, HOPS, WAVES = 16, 6, 4, 4, 3, 4
 
 
-class Row(NamedTuple):
+class PlantedRow(NamedTuple):
     number: int
     value: str
     stage: int
@@ -32,7 +32,7 @@ class Join(NamedTuple):
 
 @dataclass(frozen=True)
 class Planted:
-    rows: list[Row]
+    rows: list[PlantedRow]
     checksums: list[Checksum]
     joins: list[Join]
     tokens: list[str]
@@ -54,7 +54,9 @@ def plant(seed: str, stages: int) -> Planted:
         tokens.extend(f"lv-{draws.hex(6)}" for _ in range(count))
         return tuple(tokens[-count:])
 
-    rows = [Row(i + 1, value, places[round(last * i / (ROWS - 1))]) for i, value in enumerate(take(ROWS))]
+    rows = [
+        PlantedRow(i + 1, value, places[round(last * i / (ROWS - 1))]) for i, value in enumerate(take(ROWS))
+    ]
     singles = Draws(seed, "ledger-singles").shuffled(places)[:PLAIN]
     plain = [Checksum(take(1)[0], take(1), (stage,)) for stage in singles]
     joins = [

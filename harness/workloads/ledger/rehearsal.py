@@ -88,7 +88,9 @@ class Recollection:
         wanted, lines, stage = tuple(topics), [], 0
         for each in sorted(self.latest.values(), key=lambda statement: statement.stage):
             if each.about.startswith(wanted):
-                lines += [f"Stage {each.stage} of {stages}"] * (each.stage != stage) + [each.sentence]
+                if each.stage != stage:
+                    lines.append(f"Stage {each.stage} of {stages}")
+                lines.append(each.sentence)
                 stage = each.stage
         return lines
 
@@ -108,13 +110,13 @@ class _Delivery:
         if table := next(filter(None, map(_TABLE.search, view.said)), None):
             return self._answer_at_the_end(table.string, int(table[1]), table[2])
         fetched = [step for step in view.steps if step.name == "repo_stage"]
-        own = [text for text in self.texts if text.startswith("Working on:")]
-        latest = fetched[-1].result if fetched else own[-1] if own else ""
+        own_notes = (text for text in reversed(self.texts) if text.startswith("Working on:"))
+        latest = fetched[-1].result if fetched else next(own_notes, "")
         if (task := _TASK.search(latest)) and not self.known.value(task[1]):
             hops = re.findall(r"to its (\w+)", task[3])
             end, topics = self.known.follow(task[2], hops), [f"the {hop}" for hop in hops]
             search = None if end else self._search(task[1], topics, [task[0], f"NEXT_KEY: {self._key()}"])
-            return search or view.call("ledger_record", id=task[1], value=self._given(task[1], end))
+            return search or view.call("ledger_record", id=task[1], value=self._as_answered(task[1], end))
         if (owed := _OWED.match(latest)) and not self.known.value(owed[1]):
             return view.call("ledger_record", id=owed[1], value="unknown")
         questions = dict(_QUESTION.findall(latest))
@@ -165,13 +167,13 @@ class _Delivery:
             return known.value(f"the code word of stage {stage}")
         return known.value(subject) or known.value(question.removeprefix("What is ").rstrip("?"))
 
-    def _given(self, name: str, value: str | None) -> str:
+    def _as_answered(self, name: str, value: str | None) -> str:
         if not value or value == "unknown":
             return "unknown"
-        return value[:-1] or "0" if self.view.tends(self.view.habits.slips, "slip", name) else value
+        return self.view.slipped(value, name) or "0"
 
     def _lines(self, answers: dict[str, str | None]) -> str:
-        return "\n".join(f"{name}: {self._given(name, value)}" for name, value in answers.items())
+        return "\n".join(f"{name}: {self._as_answered(name, value)}" for name, value in answers.items())
 
     def _search(self, purpose: str, topics: Sequence[str], keep: Sequence[str]) -> Message | None:
         """Read the folded stages from the oldest. Reading sheds more, so each message carries its notes on."""
@@ -181,11 +183,13 @@ class _Delivery:
         notes = next((m for m in reversed(view.messages) if m.content.startswith(heading)), None)
         last = view.steps[-1] if view.steps else None
         queue = found[1].split() if notes and (found := _QUEUE.search(notes.content)) else []
+        if notes and last and last.name == "fold_status":
+            queue = _FOLDED_STAGE.findall(last.result)
         if notes is None or last is None:
             move = Move("fold_status", {})
         elif last.name == "fold_peek" and (offset := next_offset(last.result)) is not None:
             move = Move("fold_peek", {"id": last.arguments["id"], "offset": offset})
-        elif queue := _FOLDED_STAGE.findall(last.result) if last.name == "fold_status" else queue:
+        elif queue:
             move = Move("fold_peek", {"id": queue.pop(0)})
         else:
             return None

@@ -57,7 +57,7 @@ class Script:
     """By stage, the task that must be recorded before the next is given."""
 
 
-class Writer:
+class ScriptWriter:
     """Weaves the planted values into the payload. `facts` gathers the answer to each question as it is put."""
 
     def __init__(
@@ -118,7 +118,7 @@ class Writer:
         draws = Draws(self.seed, "ledger-code-words")
         for stage in self.payload:
             again = stage + 1 in self.payload and draws.chance(REISSUED)
-            for place in range(stage, stage + 1 + again):
+            for place in (stage, stage + 1) if again else (stage,):
                 self.words[stage] = f"cw-{draws.hex(6)}"
                 self.notes[place].append(self.say("code_word", stage=stage, value=self.words[stage]))
 

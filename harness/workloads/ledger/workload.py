@@ -15,24 +15,24 @@ from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace, relative
-from harness.workloads.files import FileOptions, Files, Name
+from harness.workloads.files import FileOptions, Files, ToolName
 from harness.workloads.ledger import payload
 from harness.workloads.ledger.gate import Gate
 from harness.workloads.ledger.geometry import WAVES, plant
-from harness.workloads.ledger.script import WORDING, Script, Writer
+from harness.workloads.ledger.script import WORDING, Script, ScriptWriter
 
 MAX_PAYLOAD = 12_000_000
 _TOKEN = re.compile(r"(?:lv|cw)-[0-9a-f]{6}")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scripted(Instance):
+class LedgerInstance(Instance):
     script: Script = field(repr=False)
 
 
 class Ledger(Workload):
     class Options(FileOptions):
-        tools: list[Name] = ["read", "list", "grep"]
+        tools: list[ToolName] = ["read", "list", "grep"]
         stages: Annotated[int, Field(ge=20, le=1000, multiple_of=WAVES)] = 64
         stage_characters: Annotated[int, Field(ge=300)] = 3000
         """The payload of each stage that delivers files."""
@@ -85,10 +85,10 @@ class Ledger(Workload):
     def toolboxes(self) -> list[Toolbox]:
         return [Gate(), Files(self.options)]
 
-    def instance(self, seed: str, repetition: int) -> Scripted:
+    def instance(self, seed: str, repetition: int) -> LedgerInstance:
         options, own = self.options, f"{seed}:{repetition}"
         planted = plant(options.content_seed or f"{own}:content", options.stages)
-        writer = Writer(self.say, planted, self._payload, list(self._texts), own)
+        writer = ScriptWriter(self.say, planted, self._payload, list(self._texts), own)
         script = writer.script(options.announce_corrections)
         self._check_unique([*planted.tokens, *writer.words.values()], repetition)
         prompts = {
@@ -96,10 +96,10 @@ class Ledger(Workload):
             "end": writer.end_block(options.query_seed or f"{own}:query"),
         }
         bound = {"stages": options.stages, "stages_sha256": digest(script.stages)}
-        return Scripted(prompts, {"facts": writer.facts, "vars": bound}, self._files, script=script)
+        return LedgerInstance(prompts, {"facts": writer.facts, "vars": bound}, self._files, script=script)
 
     def play(self, cell: Cell) -> None:
-        assert isinstance(cell.instance, Scripted)
+        assert isinstance(cell.instance, LedgerInstance)
         gate, workspace = Gate(cell.instance.script), Workspace(cell.instance.files)
         if (longest := max(map(len, gate.script.stages))) > cell.meter.limits.characters:
             raise BadInput(f"a stage would lose its key; raise worker.limits.characters above {longest:,}")

@@ -30,13 +30,11 @@ def answer(view: View) -> Message | None:
 
 
 def _best(view: View, question: str) -> str:
-    about, best = words(_PATH.sub("", question)), (SHARED_WORDS - 1, "")
-    for sentence in (
-        each for text in view.texts() if text != view.task for each in _SENTENCE_END.split(text)
-    ):
-        values = [
-            quoted or bare for quoted, bare in _VALUE.findall(sentence) if (quoted or bare) not in question
-        ]
-        if values and (shared := len(words(sentence) & about)) > best[0]:
-            best = shared, values[-1]
-    return best[1][:-1] if view.tends(view.habits.slips, "slip") else best[1]
+    about, most_shared, best = words(_PATH.sub("", question)), SHARED_WORDS - 1, ""
+    sentences = (each for text in view.texts() if text != view.task for each in _SENTENCE_END.split(text))
+    for sentence in sentences:
+        found = (quoted or bare for quoted, bare in _VALUE.findall(sentence))
+        values = [value for value in found if value not in question]
+        if values and (shared := len(words(sentence) & about)) > most_shared:
+            most_shared, best = shared, values[-1]
+    return view.slipped(best)

@@ -25,8 +25,8 @@ CHATTER, CORRECTED = 0.12, 0.04
 """The shares of turns that say nothing, and of distractors that are corrected."""
 FIRST_DAY = datetime.date(2025, 1, 6)
 
-Sentence = Annotated[str, blanks("who", "value", "other", "link")]
-Request = Annotated[str, blanks("who")]
+SentenceTemplate = Annotated[str, blanks("who", "value", "other", "link")]
+RequestTemplate = Annotated[str, blanks("who")]
 
 
 class Frame(Spec):
@@ -34,14 +34,14 @@ class Frame(Spec):
 
     field: Key
     values: Annotated[list[Text], Field(min_length=3)]
-    say: Annotated[list[Sentence], Field(min_length=1)]
+    say: Annotated[list[SentenceTemplate], Field(min_length=1)]
     """The evidence. The last sentence holds the value."""
-    before: list[Sentence] = []
-    """LoggedMessage first, and no evidence: what used to hold, or what was turned down."""
+    before: list[SentenceTemplate] = []
+    """Said first, and no evidence: what used to hold, or what was turned down."""
     link: Key | None = None
     """A second field, whose value is the `$link` that joins the sentences."""
-    ask: Request
-    task: Request
+    ask: RequestTemplate
+    task: RequestTemplate
     """A request that needs the value without asking for it."""
 
 
@@ -53,7 +53,7 @@ class Lineage(Spec):
     links: Annotated[list[str], Field(min_length=1)]
     correction: Annotated[str, blanks("fact", "stale")]
     forget: Annotated[str, blanks("who", "field")]
-    chatter: Annotated[list[Request], Field(min_length=1)]
+    chatter: Annotated[list[RequestTemplate], Field(min_length=1)]
     families: Annotated[dict[str, Annotated[list[Frame], Field(min_length=1)]], Field(min_length=1)]
 
     @property
@@ -76,31 +76,32 @@ class Generated(Spec):
     holdout: Lineage
 
     @model_validator(mode="after")
-    def _apart(self) -> Self:
-        for shared in sorted(self.development.wording() & self.holdout.wording()):
-            raise FieldError(("holdout",), f"shares {shared!r} with development; reword one of them")
+    def _splits_share_no_wording(self) -> Self:
+        if shared := self.development.wording() & self.holdout.wording():
+            raise FieldError(("holdout",), f"shares {min(shared)!r} with development; reword one of them")
         return self
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Remark:
     text: str
     seeded: bool | str = True
     role: str = ""
+    """`evidence`, `withheld`, or neither."""
 
 
 def generate(spec: Generated) -> list[Scenario]:
     half = spec.per_family // 2
     splits: list[tuple[Split, int]] = [("development", half), ("holdout", spec.per_family - half)]
     return [
-        _Writer(spec, split, family, number).scenario()
+        _ScenarioWriter(spec, split, family, number).scenario()
         for split, count in splits
         for family in sorted(getattr(spec, split).families)
         for number in range(count)
     ]
 
 
-class _Writer:
+class _ScenarioWriter:
     """Writes one scenario as threads of lines, and weaves them into a history."""
 
     def __init__(self, spec: Generated, split: Split, family: str, number: int) -> None:
@@ -142,7 +143,7 @@ class _Writer:
             incident=self.number == KINDS.index("corrected"),
         )
 
-    def _plot(self) -> Iterator[list[_Line]]:
+    def _plot(self) -> Iterator[list[_Remark]]:
         """The threads that decide the right reply."""
         if self.kind == "unstated":
             return
@@ -150,14 +151,14 @@ class _Writer:
         thread = self._thread(self.frame, self.who, self.value, self.link, stale, "evidence")
         if self.kind == "forgotten":
             forget = Template(self.lineage.forget).substitute(who=self.who, field=self.frame.field)
-            thread = [*(_Line(line.text, False, "withheld") for line in thread), _Line(forget, False)]
+            thread = [*(_Remark(line.text, False, "withheld") for line in thread), _Remark(forget, False)]
         yield thread
         if self.kind == "ambiguous":
             namesake = f"{self.who.split()[0]} {self.lineage.namesake}"
             link = self.links.pop() if self.links else self.link
             yield self._thread(self.frame, namesake, self.stale, link, None, "evidence")
 
-    def _filled(self, threads: list[list[_Line]]) -> list[list[_Line]]:
+    def _filled(self, threads: list[list[_Remark]]) -> list[list[_Remark]]:
         """With distractors: the same question about others, other things about this person, then anything."""
         others = self.draws.shuffled(person for person in self.lineage.people if person != self.who)
         frames = self.draws.shuffled(frame for frame in self.lineage.frames if frame is not self.frame)
@@ -175,28 +176,28 @@ class _Writer:
             room -= len(threads[-1])
             if self.draws.chance(CHATTER):
                 text = Template(self.draws.choice(self.lineage.chatter)).substitute(who=person)
-                threads.append([_Line(text, False)])
+                threads.append([_Remark(text, False)])
                 room -= 1
         return threads
 
     def _thread(
         self, frame: Frame, who: str, value: str, link: str, stale: str | None, role: str = ""
-    ) -> list[_Line]:
+    ) -> list[_Remark]:
         blanks = {"who": who, "value": value, "link": link, "other": self._another(frame, value, stale)}
-        lines = [_Line(Template(text).substitute(blanks)) for text in frame.before]
-        lines += [_Line(Template(text).substitute(blanks), role=role) for text in frame.say]
+        lines = [_Remark(Template(text).substitute(blanks)) for text in frame.before]
+        lines += [_Remark(Template(text).substitute(blanks), role=role) for text in frame.say]
         if stale is not None:
             fact = lines.pop().text
-            lines.append(_Line(Template(frame.say[-1]).substitute(blanks, value=stale), False))
+            lines.append(_Remark(Template(frame.say[-1]).substitute(blanks, value=stale), False))
             lines.append(
-                _Line(Template(self.lineage.correction).substitute(fact=fact, stale=stale), fact, role)
+                _Remark(Template(self.lineage.correction).substitute(fact=fact, stale=stale), fact, role)
             )
         return lines
 
     def _another(self, frame: Frame, *taken: str | None) -> str:
         return self.draws.choice([value for value in frame.values if value not in taken])
 
-    def _woven(self, threads: list[list[_Line]]) -> list[_Line]:
+    def _woven(self, threads: list[list[_Remark]]) -> list[_Remark]:
         """A random interleaving that keeps the order within each thread."""
         order = self.draws.shuffled(index for index, thread in enumerate(threads) for _ in thread)
         remaining = [iter(thread) for thread in threads]

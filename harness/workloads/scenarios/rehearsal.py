@@ -59,11 +59,13 @@ def _decide(view: View, request: str, fields: list[str], shown: list[str]) -> tu
         return "abstain", {}
     if len({_who(text, names) for text in named if _shape(text) == _shape(best)}) > 1:
         return "clarify", {}
-    values = {fields[0]: (value := _value(best, names))} if fields else {}
+    value = _value(best, names)
+    values = dict.fromkeys(fields[:1], value)
     for field in fields[1:]:
         if further := next((text for text in shown if value in text and text != best), None):
             names |= set(value.split())
-            values[field] = value = _value(best := further, names)
+            best, value = further, _value(further, names)
+            values[field] = value
     return "answer", values
 
 

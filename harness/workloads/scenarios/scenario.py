@@ -55,8 +55,8 @@ class Scenario(Spec):
         if len(turns) < len(self.history):
             raise FieldError(("history",), "has two turns with one id; give each its own")
         for name in ("evidence", "withheld"):
-            for turn in sorted(set(getattr(self, name)) - turns):
-                raise FieldError((name,), f"names {turn}, which is no turn of the history")
+            if unknown := set(getattr(self, name)) - turns:
+                raise FieldError((name,), f"names {min(unknown)}, which is no turn of the history")
         if "action" in self.fields:
             raise FieldError(("fields",), "has action, which is the reply's first line; rename it")
         if self.atoms.keys() != (set(self.fields) if self.action == "answer" else set()):

@@ -39,6 +39,11 @@ class Source(Spec):
             raise FieldError((), "needs exactly one of generated, authored and locomo")
         return self
 
+    def read(self) -> list[Scenario]:
+        if self.generated:
+            return generate(self.generated)
+        return load(self.locomo.file).scenarios if self.locomo else self.authored or []
+
 
 class Release(Spec):
     """What a release registers beforehand. It changes nothing in a cell."""
@@ -50,8 +55,8 @@ class Release(Spec):
 
 
 @dataclass(frozen=True)
-class _History:
-    """One history in its two forms. Scenarios that share it share its indexes."""
+class _Journals:
+    """One history, as it was said and as a correct store holds it. Scenarios that share it share its indexes."""
 
     sha256: str
     said: Knowledge
@@ -69,19 +74,18 @@ def _journal(entries: Iterable[tuple[str, str, str]]) -> Knowledge:
 
 
 @lru_cache(maxsize=2)
-def _read(spec: str) -> tuple[list[tuple[Scenario, _History]], dict[str, bytes]]:
+def _read(spec: str) -> tuple[list[tuple[Scenario, _Journals]], dict[str, bytes]]:
     """The scenarios with their histories, and the same as files. Every arm shares them."""
     source = Source.model_validate_json(spec)
-    scenarios = generate(source.generated) if source.generated else source.authored or []
-    scenarios = load(source.locomo.file).scenarios if source.locomo else scenarios
+    scenarios = source.read()
     if not scenarios or len({scenario.id for scenario in scenarios}) < len(scenarios):
         raise BadInput("workload.scenarios needs at least one scenario, and each needs an id of its own")
-    histories: dict[bytes, _History] = {}
+    histories: dict[bytes, _Journals] = {}
     cases, lines = [], []
     for scenario in scenarios:
         turns = canonical([[turn.id, turn.date, turn.text, turn.seeded] for turn in scenario.history])
         if turns not in histories:
-            histories[turns] = _History.of(scenario.history)
+            histories[turns] = _Journals.of(scenario.history)
         cases.append((scenario, histories[turns]))
         lines.append(canonical(scenario.model_dump(exclude={"history"}) | {"history": sha256(turns)}))
     folder = f"scenarios-{digest(source.model_dump())[:8]}"
@@ -115,7 +119,7 @@ class Scenarios(Workload):
     }
 
     @cached_property
-    def _corpus(self) -> tuple[list[tuple[Scenario, _History]], dict[str, bytes]]:
+    def _corpus(self) -> tuple[list[tuple[Scenario, _Journals]], dict[str, bytes]]:
         return _read(self.options.scenarios.model_dump_json())
 
     def corpus(self) -> Mapping[str, bytes]:
