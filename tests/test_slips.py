@@ -22,14 +22,13 @@ def test_output_is_utf_8_in_any_locale(tmp_path):
     assert (outcome.returncode, outcome.stdout.split("\n")[0]) == (0, "−1 記憶")
 
 
-@pytest.mark.parametrize(("program", "code"), [(["verifier"], 0), (["harness", "init", "mine"], 1)])
-def test_a_closed_pipe_is_quiet(small_deposit, tmp_path, program, code):
+def test_a_closed_pipe_is_quiet(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
-    arguments = [sys.executable, "-m", *program, *[small_deposit] * (code == 0)]
+    arguments = [sys.executable, "-m", "harness", "init", "mine"]
     outcome = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path)
     os.close(writer)
-    assert (outcome.returncode, outcome.stderr) == (code, b"")
+    assert (outcome.returncode, outcome.stderr) == (1, b"")
 
 
 def test_a_wide_table_is_split_between_columns(capsys, monkeypatch):

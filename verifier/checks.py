@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from verifier import notes, report
+from verifier.explanations import explain_threats
 from verifier.faults import Findings, Refused
 from verifier.integrity import proofs, provenance
 from verifier.integrity.bag import MANIFEST, TAG_MANIFEST, Bag
@@ -27,6 +28,7 @@ from verifier.integrity.trees import open_tree
 from verifier.logs.attempts import AttemptChecker
 from verifier.logs.spend import read_journal
 from verifier.numbers import results
+from verifier.numbers.threats.claims import StudySigns
 from verifier.values import FilePath, Object
 
 
@@ -47,6 +49,9 @@ class Verification:
     summaries: Object | None = None
     claims: list[Object] = field(default_factory=list)
     derived: Object = field(default_factory=dict)
+    threats: list[Object] = field(default_factory=list)
+    replies: Object = field(default_factory=dict)
+    answers: Object = field(default_factory=dict)
 
 
 def verify(
@@ -124,8 +129,12 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
 
     rows = results.rows_by_arm(deposit, grades)
     result.summaries = results.summarise(deposit.protocol["measures"], rows)
-    tables = {"flow": flow, "summaries": result.summaries, "derived": result.derived}
-    result.claims = results.check_claims(deposit, rows, tables)  # 13. Claims
+    signs = StudySigns(deposit.protocol, results.signs_by_arm(deposit, attempts.signs), rows)
+    result.replies, result.answers = signs.replies(), signs.answers()
+    entries, threats = results.recompute_entries(deposit, rows, signs)
+    result.threats = explain_threats(deposit.protocol, threats)
+    tables = {name: vars(result)[name] for name in ("flow", "summaries", "derived", "replies", "answers")}
+    result.claims = results.check_claims(deposit, entries, tables)  # 13. Claims
     report.check_report(deposit.bag, vars(result))  # 14. Report
 
 

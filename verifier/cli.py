@@ -1,10 +1,14 @@
 """The `verify` command."""
 
 import argparse
+import errno
+import io
 import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from typing import TextIO
 
 from verifier.admission import admit
 from verifier.admission.text import render as render_admission
@@ -13,7 +17,22 @@ from verifier.render import render
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0 if verified or admitted, 1 if not, 2 for wrong use and unreadable or refused input."""
+    """Return 0 if verified or admitted, 1 if not, 2 for wrong use, refused input and output that was lost."""
+    with redirect_stdout(io.StringIO()) as output:  # So that `--help` is written with the same care.
+        status = _run(argv)
+    try:
+        _write(output.getvalue(), sys.stdout)
+    except OSError as error:
+        with suppress(OSError):
+            _write(f"verify: the output could not be written in full: {error.strerror}\n", sys.stderr)
+        if not isinstance(
+            error, BrokenPipeError
+        ):  # A reader such as `head` may stop early. The verdict stands.
+            return 2
+    return status
+
+
+def _run(argv: Sequence[str] | None) -> int:
     parser = _parser()
     try:
         options = parser.parse_args(argv)
@@ -29,22 +48,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     else:
         result = verify(options.deposit, options.expect, options.signers, options.tsa_roots)
     show = render_admission if admitting else render
-    text = json.dumps(result, indent=2) if options.json else show(result)
-    encoding = sys.stdout.encoding or "ascii"
-    try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:  # The reader, such as `head`, has had enough. The verdict stands.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(json.dumps(result, indent=2) if options.json else show(result))
     if result["refused"]:
         return 2
     return 0 if result["ok"] else 1
+
+
+def _write(text: str, stream: TextIO | None) -> None:
+    if stream is None:  # It was closed before Python started.
+        raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+    encoding = stream.encoding or "ascii"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=stream, flush=True)
+    except OSError:
+        # Python would try again to write what is left as it exits, and print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="verify",
         description="Check a deposit, grade its event logs again and recompute its claims.",
-        epilog="Exit status: 0 verified or admitted; 1 failed or unfinished; 2 wrong use or refused input.",
+        epilog="Exit status: 0 verified or admitted; 1 failed or unfinished; "
+        "2 wrong use, refused input or lost output.",
     )
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("deposit", nargs="?", metavar="DIR|ZIP", help="nothing in it is run or unpacked")

@@ -7,13 +7,27 @@ from verifier.values import Object, is_number
 
 _HEADER = ["claim", "", "estimate", "low", "high", "p", "p adj.", "n", "status", "verdict", ""]
 _FIELDS = ("estimate", "low", "high", "p", "p_adjusted", "n", "status", "verdict")
+_REPLIES = {
+    "cut": "had a prompt cut by the server",
+    "truncated": "had a reply truncated at the output cap",
+    "unparsed": "left a tool call in a reply's text",
+}
+_ANSWERS = {
+    "correct": "correct",
+    "wrong": "wrong",
+    "unanswered": "unanswered",
+    "unformed": "not in the asked form",
+}
 
 
 def render(result: Object) -> str:
-    rows = [row for claim in result["claims"] for row in _rows(claim)]
+    rows = [row for claim in result["claims"] for row in _rows(claim, result["threats"])]
     return page(
         _heading(result),
         table(_HEADER, rows, "<<>>>>>><<<"),
+        bullets("Threats", [_sentence(threat) for threat in result["threats"]]),
+        bullets("Replies", list(_replies(result))),
+        _answers(result["answers"]),
         bullets("Notes", result["notes"]),
         bullets("Not checked", result["unchecked"]),
         bullets("Problems", result["problems"]),
@@ -55,10 +69,11 @@ def _heading(result: Object) -> list[str]:
     return [f"{name:<12}{value}" for name, value in lines.items() if value]
 
 
-def _rows(claim: Object) -> Iterator[list[str]]:
+def _rows(claim: Object, threats: list[Object]) -> Iterator[list[str]]:
     stated, recomputed = claim["stated"] or {}, claim["recomputed"] or {}
     flags = "".join(f" [{flag}]" for flag in recomputed.get("flags", ()))
-    mark = ("ok" if claim["ok"] else "DIFFERS") + flags
+    named = "".join(f" [threat: {each['threat']}]" for each in threats if claim["id"] in each["claims"])
+    mark = ("ok" if claim["ok"] else "DIFFERS") + named + flags
     yield [claim["id"][:60], "stated", *(_show(stated.get(name)) for name in _FIELDS), ""]
     yield ["", "recomputed", *(_show(recomputed.get(name)) for name in _FIELDS), mark]
 
@@ -69,6 +84,37 @@ def _show(value: Any) -> str:
     return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
+def _sentence(threat: Object) -> str:
+    cells = _and([f"{n['affected']} of {n['cells']} cells of {arm}" for arm, n in threat["arms"].items()])
+    effect = "withholds" if threat["withholds"] else "threatens"
+    told = f"{threat['threat']} {effect} {_and(threat['claims'])}: in {cells}, {threat['cause']}; {threat['remedy']}."
+    if threat["accepted"] is None:
+        return told
+    return f'{told} The protocol accepts this threat: "{" ".join(threat["accepted"].split())}"'
+
+
+def _replies(result: Object) -> Iterator[str]:
+    for sign, happened in _REPLIES.items():
+        counts = {arm: replies[sign] for arm, replies in result["replies"].items() if replies[sign]}
+        if cells := [f"{n} of {result['flow'][arm]['graded']} cells of {arm}" for arm, n in counts.items()]:
+            yield f"{_and(cells)} {happened}"
+
+
+def _answers(by_arm: Object) -> list[str]:
+    """A row for each measure and arm in which an answer was wrong, or not in the asked form."""
+    rows = [
+        [measure, arm, *(str(counts[outcome]) for outcome in _ANSWERS)]
+        for arm, by_measure in by_arm.items()
+        for measure, counts in by_measure.items()
+        if counts["wrong"] or counts["unformed"]
+    ]
+    return table(["answers to", "in arm", *_ANSWERS.values()], sorted(rows), "<<>>>>")
+
+
+def _and(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def _conclusion(result: Object) -> str:
     if result["refused"]:
         return "REFUSED: checking stopped."
@@ -76,4 +122,13 @@ def _conclusion(result: Object) -> str:
         return f"FAILED: {count} problem{'s' * (count > 1)}."
     count = len(result["claims"])
     rehearsal = " This is a rehearsal." if result["rehearsal"] else ""
-    return f"VERIFIED: {count} claim{'s' * (count != 1)} recomputed from the event logs.{rehearsal}"
+    recomputed = f"{count} claim{'s' * (count != 1)} recomputed from the event logs"
+    return f"VERIFIED: {recomputed}{_caveat(result['threats'])}.{rehearsal}"
+
+
+def _caveat(threats: list[Object]) -> str:
+    withheld = {claim for threat in threats if threat["withholds"] for claim in threat["claims"]}
+    threatened = {claim for threat in threats for claim in threat["claims"]} - withheld
+    counts = {"WITHHELD": len(withheld), "THREATENED": len(threatened)}
+    said = [f"{count} {'is' if count == 1 else 'are'} {what}" for what, count in counts.items() if count]
+    return f", but {_and(said)}: see Threats" if said else ""

@@ -152,7 +152,8 @@ class Forger:
         """Write the forgery and verify it. With `regrade`, grades and claims are made to follow from it."""
         assert self._state() != self._original, "the edit changed nothing"
         if regrade:
-            grade = compile_measures(self._plans()[-1]["protocol"]["measures"])
+            protocol = self._plans()[-1]["protocol"]
+            grade = compile_measures(protocol["measures"], **protocol["rules"])
             for folder in self.folders.values():
                 if "gold.json" in folder:
                     folder["grades.json"] = grade(folder["events.jsonl"], folder["gold.json"])
@@ -160,6 +161,9 @@ class Forger:
             found = verifier.verify(self.root)
             self.claims |= {name: found[name] for name in ("flow", "summaries")}
             self.claims |= {"derived": found["derived"]} if found["derived"] else {}
+            for name in ("replies", "answers"):
+                self.claims.pop(name, None)
+                self.claims |= {name: found[name]} if protocol["rules"].get("threats") == "withhold" else {}
             self.claims["claims"] = [claim["recomputed"] for claim in found["claims"] if claim["recomputed"]]
         self.write()
         return verifier.verify(self.root, **anchors)

@@ -7,6 +7,7 @@ import pytest
 
 import verifier
 from tests.verifier.forger import AMENDMENTS, LOCK, assert_names
+from verifier.integrity.rules import RULES
 
 ROOT = Path(__file__).parents[2]
 
@@ -110,11 +111,50 @@ def test_a_cell_pointed_at_another_instance(forger):
     assert_names(forger.verify(), f"{forger.cells[0]['id']}/gold.json", "not the gold")
 
 
-@pytest.mark.parametrize(("form", "problem"), [("by_cell", "an object should"), ("novel", "`rules.lock`")])
-def test_a_lock_in_another_form_than_its_rule_names(forger, form, problem):
-    forger.protocol["rules"]["lock"] = form
+def test_a_lock_in_another_form_than_its_rule_names(forger):
+    forger.protocol["rules"]["lock"] = "by_cell"
     forger.plan["texts"] = {arm: {"wording": {}, "tools": {}} for arm in forger.plan["texts"]}
-    assert_names(forger.verify(), LOCK, problem)
+    assert_names(forger.verify(), LOCK, "an object should")
+
+
+def test_the_code_knows_the_rules_that_the_format_lists():
+    table = (ROOT / "docs/deposit.md").read_text().split("| Rule | Format 1 | Format 2 |")[1].split("\n\n")[0]
+    listed = re.findall(r"^\| `(\w+)` \| `(\w+)`.*? \| `(\w+)`", table, re.MULTILINE)
+    assert {name: tuple(values) for name, *values in listed} == RULES
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("lock", "novel"), ("answers", "lenient"), ("threats", ["note"]), ("novel", "on")]
+)
+@pytest.mark.parametrize("place", [LOCK, AMENDMENTS])
+def test_an_unknown_rule_or_value_is_refused(forger, place, name, value):
+    rules = forger.protocol["rules"]
+    if place == LOCK:
+        rules[name] = value
+    else:
+        forger.amend(
+            {"path": ["protocol", "rules"], "before": rules, "after": rules | {name: value}}, blind=True
+        )
+    result = forger.verify()
+    assert_names(result, place, "`rules", name, "use a newer one")
+    assert result["refused"]
+
+
+def test_an_unknown_rule_in_a_changed_lock_is_only_damage(deposit):
+    (deposit / LOCK).write_text((deposit / LOCK).read_text().replace('"compact"', '"compacu"'))
+    result = verifier.verify(deposit)
+    assert_names(result, LOCK, "has changed")
+    assert not result["refused"]
+
+
+def test_values_that_the_audit_skipped_are_counted_as_unchecked(forger):
+    forger.protocol["rules"]["audit"] = "any_script"
+    for cell in forger.cells[:2]:
+        audit = next(event for event in forger.folder(cell)["events.jsonl"] if event["type"] == "audit")
+        audit["skipped"] = ["a", "b", "c"]
+    result = forger.verify()
+    assert result["ok"]
+    assert [line[-12:] for line in result["unchecked"] if "leak audit" in line] == ["too short: 6"]
 
 
 def test_a_small_lock_that_expands_past_the_limit_is_refused(forger):

@@ -99,6 +99,9 @@ def test_hostile_zips_are_refused(tmp_path, entry, size, fault):
     [
         lambda forger: forger.protocol.update(arms=[]),
         lambda forger: forger.protocol.update(analysis=None),
+        lambda forger: forger.protocol.update(rules=["careful"]),
+        lambda forger: forger.protocol.update(accept={"prompt_cut": []}),
+        lambda forger: forger.event(type="audit")[1].update(skipped="ab"),
         lambda forger: forger.protocol["measures"].update(loop={"ratio": ["loop", "loop"]}),
         lambda forger: forger.protocol["measures"].update(novel={"judge": "rubric"}),
         lambda forger: forger.protocol["measures"].update(novel={"count": {"type": {"matches": "u.*"}}}),

@@ -21,13 +21,13 @@ OFFERS = {"type": "surfacing"}
 OPENED = {"where": {"type": "memory"}, "same": "address"}
 
 
-def grade(measure, events=EVENTS):
+def grade(measure, events=EVENTS, **rules):
     helpers = {
         "four": {"count": OFFERS},
         "zero": {"count": {"type": "edit"}},
         "null": {"ratio": ["four", "zero"]},
     }
-    return compile_measures({"it": measure, **helpers})(events, GOLD)["it"]
+    return compile_measures({"it": measure, **helpers}, **rules)(events, GOLD)["it"]
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,7 @@ def test_operations_and_conditions(measure, value):
         ("- - row 07 = k4f9", "unanswered"),
         ("row 07 = # k4f9", "unanswered"),
         ("row 07: Unknown.", "unanswered"),
+        ("it is k4f9", "unformed"),
     ],
 )
 def test_match(text, outcome):
@@ -103,3 +104,35 @@ def test_find(text, scoped, value):
     assert (
         grade({"find": "rows", "where": {}, "scoped": scoped}, [{"type": "file", "content": text}]) == value
     )
+
+
+@pytest.mark.parametrize("rule", ["first_line", "careful"])
+@pytest.mark.parametrize(
+    ("texts", "counted"),
+    [
+        ([], {"unanswered"}),
+        (["row 07: unknown"], {"unanswered"}),
+        (["I looked at every row, and found no value."], {"unanswered", "unformed"}),
+    ],
+)
+def test_unformed_is_a_part_of_unanswered(rule, texts, counted):
+    events = [{"type": "message", "content": text} for text in texts]
+    for outcome in ("correct", "wrong", "unanswered", "unformed"):
+        measure = {"match": "rows", "where": {}, "pick": "last", "against": "value", "outcome": outcome}
+        assert grade(measure, events, answers=rule) == (outcome in counted)
+
+
+@pytest.mark.parametrize(
+    ("event", "summed", "null_value"),
+    [
+        ({"type": "usage", "unknown": True, "tokens": 9}, 10, None),
+        ({"type": "fault", "tokens": 9}, 10, None),
+        ({"type": "fault", "tokens": 0}, 1, 1),
+        ({"type": "charge", "tokens": 9}, 10, 10),
+    ],
+)
+def test_a_reservation_is_no_measurement(event, summed, null_value):
+    events = [{"type": "usage", "unknown": False, "tokens": 1}, event]
+    assert grade({"sum": "tokens", "where": {}}, events) == summed
+    assert grade({"sum": "tokens", "where": {}}, events, reservations="null_value") == null_value
+    assert grade({"sum": "tokens", "where": {"tokens": 1}}, events, reservations="null_value") == 1

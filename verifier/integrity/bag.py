@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from verifier.faults import Findings, Problem, Refused, quote
+from verifier.faults import Findings, Problem, Refused, a_few, quote
+from verifier.integrity.transit import GIT_ATTRIBUTES, clutter_folder, is_clutter_file, with_former_line_ends
 from verifier.integrity.trees import FileTree, escapes
 from verifier.values import Object, parse_object, sha256
 
@@ -18,6 +19,10 @@ DECLARATION = b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 _MANIFEST_LINE = re.compile(r"([0-9a-f]{64})  ([A-Za-z0-9._/-]+)\n")
 _ONLY_HASHED = ("data/verify.pyz", "data/protocol/source.yaml")  # The verifier in a deposit is never run.
 _MISSING = "is missing, though {} lists it"
+_LINE_ENDS = (
+    "the line ends were changed between LF and CRLF, as git does with `core.autocrlf`; "
+    "clone again with `git clone -c core.autocrlf=false`, or get the deposit as a zip"
+)
 _OXUM = re.compile(rb"^Payload-Oxum: *(\S*)", re.MULTILINE)
 
 T = TypeVar("T")
@@ -35,6 +40,8 @@ class Bag:
         self.tag_manifest = b""
         self._listed: dict[str, dict[str, str]] = {}  # By manifest, then by path.
         self._already_read: set[str] = set()
+        self._converted: set[str] = set()  # The files whose line ends alone have changed.
+        self._oxum: list[bytes] | None = None
 
     def __contains__(self, path: str) -> bool:
         return path in self.tree.sizes
@@ -47,36 +54,55 @@ class Bag:
         with self.findings.guard(MANIFEST):
             self._listed[MANIFEST] = self.manifest(MANIFEST, self.read(MANIFEST))
             self.digest = self.digests[MANIFEST]
+        self._ignore_clutter()
         with self.findings.guard("bagit.txt"):
             if self.read("bagit.txt") != DECLARATION:
                 raise Problem("does not declare BagIt 1.0 in UTF-8")
         with self.findings.guard("bag-info.txt"):
-            payload = [size for path, size in self.tree.sizes.items() if path.startswith("data/")]
-            oxum = f"{sum(payload)}.{len(payload)}"
-            if _OXUM.findall(self.read("bag-info.txt")) != [oxum.encode()]:
-                raise Problem(f"its Payload-Oxum is not {oxum}, the bytes and files under data/")
+            self._oxum = _OXUM.findall(self.read("bag-info.txt"))
+
+    def _ignore_clutter(self) -> None:
+        unlisted = [
+            path for path in self.tree.sizes if is_clutter_file(path) and not self._listed_digest(path)
+        ]
+        for path in unlisted:
+            del self.tree.sizes[path]
+        if ignored := sorted({*unlisted, *self.tree.passed_over}):
+            self.findings.note(
+                f"ignored, as left by a desktop or git and no part of the deposit: {a_few(ignored)}"
+            )
 
     def read(self, path: str) -> bytes:
-        """A file's bytes, even if they differ from the manifest: what they say may show what was changed."""
+        """A file's bytes, even if they differ from the manifest: what they say may show what was changed.
+
+        Changed line ends are changed back, so that they make one problem and not one for each rule about the file.
+        """
         self._already_read.add(path)
         listed = self._listed_digest(path)
         if path not in self:
             raise Problem(_MISSING.format(_manifest_of(path)) if listed else "is missing")
         data = self.tree.read(path)
-        self.digests[path] = found = sha256(data)
+        found = sha256(data)
+        may_differ = listed != found if listed else path in (TAG_MANIFEST, DEPOSIT_SIGNATURE)
+        if may_differ and (former := with_former_line_ends(data, listed)):
+            self._converted.add(path)
+            data, found = former, sha256(former)
+        self.digests[path] = found
         if listed and listed != found:
             self.findings.problem(path, f"has changed: its digest is not the one in {_manifest_of(path)}")
         return data
 
     def decode(self, path: str, decoder: Callable[[bytes], T], data: bytes, line: int = 0) -> T:
-        """Decode part of a file. Hostile content is refused, unless the file has changed: then it is damage."""
+        """Decode part of a file. Hostile content is refused."""
         try:
             return decoder(data)
         except (Problem, Refused) as error:
             problem = f"line {line}: {error}" if line else str(error)
-            if isinstance(error, Refused) and self._intact(path):
-                raise Refused(f"{path}: {problem}") from None
-            raise Problem(problem) from None
+            raise self.refusal(path, problem) if isinstance(error, Refused) else Problem(problem) from None
+
+    def refusal(self, path: str, problem: str) -> Refused | Problem:
+        """What to raise for something in a file that a reader must refuse. In a changed file it is only damage."""
+        return Refused(f"{path}: {problem}") if self._intact(path) else Problem(problem)
 
     def object(self, path: str, parser: Parser = parse_object) -> Object:
         return self.decode(path, parser, self.read(path))
@@ -127,7 +153,8 @@ class Bag:
     def check_leftovers(self, *, complete: bool) -> None:
         """Check 15. Name missing and extra files. If the checks were `complete`, one that none read is extra too."""
         illustrations = [path for path in self.tree.sizes if path == REPORT or path.startswith("figures/")]
-        for path in (*_ONLY_HASHED, *sorted(illustrations)):
+        optional = [GIT_ATTRIBUTES] if GIT_ATTRIBUTES in self else []
+        for path in (*_ONLY_HASHED, *optional, *sorted(illustrations)):
             with self.findings.guard(path):
                 self.read(path)
         if illustrations:
@@ -136,10 +163,10 @@ class Bag:
             )
         for manifest, listed in self._listed.items():
             for path in listed:
-                if path not in self:
-                    self.findings.problem(path, _MISSING.format(manifest))
-                elif _manifest_of(path) != manifest:
+                if _manifest_of(path) != manifest or clutter_folder(path):
                     self.findings.problem(path, f"does not belong in {manifest}")
+                elif path not in self:
+                    self.findings.problem(path, _MISSING.format(manifest))
         for path in sorted(self.tree.sizes):
             owner = _manifest_of(path)
             if owner in self._listed and not self._listed_digest(path):
@@ -149,6 +176,18 @@ class Bag:
                     self.findings.problem(path, "is an extra file: nothing in the deposit accounts for it")
                 with self.findings.guard(path):
                     self.read(path)
+        self._check_sizes()
+
+    def _check_sizes(self) -> None:
+        """The end of check 1. Whether line ends changed the files' sizes is known only once all have been read."""
+        payload = [size for path, size in self.tree.sizes.items() if path.startswith("data/")]
+        oxum = f"{sum(payload)}.{len(payload)}"
+        if self._converted:
+            self.findings.problem(a_few(sorted(self._converted), 3), _LINE_ENDS)
+        elif self._oxum not in (None, [oxum.encode()]):
+            self.findings.problem(
+                "bag-info.txt", f"its Payload-Oxum is not {oxum}, the bytes and files under data/"
+            )
 
     def _listed_digest(self, path: str) -> str | None:
         return self._listed.get(_manifest_of(path), {}).get(path)

@@ -7,6 +7,7 @@ from typing import Any
 
 from verifier.faults import Findings, Problem, Refused, quote
 from verifier.integrity.bag import Bag
+from verifier.integrity.rules import unknown_rule
 from verifier.values import NULL, Object, digest, need, parse_time, parse_versioned, same
 
 LOCK = "data/protocol/lock.json"
@@ -57,6 +58,8 @@ def read_history(bag: Bag) -> PlanHistory:
     lock = bag.object(LOCK, parse_versioned)
     need(lock, digest=str, frozen_at=str, plan=dict)
     _check_size(lock["plan"])
+    if unknown := unknown_rule(lock["plan"]["protocol"]):
+        raise bag.refusal(LOCK, unknown)
     history = PlanHistory([lock["plan"]], [digest(lock["plan"])], [parse_time(lock["frozen_at"])], [])
     if lock["digest"] != history.digests[0]:
         findings.problem(LOCK, "`digest` is not the digest of `plan`: the plan was edited after the freeze")
@@ -64,7 +67,7 @@ def read_history(bag: Bag) -> PlanHistory:
         findings.problem(LOCK, f"its `format` is {lock['format']}, which is not the protocol's")
     for place, amendment in bag.chain(AMENDMENTS, history.digests[0], parse_versioned):
         with findings.guard(place):
-            _amend(history, amendment, place, findings)
+            _amend(history, amendment, place, bag)
     with findings.guard(PROTOCOL):
         copy, due = bag.object(PROTOCOL), history.protocol
         for key in sorted(copy.keys() | due.keys()):
@@ -73,7 +76,8 @@ def read_history(bag: Bag) -> PlanHistory:
     return history
 
 
-def _amend(history: PlanHistory, amendment: Object, place: str, findings: Findings) -> None:
+def _amend(history: PlanHistory, amendment: Object, place: str, bag: Bag) -> None:
+    findings = bag.findings
     need(amendment, reason=str, cells_seen=int, changes=list, plan=str)
     need(amendment, at=str, source=(str, NULL), withdraws=list, findings=list)
     if not all(type(cell) is str for cell in amendment["withdraws"]):
@@ -84,6 +88,8 @@ def _amend(history: PlanHistory, amendment: Object, place: str, findings: Findin
         need(change, path=list)
         plan = _changed(plan, change["path"], change)
     _check_size(plan)
+    if unknown := unknown_rule(plan["protocol"]):
+        raise bag.refusal(AMENDMENTS, unknown)
     history.digests.append(digest(plan) if amendment["changes"] else history.digests[-1])
     history.plans.append(plan)
     history.dates.append(date)

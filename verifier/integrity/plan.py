@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from verifier.faults import Findings, Problem, Refused, quote
 from verifier.integrity.lock import AMENDMENTS, LOCK, PlanHistory
+from verifier.integrity.rules import rules_of
 from verifier.integrity.trees import MAX_FILE_BYTES, MIB
 from verifier.values import Object, canonical, digest, need
 
@@ -53,10 +54,7 @@ def read_cells(history: PlanHistory, mode: str, findings: Findings) -> dict[str,
 
 
 def _is_compact(plan: Object) -> bool:
-    form = plan["protocol"].get("rules", {}).get("lock", "by_cell")
-    if form not in ("by_cell", "compact"):
-        raise Problem(f"`rules.lock` is {quote(form)}, which is not a form that this verifier knows")
-    return bool(form == "compact")
+    return rules_of(plan["protocol"])["lock"] == "compact"
 
 
 def texts_by_arm(plan: Object) -> Object:

@@ -5,11 +5,12 @@ import stat
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from verifier.faults import Problem, Refused, quote
+from verifier.integrity.transit import clutter_folder, is_clutter_file
 
 MIB = 2**20
 MAX_FILES = 1_000_000
@@ -24,6 +25,7 @@ class FileTree:
 
     sizes: dict[str, int]
     opener: Callable[[str], IO[bytes]]
+    passed_over: set[str] = field(default_factory=set)  # Clutter that was not even listed.
 
     def read(self, path: str) -> bytes:
         try:
@@ -42,28 +44,38 @@ def escapes(path: str) -> bool:
 def open_tree(path: Path) -> Iterator[FileTree]:
     """Open a folder, or the one folder that a zip holds."""
     try:
-        if path.is_dir():
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
             yield _folder(str(path))
-        elif path.is_file():
+        elif stat.S_ISREG(status.st_mode):
             with path.open("rb") as file:
-                yield _top_folder(unzip(file, path.stat().st_size))
+                yield _top_folder(unzip(file, status.st_size, _clutter_in_a_zip))
         else:
-            raise Refused("there is no such folder or zip")
+            raise Refused("is neither a folder nor a zip")
+    except FileNotFoundError:
+        raise Refused("there is no such folder or zip") from None
     except OSError as error:
         raise Refused(f"could not be read ({error})") from None
 
 
-def unzip(file: IO[bytes], size: int) -> FileTree:
-    """List a zip of `size` bytes. Nothing is unpacked until its directory has passed every limit."""
+def unzip(file: IO[bytes], size: int, clutter: Callable[[str], str | None] = lambda _: None) -> FileTree:
+    """List a zip of `size` bytes. Nothing is unpacked until its directory has passed every limit.
+
+    `clutter` says of an entry that is to be passed over what it belongs to.
+    """
     try:
         archive = zipfile.ZipFile(file)
     except Exception as error:
         raise Refused(f"is not a readable zip ({error})") from None
     sizes: dict[str, int] = {}
+    passed_over = set()
     for entry in archive.infolist():
         name = entry.orig_filename
         if escapes(name.removesuffix("/")):
             raise Refused(f"the path {quote(name)} leaves the zip's folder")
+        if found := clutter(name):
+            passed_over.add(found)
+            continue
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise Refused(f"{name}: is a link or a special file")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & 1:
@@ -74,7 +86,15 @@ def unzip(file: IO[bytes], size: int) -> FileTree:
             _add_file(sizes, name, entry.file_size)
     if (unpacked := sum(sizes.values())) > (limit := max(MAX_ZIP_RATIO * size, ZIP_ALLOWANCE)):
         raise Refused(f"the zip unpacks to {unpacked:,} bytes, past the limit of {limit:,} for its size")
-    return FileTree(sizes, archive.open)
+    return FileTree(sizes, archive.open, passed_over)
+
+
+def _clutter_in_a_zip(name: str) -> str | None:
+    """Clutter may lie beside the zip's one folder, as Finder's does, or at the top of it."""
+    top, slash, below = name.partition("/")
+    if not slash and is_clutter_file(top):
+        return top
+    return clutter_folder(name) or clutter_folder(below)
 
 
 def _top_folder(tree: FileTree) -> FileTree:
@@ -82,23 +102,25 @@ def _top_folder(tree: FileTree) -> FileTree:
     if not all(name.startswith(top) for name in tree.sizes):
         raise Refused("the zip must hold one folder and nothing beside it")
     sizes = {name.removeprefix(top): size for name, size in tree.sizes.items()}
-    return FileTree(sizes, lambda name: tree.opener(top + name))
+    return FileTree(sizes, lambda name: tree.opener(top + name), tree.passed_over)
 
 
 def _folder(root: str) -> FileTree:
     sizes: dict[str, int] = {}
-    pending = [""]
+    pending, passed_over = [""], set()
     while pending:
         prefix = pending.pop()
         with os.scandir(f"{root}/{prefix}") as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
+                if not prefix and clutter_folder(entry.name):
+                    passed_over.add(entry.name)
+                elif entry.is_dir(follow_symlinks=False):
                     pending.append(f"{prefix}{entry.name}/")
                 elif entry.is_file(follow_symlinks=False):
                     _add_file(sizes, prefix + entry.name, entry.stat(follow_symlinks=False).st_size)
                 else:
                     raise Refused(f"{prefix}{entry.name}: is a link or a special file")
-    return FileTree(sizes, lambda name: open(f"{root}/{name}", "rb"))  # noqa: PTH123 (Path is far slower)
+    return FileTree(sizes, lambda name: open(f"{root}/{name}", "rb"), passed_over)  # noqa: PTH123 (Path is far slower)
 
 
 def _add_file(sizes: dict[str, int], name: str, size: int) -> None:

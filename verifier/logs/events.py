@@ -230,6 +230,8 @@ class LogReplay:
             raise Problem("forks from a work tree that is not the snapshot")
 
     def on_audit(self, event: Object) -> None:
+        if "skipped" in event:
+            need(event, skipped=list)
         if event.get("found") and self.attempt.state in GRADED:
             raise Problem("the audit found gold within the worker's reach, yet the attempt was graded")
 

@@ -1,69 +1,71 @@
-"""Reading facts out of a worker's text, for the `match` and `find` measures."""
+"""The two ways of reading text that `rules.answers` names, behind one interface."""
 
-import re
-import string
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
 
-_CLEAN = str.maketrans(string.ascii_uppercase + "\t", string.ascii_lowercase + " ", "*`\"'")
-_WORD = frozenset(string.ascii_letters + string.digits + "_-")
-_SPACES = re.compile(" {2,}")
-_LINE = re.compile(r"^([^:=\n]*)[:=](.*)", re.MULTILINE)
-_BULLET = re.compile(r"^(?:[-+>•]|[0-9]+[.)]) ")
-_COMMENT = re.compile(r"^#(?:[ \t]|$)|[ \t]#")
+from verifier.numbers import first_line
+from verifier.numbers.careful import folding, outcomes
+from verifier.values import Object
+
+OUTCOMES = ("correct", "wrong", "unanswered", "unformed")
 
 
-def lowercase(text: Any) -> str:
-    """Only A to Z change, as in bytes. What is not text is empty."""
-    if type(text) is not str:
-        return ""
-    if text.isascii():
-        return text.lower()
-    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+class Answers(Protocol):
+    def outcome(self, fact_id: str, expected: str) -> str:
+        """One of `OUTCOMES`. Here `unanswered` leaves out `unformed`."""
 
 
-def clean(text: str) -> str:
-    return _SPACES.sub(" ", text.translate(_CLEAN)).strip(" ")
-
-
-def tidy(text: str) -> str:
-    return clean(text).rstrip(" ,.;")
-
-
-@lru_cache(maxsize=1)  # A cell's measures mostly read the same text.
-def answers(text: str) -> dict[str, str]:
-    """Each key's answer, from the first line that has the key."""
-    found: dict[str, str] = {}
-    for left, right in _LINE.findall(text.replace("\r", "\n")):
-        answer = _COMMENT.split(right.strip(" \t"), maxsplit=1)[0]
-        found.setdefault(_BULLET.sub("", clean(left)), tidy(answer))
-    return found
-
-
-def outcome(answer: str | None, expected: str) -> str:
-    if not answer or answer == "unknown":
+class _NoCandidate:
+    def outcome(self, fact_id: str, expected: str) -> str:
         return "unanswered"
-    return "correct" if answer == tidy(expected) else "wrong"
 
 
-def appears(text: str, value: str, scope: str = "", within: int | None = None) -> bool:
-    """Whether the value stands in the text; with `within`, at most that far after the start of its scope."""
-    if within is None:
-        return any(True for _ in _places(text, value))
-    scopes = list(_places(text, scope))
-    for place in _places(text, value):
-        nearest = bisect_left(scopes, place - within)
-        if nearest < len(scopes) and scopes[nearest] + len(scope) <= place:
-            return True
-    return False
+class AnswerRule(NamedTuple):
+    reader: Callable[[list[Object], Iterable[str]], Answers]
+    outcome_of_record: Callable[[str, str], str]
+    fold: Callable[[str], str]
+    joined: Callable[[str, str], bool]
+
+    def read(self, candidates: list[Object], fact_ids: Iterable[str]) -> Answers:
+        return self.reader(candidates, fact_ids) if candidates else _NoCandidate()
+
+    def places(self, string: str, text: str) -> Iterator[int]:
+        """Each place where a folded string stands in a folded text."""
+        place = text.find(string) if string else -1
+        while place >= 0:
+            end = place + len(string)
+            before = place > 0 and self.joined(string[0], text[place - 1])
+            after = end < len(text) and self.joined(string[-1], text[end])
+            if not (before or after):
+                yield place
+            place = text.find(string, place + 1)
+
+    def stands(self, string: str, text: str) -> bool:
+        return string in text and next(self.places(string, text), None) is not None
+
+    def stands_after(self, string: str, text: str, scope: str, reach: int) -> bool:
+        """Whether the scope also stands wholly within the `reach` characters before the string."""
+        if string not in text:
+            return False
+        starts = list(self.places(scope, text))
+        for place in self.places(string, text):
+            first = bisect_left(starts, place - reach)
+            if first < len(starts) and starts[first] + len(scope) <= place:
+                return True
+        return False
 
 
-def _places(text: str, word: str) -> Iterator[int]:
-    start = text.find(word) if word else -1
-    while start >= 0:
-        end = start + len(word)
-        if text[max(start - 1, 0) : start] not in _WORD and text[end : end + 1] not in _WORD:
-            yield start
-        start = text.find(word, start + 1)
+ANSWER_RULES = {
+    "first_line": AnswerRule(
+        first_line.FirstLineAnswers, first_line.outcome_of_record, first_line.lowercase, first_line.joined
+    ),
+    "careful": AnswerRule(outcomes.CarefulAnswers, outcomes.outcome_of_record, folding.fold, folding.joined),
+}
+
+
+def outcome_of(
+    candidates: list[Object], fact_ids: Iterable[str], fact_id: str, expected: str, rule: str = "careful"
+) -> str:
+    """One fact's outcome, for holding another grader against this one. `candidates` are those that `pick` took."""
+    return ANSWER_RULES[rule].read(candidates, fact_ids).outcome(fact_id, expected)

@@ -2,7 +2,8 @@
 
 import re
 
-from verifier.numbers.answers import appears, lowercase
+from verifier.numbers.answers import AnswerRule
+from verifier.numbers.messages import arguments_of, edited, text_of
 from verifier.values import Object
 
 CARRIAGES = ("raw", "brief", "recoverable", "absent")
@@ -12,7 +13,7 @@ _ESCAPE = re.compile(r"\\[nrt]")
 class Window:
     """The context that some events leave. They have been replayed already, so their ids are sound."""
 
-    def __init__(self, events: list[Object]) -> None:
+    def __init__(self, events: list[Object], rule: AnswerRule) -> None:
         logged: dict[int, Object] = {}
         context: list[int] = []
         for event in events:
@@ -23,26 +24,29 @@ class Window:
                 if not event.get("aside"):
                     context.append(event["id"])
             elif event["type"] == "edit":
-                removed = set(event["remove"])
-                context = [number for number in context if number not in removed]
-                if event["insert"]:
-                    context[event["at"] : event["at"]] = event["insert"]
+                context = edited(context, event)
         shown = set(context)
         reached = set(shown)
         for number in reversed(logged):  # A message holds only earlier ones, so one pass finds them all.
             if number in reached:
                 reached.update(logged[number].get("holds") or ())
+        self._rule = rule
+        self._carriages: dict[str, str] = {}  # By value, which several measures ask about.
         self._texts: dict[str, list[str]] = {"raw": [], "brief": [], "recoverable": []}
         for number in reached:
             message = logged[number]
             carriage = "brief" if message.get("aside") else "raw"
             texts = self._texts[carriage if number in shown else "recoverable"]
-            texts.append(lowercase(message.get("content")))
-            texts += [_ESCAPE.sub(" ", lowercase(call["arguments"])) for call in message.get("calls") or ()]
+            texts.append(rule.fold(text_of(message)))
+            texts += [_ESCAPE.sub(" ", rule.fold(arguments)) for arguments in arguments_of(message)]
 
     def carriage(self, value: str) -> str:
-        sought = lowercase(value)
+        if value not in self._carriages:
+            self._carriages[value] = self._first_to_state(self._rule.fold(value))
+        return self._carriages[value]
+
+    def _first_to_state(self, sought: str) -> str:
         for carriage, texts in self._texts.items():
-            if any(appears(text, sought) for text in texts if sought in text):
+            if any(self._rule.stands(sought, text) for text in texts):
                 return carriage
         return "absent"

@@ -4,7 +4,8 @@ from collections import Counter
 
 from verifier.faults import Problem
 from verifier.integrity.plan import PlannedCell
-from verifier.numbers.answers import answers, clean, lowercase, outcome
+from verifier.integrity.rules import rules_of
+from verifier.numbers.answers import ANSWER_RULES, AnswerRule
 from verifier.numbers.compare import Keyed
 from verifier.numbers.conditions import field_value, select
 from verifier.values import NUMBER, Object, need
@@ -16,6 +17,7 @@ class Derivation:
     def __init__(self, protocol: Object) -> None:
         self.controls: list[str] = protocol.get("controls") or []
         self.rules: Object = protocol.get("derived") or {}
+        self._answer_rule = ANSWER_RULES[rules_of(protocol)["answers"]]
         self._given: dict[str, dict[str, list[set[str]]]] = {name: {} for name in self.rules}
         """By rule and then by task, the names that each control cell gives."""
         self._sets: dict[tuple[str, str], list[str]] = {}
@@ -30,7 +32,8 @@ class Derivation:
         if cell.arm in self.controls:
             for name, rule in self.rules.items():
                 if rule["arm"] == cell.arm:
-                    self._given[name].setdefault(cell.task, []).append(_names_given(rule, events, gold))
+                    names = _names_given(rule, events, gold, self._answer_rule)
+                    self._given[name].setdefault(cell.task, []).append(names)
             return gold
         sets = {name: self._set(name, cell.task) for name in self.rules}
         demoting = [sets[name] for name, rule in self.rules.items() if rule.get("demotes")]
@@ -52,10 +55,14 @@ class Derivation:
         return self._sets.get((name, task))
 
 
-def _names_given(rule: Object, events: list[Object], gold: Object) -> set[str]:
+def _names_given(rule: Object, events: list[Object], gold: Object, answer_rule: AnswerRule) -> set[str]:
     chosen = list(select(dict(enumerate(events)), rule["where"], gold.get("vars") or {}).values())
     if rule.get("names") is not None:
         return {value for event in chosen if type(value := field_value(event, rule["names"])) is str}
-    given = answers(lowercase(chosen[-1].get("content")) if chosen else "")
-    facts = {key: fact.get("value") for key, fact in (gold.get("facts") or {}).items()}
-    return {k for k, v in facts.items() if type(v) is str and outcome(given.get(clean(k)), v) == "correct"}
+    values = {key: fact.get("value") for key, fact in (gold.get("facts") or {}).items()}
+    answers = answer_rule.read(chosen[-1:], values)
+    return {
+        key
+        for key, value in values.items()
+        if type(value) is str and answers.outcome(key, value) == "correct"
+    }

@@ -1,41 +1,53 @@
-"""Grade a cell from its events and its gold, by docs/measures.md. `_OPERATIONS` has a function for each operation."""
+"""Grade a cell from its events and its gold, by docs/measures.md.
+
+Each operation is a function: in `_ON_A_GROUP` if it counts facts, and otherwise in `_OPERATIONS`.
+"""
 
 import math
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 
 from verifier.faults import Problem
-from verifier.numbers.answers import answers, appears, clean, lowercase, outcome, tidy
+from verifier.integrity.rules import rules_of
+from verifier.numbers.answers import ANSWER_RULES, OUTCOMES, AnswerRule, Answers
 from verifier.numbers.carriage import CARRIAGES, Window
 from verifier.numbers.conditions import Selection, field_value, holds, scalar_key, select
+from verifier.numbers.messages import as_text, text_of
 from verifier.values import Object, is_number
 
 Grades = dict[str, float | None]
 
-_ON_A_GROUP = ("match", "record", "carriage", "find")
+_COST_FIELDS = ("tokens", "usd", "input", "cached", "cache_write", "output", "reasoning")
 _PICKS = {"first": slice(1), "last": slice(-1, None), "all": slice(None)}
-_OUTCOMES = ("correct", "wrong", "unanswered")
 _CHOICES: dict[str, dict[str, tuple[str | None, ...]]] = {
-    "match": {"pick": tuple(_PICKS), "outcome": _OUTCOMES},
-    "record": {"outcome": _OUTCOMES},
-    "carriage": {"pick": ("first", "last"), "outcome": (None, *_OUTCOMES), "carried": CARRIAGES},
+    "match": {"pick": tuple(_PICKS), "outcome": OUTCOMES},
+    "record": {"outcome": OUTCOMES},
+    "carriage": {"pick": ("first", "last"), "outcome": (None, *OUTCOMES), "carried": CARRIAGES},
 }
 
 
 class GradedCell:
-    """All that a measure may read about one cell."""
+    """All that a measure may read about one cell, and what the measures found."""
 
-    def __init__(self, events: list[Object], gold: Object) -> None:
-        self.events = events
+    def __init__(self, events: list[Object], gold: Object, rule: AnswerRule) -> None:
+        self.events, self.rule = events, rule
         self.vars: Object = gold.get("vars") or {}
-        self.grades: Grades = {}
+        self.facts: Object = gold.get("facts") or {}
         self.groups: dict[str | None, Object] = {}  # The facts, by group and then by id.
-        for key, fact in (gold.get("facts") or {}).items():
+        for key, fact in self.facts.items():
             self.groups.setdefault(fact.get("group"), {})[key] = fact
+        self.grades: Grades = {}
+        self.counted: dict[
+            str, list[str]
+        ] = {}  # For each measure on a group that is not null, its facts' ids.
+        self.unpriced: set[str] = set()  # The measures of a cost that rests on a reservation.
         self._by_type: dict[str, Selection] = {}
         for position, event in enumerate(events):
             self._by_type.setdefault(event["type"], {})[position] = event
-        self._selected: dict[str, Selection] = {}  # By WHERE, which measures often share.
+        # Measures often share a WHERE and its candidates, so each is worked out once.
+        self._selected: dict[str, Selection] = {}
+        self._answers: dict[tuple[int, ...], Answers] = {}
+        self._windows: dict[int, Window] = {}
 
     def select(self, where: Object) -> Selection:
         """The events that meet a WHERE. Nearly every one names a type, which spares a scan of the whole log."""
@@ -48,45 +60,93 @@ class GradedCell:
     def satisfies(self, conditions: Object) -> bool:
         return all(holds(self.grades[name], condition, self.vars) for name, condition in conditions.items())
 
+    def picked(self, measure: Object) -> tuple[int, ...]:
+        """The positions of the candidates that hold the answers."""
+        candidates = list(self.select(measure["where"]))
+        if measure.get("after") is not None:
+            start = min(self.select(measure["after"]), default=math.inf)
+            candidates = [at for at in candidates if at > start]
+        return tuple(candidates[_PICKS[measure["pick"]]])
 
-def compile_measures(measures: Object) -> Callable[[list[Object], Object], Grades]:
-    """A function from a cell's events and gold to the value of every measure."""
-    reads = {
-        name: [other for field in ("ratio", "all", "only_if") for other in measure.get(field) or ()]
-        for name, measure in measures.items()
-    }
-    try:
-        order = list(TopologicalSorter(reads).static_order())
-    except CycleError:
-        raise Problem("the measures read each other in a cycle") from None
-    operations = {name: _operation(name, measures[name]) for name in order}
+    def answers(self, measure: Object) -> Answers:
+        if (picked := self.picked(measure)) not in self._answers:
+            self._answers[picked] = self.rule.read([self.events[at] for at in picked], self.facts)
+        return self._answers[picked]
 
-    def grade(events: list[Object], gold: Object) -> Grades:
-        cell = GradedCell(events, gold)
-        for name, operation in operations.items():
-            cell.grades[name] = _value(measures[name], operation, cell)
-        return cell.grades
+    def window(self, position: int) -> Window:
+        if position not in self._windows:
+            self._windows[position] = Window(self.events[:position], self.rule)
+        return self._windows[position]
 
-    return grade
+
+class Grader:
+    """Takes a protocol's measures, each after those that it reads."""
+
+    def __init__(self, protocol: Object) -> None:
+        self.measures: Object = protocol["measures"]
+        rules = rules_of(protocol)
+        self._rule = ANSWER_RULES[rules["answers"]]
+        self._sums_reservations = rules["reservations"] == "summed"
+        reads = {name: named_by(measure) for name, measure in self.measures.items()}
+        try:
+            order = list(TopologicalSorter(reads).static_order())
+        except CycleError:
+            raise Problem("the measures read each other in a cycle") from None
+        self.operations = {name: _operation(name, self.measures[name]) for name in order}
+
+    def grade(self, events: list[Object], gold: Object) -> GradedCell:
+        cell = GradedCell(events, gold, self._rule)
+        for name in self.operations:
+            cell.grades[name] = self._value(name, cell)
+        return cell
+
+    def _value(self, name: str, cell: GradedCell) -> float | None:
+        measure, operation = self.measures[name], self.operations[name]
+        if measure.get("only_if") and not cell.satisfies(measure["only_if"]):
+            return None
+        if operation in _ON_A_GROUP:
+            facts = cell.groups.get(measure[operation])
+            if facts is None or (counted := _ON_A_GROUP[operation](measure, facts, cell)) is None:
+                return None
+            cell.counted[name] = counted
+            return len(counted)
+        if is_cost(measure) and any(map(_is_reservation, cell.select(measure["where"]).values())):
+            cell.unpriced.add(name)
+            if not self._sums_reservations:
+                return None
+        value = _OPERATIONS[operation](measure, cell)
+        return value if is_number(value) else None
+
+
+def compile_measures(measures: Object, **rules: str) -> Callable[[list[Object], Object], Grades]:
+    """A function from a cell's events and gold to its grades, for holding another program against this one."""
+    grader = Grader({"measures": measures, "rules": rules})
+    return lambda events, gold: grader.grade(events, gold).grades
+
+
+def named_by(measure: Object) -> list[str]:
+    """The other measures that a measure reads directly."""
+    return [other for field in ("ratio", "all", "only_if") for other in measure.get(field) or ()]
+
+
+def is_cost(measure: Object) -> bool:
+    return any(measure.get(operation) in _COST_FIELDS for operation in ("sum", "max", "min"))
+
+
+def _is_reservation(event: Object) -> bool:
+    if event["type"] == "fault":
+        return is_number(event.get("tokens")) and event["tokens"] > 0
+    return event["type"] == "usage" and event.get("unknown") is True
 
 
 def _operation(name: str, measure: Object) -> str:
-    named = [operation for operation in _OPERATIONS if measure.get(operation) is not None]
+    named = [operation for operation in (*_OPERATIONS, *_ON_A_GROUP) if measure.get(operation) is not None]
     if len(named) != 1:
         raise Problem(f"measure {name}: needs exactly one operation that this verifier knows")
     for option, known in _CHOICES.get(named[0], {}).items():
         if measure.get(option) not in known:
             raise Problem(f"measure {name}: its `{option}` is not one that this verifier knows")
     return named[0]
-
-
-def _value(measure: Object, operation: str, cell: GradedCell) -> float | None:
-    if measure.get("only_if") and not cell.satisfies(measure["only_if"]):
-        return None
-    if operation in _ON_A_GROUP and measure[operation] not in cell.groups:
-        return None
-    value = _OPERATIONS[operation](measure, cell)
-    return value if is_number(value) else None
 
 
 def _count(measure: Object, cell: GradedCell) -> int:
@@ -131,54 +191,58 @@ def _records(measure: Object, facts: Object, cell: GradedCell) -> dict[str, str]
     for key in _expected(measure, facts):
         if type(name := facts[key].get("record")) is str:
             first = next((event for event in events if field_value(event, rule["key"]) == name), {})
-            records[key] = lowercase(field_value(first, rule["value"]))
+            records[key] = as_text(field_value(first, rule["value"]))
     return records
 
 
-def _picked(measure: Object, cell: GradedCell) -> list[int]:
-    """The positions of the candidates that hold the answers."""
-    candidates = list(cell.select(measure["where"]))
-    if measure.get("after") is not None:
-        start = min(cell.select(measure["after"]), default=math.inf)
-        candidates = [at for at in candidates if at > start]
-    return candidates[_PICKS[measure["pick"]]]
-
-
-def _answers(cell: GradedCell, picked: list[int]) -> dict[str, str]:
-    return answers("\n".join(lowercase(cell.events[at].get("content")) for at in picked))
-
-
-def _match(measure: Object, cell: GradedCell) -> int:
-    facts, given = cell.groups[measure["match"]], _answers(cell, _picked(measure, cell))
-    as_recorded = measure.get("recorded") is not None
-    expected = _records(measure, facts, cell) if as_recorded else _expected(measure, facts)
-    return [outcome(given.get(clean(key)), text) for key, text in expected.items()].count(measure["outcome"])
-
-
-def _record(measure: Object, cell: GradedCell) -> int:
-    facts = cell.groups[measure["record"]]
-    records, expected = _records(measure, facts, cell), _expected(measure, facts)
-    return [outcome(tidy(text), expected[key]) for key, text in records.items()].count(measure["outcome"])
-
-
-def _carriage(measure: Object, cell: GradedCell) -> int | None:
-    if not (picked := _picked(measure, cell)):
-        return None
-    window, given = Window(cell.events[: picked[0]]), _answers(cell, picked)
-    return sum(
-        window.carriage(value) == measure["carried"]
-        and measure.get("outcome") in (None, outcome(given.get(clean(key)), value))
-        for key, value in _expected(measure, cell.groups[measure["carriage"]]).items()
+def _is_counted(outcome: str, measure: Object) -> bool:
+    return measure.get("outcome") in (None, outcome) or (measure["outcome"], outcome) == (
+        "unanswered",
+        "unformed",
     )
 
 
-def _find(measure: Object, cell: GradedCell) -> int:
-    texts = [lowercase(event.get("content")) for event in cell.select(measure["where"]).values()]
-    found = 0
-    for fact in cell.groups[measure["find"]].values():
-        value, scope = lowercase(fact.get("value")), lowercase(fact.get("scope"))
-        found += any(appears(text, value, scope, measure.get("scoped")) for text in texts if value in text)
-    return found
+def match_outcomes(measure: Object, facts: Object, cell: GradedCell) -> dict[str, str]:
+    """The outcome of each fact that a `match` does not skip, by the fact's id."""
+    as_recorded, answers = measure.get("recorded") is not None, cell.answers(measure)
+    expected = _records(measure, facts, cell) if as_recorded else _expected(measure, facts)
+    return {key: answers.outcome(key, text) for key, text in expected.items()}
+
+
+def _match(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
+    return [
+        key for key, outcome in match_outcomes(measure, facts, cell).items() if _is_counted(outcome, measure)
+    ]
+
+
+def _record(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
+    records, expected = _records(measure, facts, cell), _expected(measure, facts)
+    outcomes = {key: cell.rule.outcome_of_record(text, expected[key]) for key, text in records.items()}
+    return [key for key, outcome in outcomes.items() if _is_counted(outcome, measure)]
+
+
+def _carriage(measure: Object, facts: Object, cell: GradedCell) -> list[str] | None:
+    if not (picked := cell.picked(measure)):
+        return None
+    window, answers = cell.window(picked[0]), cell.answers(measure)
+    return [
+        key
+        for key, value in _expected(measure, facts).items()
+        if window.carriage(value) == measure["carried"] and _is_counted(answers.outcome(key, value), measure)
+    ]
+
+
+def _find(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
+    rule, reach = cell.rule, measure.get("scoped")
+    texts = [rule.fold(text_of(event)) for event in cell.select(measure["where"]).values()]
+
+    def appears(fact: Object) -> bool:
+        value, scope = (rule.fold(as_text(fact.get(field))) for field in ("value", "scope"))
+        if reach is None:
+            return any(rule.stands(value, text) for text in texts)
+        return any(rule.stands_after(value, text, scope, reach) for text in texts)
+
+    return [key for key, fact in facts.items() if appears(fact)]
 
 
 def _ratio(measure: Object, cell: GradedCell) -> float | None:
@@ -191,10 +255,12 @@ _OPERATIONS: dict[str, Callable[[Object, GradedCell], float | None]] = {
     "sum": _sum,
     "max": lambda measure, cell: max(_amounts(cell.select(measure["where"]), measure["max"]), default=None),
     "min": lambda measure, cell: min(_amounts(cell.select(measure["where"]), measure["min"]), default=None),
+    "ratio": _ratio,
+    "all": lambda measure, cell: int(cell.satisfies(measure["all"])),
+}
+_ON_A_GROUP: dict[str, Callable[[Object, Object, GradedCell], list[str] | None]] = {
     "match": _match,
     "record": _record,
     "carriage": _carriage,
     "find": _find,
-    "ratio": _ratio,
-    "all": lambda measure, cell: int(cell.satisfies(measure["all"])),
 }

@@ -2,15 +2,20 @@
 
 from verifier.integrity.bag import Bag
 from verifier.integrity.deposit import OpenDeposit
+from verifier.integrity.lock import LOCK
 from verifier.integrity.plan import cell_entries
+from verifier.integrity.rules import rules_of
 from verifier.numbers.claims import RowsByArm, describe, recompute_claims, tested_arms
 from verifier.numbers.compare import Keyed, differences
 from verifier.numbers.measures import Grades
 from verifier.numbers.samples import CellRow
+from verifier.numbers.threats.claims import StudySigns, Threat, accepted_threats, fields_of_entry
+from verifier.numbers.threats.signs import CellSigns
 from verifier.values import Object, need, parse_versioned
 
 CLAIMS = "data/claims.json"
 COUNTS = ("planned", "launched", "graded", "lost", "withdrawn")
+_ONLY_IF_WITHHOLDING = ("replies", "answers", "threats", "affected", "accepted")
 
 
 def cell_flow(deposit: OpenDeposit) -> Keyed:
@@ -37,6 +42,13 @@ def rows_by_arm(deposit: OpenDeposit, grades: dict[str, Grades]) -> RowsByArm:
     return rows
 
 
+def signs_by_arm(deposit: OpenDeposit, signs: dict[str, CellSigns]) -> dict[str, dict[str, CellSigns]]:
+    by_arm: dict[str, dict[str, CellSigns]] = {arm: {} for arm in deposit.protocol["arms"]}
+    for name in signs.keys() - deposit.history.withdrawn:
+        by_arm[deposit.cells[name].arm][name] = signs[name]
+    return by_arm
+
+
 def summarise(measures: Object, rows: RowsByArm) -> Keyed:
     return Keyed((arm, Keyed((name, _summary(rows[arm], name)) for name in measures)) for arm in rows)
 
@@ -46,16 +58,32 @@ def _summary(rows: list[CellRow], measure: str) -> Object:
     return describe(values) | {"min": min(values, default=None), "max": max(values, default=None)}
 
 
-def check_claims(deposit: OpenDeposit, rows: RowsByArm, tables: Object) -> list[Object]:
+def recompute_entries(
+    deposit: OpenDeposit, rows: RowsByArm, signs: StudySigns
+) -> tuple[dict[str, Object], dict[str, list[Threat]]]:
+    """By claim id, its whole entry, and its threats. These are worked out even where they withhold nothing."""
+    protocol = deposit.protocol
+    entries, statuses = recompute_claims(protocol, rows, deposit.findings), _statuses(deposit)
+    accept, threats = accepted_threats(protocol), {}
+    for name, entry in entries.items():
+        entry["status"] = statuses[name]
+        with deposit.findings.guard(f"{LOCK}: claim {name}"):
+            threats[name] = signs.threats_to(protocol["claims"][name], entry["flags"])
+            if _withholds(protocol):
+                entry.update(fields_of_entry(threats[name], accept))
+    return entries, threats
+
+
+def _withholds(protocol: Object) -> bool:
+    return rules_of(protocol)["threats"] == "withhold"
+
+
+def check_claims(deposit: OpenDeposit, entries: dict[str, Object], tables: Object) -> list[Object]:
     """For each claim that is planned or stated: its id, both entries, and whether they agree.
 
-    `tables` holds the recomputed `flow`, `summaries` and `derived`.
+    `tables` holds the recomputed `flow`, `summaries`, `derived`, `replies` and `answers`.
     """
     findings, protocol = deposit.findings, deposit.protocol
-    entries = recompute_claims(protocol, rows, findings)
-    for name, status in _statuses(deposit).items():
-        if name in entries:
-            entries[name]["status"] = status
     by_id: Object = {}
     with findings.guard(CLAIMS):
         stated = read_stated(deposit.bag)
@@ -65,6 +93,11 @@ def check_claims(deposit: OpenDeposit, rows: RowsByArm, tables: Object) -> list[
         due = {"format": protocol["format"], "rehearsal": deposit.history.is_rehearsal} | tables
         if not (due["derived"] or stated.get("derived")):
             del due["derived"]
+        if not _withholds(protocol):
+            del due["replies"], due["answers"]
+            for name in _ONLY_IF_WITHHOLDING:  # Nothing would check them, and a reader might believe them.
+                if any(name in part for part in (stated, *stated["claims"])):
+                    findings.problem(CLAIMS, f"has `{name}`, which needs `rules.threats: withhold`")
         findings.add(CLAIMS, differences(stated, due))
     compared = []
     for name in sorted(by_id.keys() | protocol["claims"].keys()):

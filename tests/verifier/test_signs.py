@@ -1,0 +1,211 @@
+"""The verifier's reading of docs/threats.md, on each side of every threshold."""
+
+import pytest
+
+from verifier.numbers.measures import Grader
+from verifier.numbers.samples import CellRow
+from verifier.numbers.threats.claims import StudySigns
+from verifier.numbers.threats.prompts import Call
+from verifier.numbers.threats.signs import CellSigns, read_signs
+
+VALUE = "ember-f848"
+REPLIES = {"type": "message", "origin": "model"}
+MATCH = {"match": "g", "where": REPLIES, "pick": "last", "against": "value", "outcome": "correct"}
+MEASURES = {
+    "right": MATCH,
+    "silent": MATCH | {"outcome": "unanswered"},
+    "stated": {"find": "g", "where": REPLIES},
+    "anywhere": {"find": "g", "where": {}},
+    "tokens": {"sum": "tokens", "where": {"type": "usage"}},
+    "seconds": {"sum": "seconds", "where": {"type": "usage"}},
+    "price": {"ratio": ["tokens", "right"]},
+    "gated": {"sum": "tokens", "where": {"type": "usage"}, "only_if": {"right": 9}},
+}
+
+
+def protocol(*channels, kind="lookup", **rules):
+    arms = {name: {"channels": list(channels), "workload": {}} for name in "abc"}
+    arms["c"]["model"] = {"provider": "p", "name": "other"}
+    worker = {"model": {"provider": "p", "name": "m"}}
+    return {"measures": MEASURES, "arms": arms, "workload": {"kind": kind}, "worker": worker, "rules": rules}
+
+
+def told(content, origin="prompt", **fields):
+    return [{"type": "message", "origin": origin, "content": content} | fields]
+
+
+def words(count, **fields):
+    return told("w " * count, **fields)
+
+
+def call(prompt=10, reply="", *, request=None, message=None, **fields):
+    usage = {
+        "type": "usage",
+        "purpose": "work",
+        "input": prompt - 2,
+        "cached": 1,
+        "cache_write": 1,
+        "output": 100,
+    }
+    return [{"type": "request"} | (request or {}), usage | fields, *told(reply, "model", **message or {})]
+
+
+def signs(*parts, tools=("read",), state="completed", fact=None, study=None):
+    events = [{"type": "session", "tools": [{"name": name} for name in tools]}]
+    events += [dict(event) for part in parts for event in part] + [{"type": "end", "state": state}]
+    for number, message in enumerate((event for event in events if event["type"] == "message"), 1):
+        message["id"] = number
+    gold = {"facts": {"queue": {"group": "g", "value": VALUE} | (fact or {}), "other": {"value": "x"}}}
+    study = study or protocol()
+    return read_signs(Grader(study).grade(events, gold), study, "a")
+
+
+def measures_with(sign, cell):
+    return {name for name, found in cell.by_measure.items() if sign in found}
+
+
+EDIT = [{"type": "edit", "remove": [], "insert": []}]
+SIDE = {"purpose": "summary", "request": {"ids": [1]}, "message": {"aside": True}}
+
+
+@pytest.mark.parametrize(
+    ("cut", "parts"),
+    [
+        (True, [words(2000), call(1199)]),
+        (False, [words(2000), call(1200)]),
+        (False, [words(1999), call(5)]),
+        (True, [told("x" * 32_000), call(1199)]),
+        (True, [told("", calls=[{"arguments": "w " * 1000}] * 2), call(1199)]),
+        (False, [words(2000), call(5, estimated=True)]),
+        (False, [words(2000), call(5, unknown=True)]),
+        (False, [words(2000), call(5, purpose="judge")]),
+        (False, [words(2000, aside=True), call(5)]),
+        (True, [words(2000, aside=True), call(5, **SIDE)]),
+        (False, [words(2000), [{"type": "edit", "remove": [1], "insert": []}], call(5)]),
+        (True, [call(1000), words(200), call(1049)]),
+        (False, [call(1000), words(200), call(1050)]),
+        (False, [call(999), words(200), call(999)]),
+        (False, [call(1000), words(199), call(1000)]),
+        (False, [call(1000), EDIT, words(200), call(1000)]),
+        (False, [call(1000), [{"type": "tools", "tools": []}], words(200), call(1000)]),
+        (False, [call(1000), [{"type": "session", "tools": []}], words(200), call(1000)]),
+        (True, [call(1000), call(5, **SIDE), words(200), call(1000)]),
+        (False, [call(1000, reasoning=1), words(600), call(1050)]),
+        (False, [call(1000, message={"reasoning": ["hm"]}), words(600), call(1050)]),
+        (True, [call(1000, reasoning=1), words(600), call(1049, reasoning=1)]),
+    ],
+)
+def test_cut(cut, parts):
+    assert ("cut" in signs(*parts).of_replies) == cut
+
+
+def test_truncated():
+    assert signs(words(1), call(stop="length", **SIDE)).of_replies == {"truncated"}
+    assert signs(call(stop="length", purpose="judge")).of_replies == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<tool_call>",
+        "[TOOL_CALLS]",
+        '{"name" :\n"read", "parameters": {}}',
+        "<function=read>",
+        '<invoke name="read">',
+        "to=functions.read",
+        'So:\n [`read(path="a")',
+        "read()",
+    ],
+)
+def test_a_tool_call_as_text(text):
+    assert signs(call(reply=text)).of_replies == {"unparsed"}
+    assert not signs(call(reply=text), tools=()).of_replies
+    assert not signs(call(reply=text, message={"aside": True})).of_replies
+    assert not signs(call(reply=text, message={"calls": [{"arguments": "{}"}]})).of_replies
+
+
+@pytest.mark.parametrize("text", ['{"name": "read"}', "<function=write>", "I read(path=a)", "read(the note)"])
+def test_text_that_is_no_tool_call(text):
+    assert not signs(call(reply=text)).of_replies
+
+
+@pytest.mark.parametrize("rule", ["first_line", "careful"])
+def test_blank(rule):
+    study = protocol(answers=rule)
+    assert measures_with("blank", signs(call(reply="No idea."), study=study)) == {"right"}
+    assert not measures_with("blank", signs(call(reply="other: unknown"), study=study))
+    assert not measures_with("blank", signs(call(reply="No idea."), study=study, state="turn_limit"))
+    assert not measures_with("blank", signs(study=study))
+
+
+def test_unpriced_and_unmetered():
+    assert measures_with("unpriced", signs(call(unknown=True))) == {"tokens"}
+    assert measures_with("unmetered", signs(study=protocol({"kind": "mcp"}))) == {"tokens", "gated"}
+    assert not measures_with("unmetered", signs(study=protocol({"kind": "mcp", "calls_models": False})))
+
+
+def test_unshown():
+    def unshown(*parts, **options):
+        return measures_with("unshown", signs(*parts, **options))
+
+    answer = call(reply=f"queue: {VALUE}")
+    assert unshown(answer) == {"right", "stated"}
+    assert not unshown(told(f"x{VALUE.upper()}x", "tool"), answer)
+    assert not unshown(answer, tools=[VALUE])
+    assert unshown(told(VALUE, "side"), answer)
+    assert unshown(answer, told(VALUE, "tool"), answer)
+    assert unshown(call(message={"calls": [{"arguments": VALUE}]}), told(VALUE, "tool"), answer)
+    assert not unshown(answer, study=protocol(kind="questions"))
+    assert unshown(answer, study=protocol(kind="questions"), fact={"seeded": True})
+    assert not unshown(call(reply="queue: ab-f848"), fact={"value": "ab-f848"})
+
+
+def study_of(by_arm, **rules):
+    named = {arm: {f"{arm}{n}": cell for n, cell in enumerate(by_arm.get(arm, ()))} for arm in "abc"}
+    rows = {arm: [CellRow(1, "t", {})] * len(cells) for arm, cells in named.items()}
+    return StudySigns(protocol(**rules), named, rows)
+
+
+@pytest.mark.parametrize(
+    ("cut", "peaks"),
+    [
+        (3, {"a": [(2048, 900), (2048, 900), (500, 9)], "b": [(2048, 900)]}),
+        (0, {"a": [(2048, 900), (2048, 900)], "c": [(2048, 900)]}),
+        (0, {"a": [(2048, 900)] * 3 + [(2049, 900)]}),
+        (3, {"a": [(1000, 100), (1000, 100), (1000, 111)]}),
+        (0, {"a": [(1000, 100), (1000, 100), (1000, 110)]}),
+        (0, {"a": [(999, 100), (999, 100), (999, 200)]}),
+    ],
+)
+def test_cut_from_cell_to_cell(cut, peaks):
+    cells = {arm: [CellSigns(set(), {}, Call(*peak), {}) for peak in listed] for arm, listed in peaks.items()}
+    assert sum(arm["cut"] for arm in study_of(cells).replies().values()) == cut
+
+
+@pytest.mark.parametrize(
+    ("sign", "a", "b", "reservations", "threats"),
+    [
+        ("cut", (1, 20), (0, 0), "summed", []),
+        ("cut", (1, 19), (0, 0), "summed", ["prompt_cut"]),
+        ("truncated", (5, 10), (5, 10), "summed", []),
+        ("unparsed", (6, 10), (6, 10), "summed", ["unreadable"]),
+        ("blank", (0, 10), (5, 10), "summed", ["unreadable"]),  # Pearson's statistic is 6.67.
+        ("blank", (4, 10), (0, 10), "summed", []),
+        ("blank", (3, 6), (0, 100), "summed", []),
+        ("blank", (25, 100), (0, 100), "summed", ["unreadable"]),
+        ("blank", (24, 100), (0, 100), "summed", []),
+        ("unpriced", (1, 20), (0, 1), "summed", ["cost_unknown"]),
+        ("unpriced", (1, 20), (0, 1), "null_value", []),
+        ("unmetered", (1, 19), (0, 1), "null_value", ["cost_unknown"]),
+        ("unshown", (1, 100), (0, 1), "summed", ["never_shown"]),
+    ],
+)
+def test_what_threatens_a_claim(sign, a, b, reservations, threats):
+    def cells(affected, of):
+        return [CellSigns(set(), {"tokens": {sign}} if n < affected else {}, None, {}) for n in range(of)]
+
+    study = study_of({"a": cells(*a), "b": cells(*b)}, reservations=reservations)
+    claim = {"measure": "price", "factorial": None, "best_of": ["c", "a"], "baseline": "b"}
+    assert [threat.name for threat in study.threats_to(claim, [])] == threats
+    assert study.threats_to(claim | {"measure": "seconds"}, []) == []
+    assert study.threats_to(claim | {"best_of": ["c"], "baseline": None}, []) == []

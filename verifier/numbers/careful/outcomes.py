@@ -1,0 +1,61 @@
+"""Outcomes: which statement is a fact's, and what it earns."""
+
+from collections.abc import Iterable
+
+from verifier.numbers.careful.files import statements_of_file
+from verifier.numbers.careful.folding import has_letter, words_of
+from verifier.numbers.careful.giving import gives
+from verifier.numbers.careful.keys import Key, Sought
+from verifier.numbers.careful.plain import plain, tidy
+from verifier.numbers.careful.statements import Statement, statements_of_reply
+from verifier.numbers.messages import as_text, text_of
+from verifier.values import Object
+
+_DECLINING = [
+    words_of(phrase)
+    for phrase in (
+        *("unknown", "n/a", "not known", "no idea", "i dont know", "i do not know"),
+        *("i cannot tell", "i cannot establish", "i cannot determine"),
+    )
+]
+
+
+class CarefulAnswers:
+    """What some candidates answer. There is at least one."""
+
+    def __init__(self, candidates: list[Object], fact_ids: Iterable[str]) -> None:
+        self._sought = Sought(fact_ids)
+        self._statements: dict[Key, Statement] = {}  # The last firm one, or with none the last loose one.
+        for candidate in candidates:
+            for statement in self._read(candidate):
+                earlier = self._statements.get(statement.key)
+                if statement.firm or not (earlier and earlier.firm):
+                    self._statements[statement.key] = statement
+
+    def _read(self, candidate: Object) -> list[Statement]:
+        if candidate.get("type") == "file":
+            return statements_of_file(as_text(candidate.get("path")), text_of(candidate), self._sought)
+        return statements_of_reply(text_of(candidate), self._sought)
+
+    def outcome(self, fact_id: str, expected: str) -> str:
+        statement = self._statements.get(self._sought.by_id.get(fact_id, ()))
+        return "unformed" if statement is None else _outcome(statement, expected)
+
+
+def outcome_of_record(record: str, expected: str) -> str:
+    return _outcome(Statement((), plain(record)), expected)
+
+
+def _outcome(statement: Statement, expected: str) -> str:
+    answer, value = tidy(statement.answer), tidy(plain(expected))
+    if statement.contradicted:
+        return "wrong"
+    if answer in ("", "unknown") or (answer != value and not has_letter(answer)):
+        return "unanswered"
+    if value not in ("", "unknown") and (answer == value or (not statement.exact and gives(answer, value))):
+        return "correct"
+    words = words_of(answer)
+    if any(words[: len(phrase)] == phrase for phrase in _DECLINING):
+        return "unanswered"
+    is_prose = (statement.indirect or not statement.firm) and len(words) >= len(words_of(value)) + 2
+    return "unformed" if answer in ("value", "<value>") or is_prose else "wrong"
