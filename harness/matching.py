@@ -1,32 +1,63 @@
 """Finding a value in a text as a whole token: that is, other than inside a longer word."""
 
-import re
-from collections.abc import Iterator
+import string
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-# What counts as a character of a word. Format 1 grades, logs and refusals depend on the differences.
-ASCII_WORD = re.compile(r"[A-Za-z0-9_-]")
-"""For grading, which the verifier must be able to repeat in any language."""
-UNICODE_WORD = re.compile(r"[\w-]")
-"""For refusing a question whose answer is in plain sight."""
-ALPHANUMERIC = re.compile(r"[A-Za-z0-9]")
-"""For the audit, which also finds a value in a name such as `old-VALUE_2`."""
+from harness.words import UNSPACED, fold, is_letter
 
 _ESCAPES = (r"\n", r"\r", r"\t")
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
-def places(value: str, text: str, word: re.Pattern[str], *, escapes: bool = False) -> Iterator[int]:
-    r"""Each index at which the value stands with no `word` character beside it. Letter case counts.
+@dataclass(frozen=True)
+class Matcher:
+    """Its methods take texts that have been through its `fold`."""
 
-    With `escapes`, a `\n`, `\r` or `\t` that is spelt out, as in JSON, also ends the word before the value.
-    """
-    start = text.find(value) if value else -1
-    while start >= 0:
-        joined_before = start > 0 and word.match(text, start - 1)
-        after_escape = escapes and text.endswith(_ESCAPES, 0, start)
-        if (after_escape or not joined_before) and not word.match(text, start + len(value)):
-            yield start
-        start = text.find(value, start + 1)
+    fold: Callable[[str], str]
+    is_letter: Callable[[str], bool]
+    joiners: str = "_-"
+    """What else makes a word longer."""
+    unspaced: bool = False
+    """Whether a word may end anywhere in a script that has no spaces."""
+    escapes: bool = False
+    r"""Whether a `\n`, `\r` or `\t` that is spelt out, as in JSON, ends the word before the value."""
+
+    def places(self, value: str, text: str) -> Iterator[int]:
+        start = text.find(value) if value else -1
+        while start >= 0:
+            end = start + len(value)
+            after_escape = self.escapes and text.endswith(_ESCAPES, 0, start)
+            begins = after_escape or not self._joins(text[start - 1 : start], value[0])
+            if begins and not self._joins(text[end : end + 1], value[-1]):
+                yield start
+            start = text.find(value, start + 1)
+
+    def stands(self, value: str, text: str) -> bool:
+        return next(self.places(value, text), None) is not None
+
+    def stands_after(self, scope: str, within: int, value: str, text: str) -> bool:
+        """Whether the value stands somewhere with its scope wholly within so many characters before it."""
+        scopes = list(self.places(scope, text))
+        for place in self.places(value, text):
+            first = bisect_left(scopes, place - within)
+            if first < len(scopes) and scopes[first] + len(scope) <= place:
+                return True
+        return False
+
+    def _joins(self, neighbour: str, own: str) -> bool:
+        if not neighbour or (self.unspaced and UNSPACED.search(neighbour + own)):
+            return False
+        return neighbour in self.joiners or self.is_letter(neighbour)
 
 
-def stands(value: str, text: str, word: re.Pattern[str], *, escapes: bool = False) -> bool:
-    return next(places(value, text, word, escapes=escapes), None) is not None
+def ascii_lower(text: str) -> str:
+    return text.lower() if text.isascii() else text.translate(_LOWER)
+
+
+ANY_SCRIPT = Matcher(fold, is_letter, unspaced=True)
+
+# Format 1's grades, logs and refusals depend on these two.
+ASCII = Matcher(ascii_lower, frozenset(string.ascii_letters + string.digits).__contains__)
+SPACED_SCRIPTS = Matcher(str.lower, str.isalnum)

@@ -62,3 +62,8 @@ def choices(wrong: object, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(str(wrong).lower(), names, n=1):
         return f"did you mean {close[0]}?"
     return f"choose from {', '.join(names)}" if names else "there is nothing to choose from here"
+
+
+def some(names: list[str], most: int = 8) -> str:
+    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -41,3 +41,7 @@ def _passes(test: str, operand: Any, value: Any, variables: Mapping[str, Any]) -
             return is_number(value) and bool(value <= operand)
         case _:
             return identity(value) is not None and identity(value) == identity(variables.get(operand))
+
+
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else ""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from harness.analysis.answers import lower, states
-from harness.analysis.conditions import field
+from harness.analysis.conditions import field, text_of
 from harness.canonical import Json
+from harness.matching import Matcher
 
 _ESCAPE = re.compile(r"\\[nrt]")
 
@@ -25,14 +25,14 @@ class Context:
         elif kind == "message" and type(number) is int:
             self.messages[number] = event
             if not event.get("aside"):
-                self.ids = [*self.ids, number]
+                self.ids.append(number)
         elif kind == "edit":
             gone, at = set(self._logged_ids(event.get("remove"))), event.get("at")
             kept = [number for number in self.ids if number not in gone]
             at = at if type(at) is int else 0
             self.ids = kept[:at] + self._logged_ids(event.get("insert")) + kept[at:]
 
-    def carriage(self, values: Sequence[str]) -> list[str]:
+    def carriage(self, values: Sequence[str], matcher: Matcher) -> list[str]:
         """For each value, the first kind of message that states it, or else `absent`."""
         carriers = {
             "raw": [number for number in self.ids if not self.messages[number].get("aside")],
@@ -40,9 +40,13 @@ class Context:
             "recoverable": self._folded(),
         }
         texts = {
-            kind: "\n".join(message_text(self.messages[n]) for n in ids) for kind, ids in carriers.items()
+            kind: "\n".join(message_text(self.messages[n], matcher) for n in ids)
+            for kind, ids in carriers.items()
         }
-        return [next((kind for kind in texts if states(texts[kind], lower(v))), "absent") for v in values]
+        return [
+            next((kind for kind, text in texts.items() if matcher.stands(value, text)), "absent")
+            for value in map(matcher.fold, values)
+        ]
 
     def _folded(self) -> list[int]:
         """The messages that those in the context hold, at any depth."""
@@ -58,11 +62,12 @@ class Context:
         return [n for n in ids if type(n) is int and n in self.messages] if isinstance(ids, list) else []
 
 
-def message_text(message: Json) -> str:
-    """A message's content and the arguments of its calls, lowercased. Reasoning is no part of it."""
+def message_text(message: Json, matcher: Matcher) -> str:
+    """A message's content and the arguments of its calls, folded. Reasoning is no part of it."""
     calls = message.get("calls")
     arguments = [field(call, "arguments") for call in calls] if isinstance(calls, list) else []
-    return "\n".join([lower(message.get("content")), *(_ESCAPE.sub(" ", lower(text)) for text in arguments)])
+    content, *others = (matcher.fold(text_of(text)) for text in (message.get("content"), *arguments))
+    return "\n".join([content, *(_ESCAPE.sub(" ", text) for text in others)])
 
 
 def context_before(events: Sequence[Json], place: int) -> Context:

@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from harness.analysis import answers
 from harness.analysis.conditions import field, holds
+from harness.analysis.grading import READERS
+from harness.analysis.measures import GradedCell
 from harness.canonical import Json
 from harness.deposit.event_log import GRADED
 from harness.deposit.folder import Deposit
 from harness.protocol.derived import Derived
+from harness.protocol.formats import Rules
 
 
 class Sets:
@@ -26,7 +28,9 @@ class Sets:
                 last = deposit.launches.of(cell)[-1:] if planned["arm"] == rule.arm else []
                 if last and last[0].state in GRADED:
                     given[planned["task"]].append(
-                        _given(rule, list(deposit.events(last[0])), deposit.gold(cell))
+                        _given(
+                            rule, deposit.protocol.rules, list(deposit.events(last[0])), deposit.gold(cell)
+                        )
                     )
             self._found[name] = {task: _common(sets, rule.share) for task, sets in sorted(given.items())}
         return self._found[name]
@@ -34,7 +38,16 @@ class Sets:
     def as_json(self) -> Json:
         return {name: self.by_task(name) for name in self._deposit.protocol.derived}
 
-    def applied(self, cell: str, gold: Json) -> Json:
+    def graded(self, cell: str, events: Sequence[Json], gold: Json) -> GradedCell:
+        protocol = self._deposit.protocol
+        return GradedCell(protocol.measures, protocol.rules, events, self._applied(cell, gold))
+
+    def regraded(self, cell: str) -> GradedCell:
+        """A sealed cell, graded again from its files."""
+        deposit = self._deposit
+        return self.graded(cell, list(deposit.events(deposit.last_attempt(cell))), deposit.gold(cell))
+
+    def _applied(self, cell: str, gold: Json) -> Json:
         """The gold that a cell's measures read: each set is in `vars`, and demoted facts are gone."""
         protocol, planned = self._deposit.protocol, self._deposit.cells[cell]
         if not protocol.derived or planned["arm"] in protocol.controls:
@@ -47,19 +60,19 @@ class Sets:
         return gold | {"facts": facts, "vars": variables}
 
 
-def _given(rule: Derived, events: Sequence[Json], gold: Json) -> set[str]:
+def _given(rule: Derived, rules: Rules, events: Sequence[Json], gold: Json) -> set[str]:
     variables: Mapping[str, object] = gold.get("vars") or {}
     met = [
         e for e in events if all(holds(test, field(e, path), variables) for path, test in rule.where.items())
     ]
     if rule.names is not None:
         return {name for event in met if isinstance(name := field(event, rule.names), str)}
-    said = answers.read_answers(met[-1].get("content") if met else "")
+    facts = gold.get("facts") or {}
+    said = READERS[rules.answers](met[-1:], facts)
     return {
         name
-        for name, fact in (gold.get("facts") or {}).items()
-        if isinstance(value := fact.get("value"), str)
-        and answers.outcome(said.get(answers.clean(name), ""), value) == "correct"
+        for name, fact in facts.items()
+        if isinstance(value := fact.get("value"), str) and said.outcome(name, value) == "correct"
     }
 
 

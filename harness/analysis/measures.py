@@ -1,6 +1,6 @@
 """Grades one cell: every measure, from events and gold alone. See docs/measures.md.
 
-An operation is a method of `_GradedCell` with the name that `OPERATIONS` gives it.
+An operation is a method of `GradedCell` with the name that `OPERATIONS` gives it.
 """
 
 import math
@@ -8,45 +8,51 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from harness.analysis import answers
-from harness.analysis.conditions import field, holds, identity
+from harness.analysis.conditions import field, holds, identity, text_of
 from harness.analysis.context import context_before
+from harness.analysis.grading import READERS, Reader
 from harness.canonical import Json
 from harness.numerals import is_number
+from harness.protocol.formats import Rules
 from harness.protocol.measures import Measure, Recorded, Where, in_order
 
 Grade = float | int | None
-
-
-def grade(measures: Mapping[str, Measure], events: Sequence[Json], gold: Json) -> dict[str, Grade]:
-    """The value of each measure. It never raises, whatever the events hold."""
-    cell = _GradedCell(events, gold)
-    for name in in_order(measures):
-        measure = measures[name]
-        value = getattr(cell, measure.operation)(measure) if cell.satisfies(measure.only_if) else None
-        cell.grades[name] = value if is_number(value) else None
-    return {name: cell.grades[name] for name in measures}
-
-
-def carried(measure: Measure, events: Sequence[Json], gold: Json) -> dict[str, tuple[str, str]] | None:
-    """What a `carriage` measure counts among: each fact's carriage and outcome. None if nothing answered."""
-    return _GradedCell(events, gold).carried(measure)
 
 
 def _object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-class _GradedCell:
-    def __init__(self, events: Sequence[Json], gold: Json) -> None:
-        self.events = events
+class GradedCell:
+    """It never raises, whatever the events hold."""
+
+    def __init__(
+        self, measures: Mapping[str, Measure], rules: Rules, events: Sequence[Json], gold: Json
+    ) -> None:
+        self.measures, self.events = measures, events
         self.facts = _object(field(gold, "facts"))
         self.variables = _object(field(gold, "vars"))
-        self.grades: dict[str, Grade] = {}
-        self.by_type: defaultdict[str, list[int]] = defaultdict(list)
+        self._reader, self._read = READERS[rules.answers], dict[tuple[int, ...], Reader]()
+        self._by_type: defaultdict[str, list[int]] = defaultdict(list)
         for place, event in enumerate(events):
             if isinstance(kind := field(event, "type"), str):
-                self.by_type[kind].append(place)
+                self._by_type[kind].append(place)
+        self.unpriced: list[str] = []
+        """The measures of cost that take in a reservation."""
+        self.grades: dict[str, Grade] = dict.fromkeys(measures)
+        for name in in_order(measures):
+            self.grades[name] = self._grade(name, rules)
+
+    def _grade(self, name: str, rules: Rules) -> Grade:
+        measure = self.measures[name]
+        if not self.satisfies(measure.only_if):
+            return None
+        if measure.is_cost and any(map(_is_reservation, self.taken(measure.where))):
+            self.unpriced.append(name)
+            if rules.reservations == "null_value":
+                return None
+        value: Grade = getattr(self, measure.operation)(measure)
+        return value if is_number(value) else None
 
     def count(self, measure: Measure) -> Grade:
         places = self._places(measure.count)
@@ -74,44 +80,16 @@ class _GradedCell:
         return min(_amounts(self._values(measure.where, measure.min)), default=None)
 
     def match(self, measure: Measure) -> Grade:
-        if not self._group(measure.match):
-            return None
-        expected = self._expected(measure.match, measure)
-        if measure.recorded:
-            expected = self._records(expected, measure.recorded)
-        return list(self._outcomes(measure, expected).values()).count(measure.outcome or "")
+        return len(self.counted(measure)) if self._group(measure.match) else None
 
     def record(self, measure: Measure) -> Grade:
-        if not self._group(measure.record) or not measure.recorded:
-            return None
-        expected = self._expected(measure.record, measure)
-        return sum(
-            answers.outcome(answers.tidy(record), expected[name]) == measure.outcome
-            for name, record in self._records(expected, measure.recorded).items()
-        )
+        return len(self.counted(measure)) if self._group(measure.record) else None
 
     def carriage(self, measure: Measure) -> Grade:
-        if (facts := self.carried(measure)) is None:
-            return None
-        return sum(how == measure.carried and measure.outcome in (None, got) for how, got in facts.values())
-
-    def carried(self, measure: Measure) -> dict[str, tuple[str, str]] | None:
-        if not (self._group(measure.carriage) and (picked := self._picked(measure))):
-            return None
-        expected = self._expected(measure.carriage, measure)
-        carriages = context_before(self.events, picked[0]).carriage(list(expected.values()))
-        outcomes = self._outcomes(measure, expected).values()
-        return dict(zip(expected, zip(carriages, outcomes, strict=True), strict=True))
+        return len(self.counted(measure)) if self._group(measure.carriage) and self._picked(measure) else None
 
     def find(self, measure: Measure) -> Grade:
-        if not (facts := self._group(measure.find)):
-            return None
-        texts = {answers.lower(text) for text in self._values(measure.where, "content")}
-        sought = [(answers.lower(f.get("value")), answers.lower(f.get("scope"))) for f in facts.values()]
-        return sum(
-            any(answers.states(text, value, scope, measure.scoped) for text in texts if value in text)
-            for value, scope in sought
-        )
+        return len(self.found(measure)) if self._group(measure.find) else None
 
     def ratio(self, measure: Measure) -> Grade:
         above, below = (self.grades[name] for name in measure.ratio or ())
@@ -124,6 +102,60 @@ class _GradedCell:
         return all(
             holds(test, self.grades[name], self.variables) for name, test in (conditions or {}).items()
         )
+
+    def counted(self, measure: Measure) -> list[str]:
+        """The facts that a `match`, a `record` or a `carriage` counts."""
+        if measure.carriage is not None:
+            outcomes = {
+                name: got for name, (how, got) in self.carried(measure).items() if how == measure.carried
+            }
+        else:
+            outcomes = self.matched(measure) if measure.match is not None else self._recorded(measure)
+        wanted = ("unanswered", "unformed") if measure.outcome == "unanswered" else (measure.outcome,)
+        return [name for name, got in outcomes.items() if measure.outcome is None or got in wanted]
+
+    def matched(self, measure: Measure) -> dict[str, str]:
+        """The outcome of each fact of a `match`."""
+        expected = self._expected(measure.match, measure)
+        return self._outcomes(
+            measure, self._records(expected, measure.recorded) if measure.recorded else expected
+        )
+
+    def carried(self, measure: Measure) -> dict[str, tuple[str, str]]:
+        """Each fact's carriage and outcome. There are none if nothing answered."""
+        if not (picked := self._picked(measure)):
+            return {}
+        expected = self._expected(measure.carriage, measure)
+        context = context_before(self.events, picked[0])
+        carriages = context.carriage(list(expected.values()), self._reader.matcher)
+        outcomes = self._outcomes(measure, expected).values()
+        return dict(zip(expected, zip(carriages, outcomes, strict=True), strict=True))
+
+    def found(self, measure: Measure) -> list[str]:
+        """The facts that a `find` counts."""
+        matcher, within = self._reader.matcher, measure.scoped
+        texts = {matcher.fold(text_of(text)) for text in self._values(measure.where, "content")}
+
+        def is_there(fact: Json) -> bool:
+            value, scope = (matcher.fold(text_of(fact.get(key))) for key in ("value", "scope"))
+            return any(
+                matcher.stands_after(scope, within, value, text) if within else matcher.stands(value, text)
+                for text in texts
+                if value in text
+            )
+
+        return [name for name, fact in self._group(measure.find).items() if is_there(fact)]
+
+    def is_blank(self, measure: Measure) -> bool:
+        """Whether the worker replied, but answered nothing at all in the asked form."""
+        values = {
+            name: text for name, fact in self.facts.items() if isinstance(text := field(fact, "value"), str)
+        }
+        outcomes = self._outcomes(measure, values).values()
+        return bool(self._picked(measure)) and all(outcome == "unformed" for outcome in outcomes)
+
+    def taken(self, where: Where | None) -> list[Json]:
+        return [self.events[place] for place in self._places(where)]
 
     def _picked(self, measure: Measure) -> Sequence[int]:
         """The indices of the events that hold the answers."""
@@ -140,16 +172,21 @@ class _GradedCell:
         return {name: text for name, text in wanted.items() if isinstance(text, str)}
 
     def _outcomes(self, measure: Measure, expected: Mapping[str, str]) -> dict[str, str]:
-        texts = (answers.lower(field(self.events[place], "content")) for place in self._picked(measure))
-        given = answers.read_answers("\n".join(texts))
-        return {
-            name: answers.outcome(given.get(answers.clean(name), ""), expected[name]) for name in expected
-        }
+        if not (picked := tuple(self._picked(measure))):
+            return dict.fromkeys(expected, "unanswered")
+        if picked not in self._read:
+            self._read[picked] = self._reader([_object(self.events[place]) for place in picked], self.facts)
+        return {name: self._read[picked].outcome(name, text) for name, text in expected.items()}
+
+    def _recorded(self, measure: Measure) -> dict[str, str]:
+        expected = self._expected(measure.record, measure)
+        records = self._records(expected, measure.recorded) if measure.recorded else {}
+        return {name: self._reader.outcome_of_record(text, expected[name]) for name, text in records.items()}
 
     def _records(self, names: Iterable[str], rule: Recorded) -> dict[str, str]:
         """For each fact that names a record, the first value that the worker recorded under it."""
         pairs = zip(self._values(rule.where, rule.key), self._values(rule.where, rule.value), strict=True)
-        first = {key: answers.lower(value) for key, value in reversed(list(pairs)) if isinstance(key, str)}
+        first = {key: text_of(value) for key, value in reversed(list(pairs)) if isinstance(key, str)}
         keys = {name: self.facts[name].get("record") for name in names}
         return {name: first.get(key, "") for name, key in keys.items() if isinstance(key, str)}
 
@@ -158,7 +195,7 @@ class _GradedCell:
         conditions = dict(where or {})
         places: Sequence[int] = range(len(self.events))
         if isinstance(kind := conditions.get("type"), str):
-            places = self.by_type[kind]
+            places = self._by_type[kind]
             del conditions["type"]
         for path, test in conditions.items():
             places = [
@@ -174,6 +211,12 @@ class _GradedCell:
 
     def _group(self, group: str | None) -> dict[str, Json]:
         return {name: fact for name, fact in self.facts.items() if field(fact, "group") == group}
+
+
+def _is_reservation(event: Json) -> bool:
+    if field(event, "type") == "fault":
+        return is_number(event.get("tokens")) and event["tokens"] > 0
+    return field(event, "type") == "usage" and event.get("unknown") is True
 
 
 def _amounts(values: list[Any]) -> list[float]:

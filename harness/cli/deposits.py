@@ -6,12 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.analysis.threats import results_of
 from harness.cli.arguments import Folder
 from harness.cli.results import show_status
-from harness.cli.terminal import say
+from harness.cli.terminal import say, warn
 from harness.deposit import pack as packing
 from harness.deposit.folder import Deposit
 from harness.errors import BadInput, Refused
+from harness.report.threats import verdict_with_threats
+from harness.report.words import DESCRIPTIVE
 from harness.runner import replay as replaying
 from harness.runner.proofs import sign_deposit
 from harness.runner.verified import verified
@@ -42,15 +45,19 @@ def require(
 ) -> None:
     if not (deposit := Deposit.at(folder)).finished:
         raise Refused(f"{folder} has no verdicts yet; finish its run")
-    verdicts, named = {claim["id"]: claim["verdict"] for claim in deposit.results["claims"]}, set[str]()
+    claims, named = {claim["id"]: claim for claim in results_of(deposit)["claims"]}, set[str]()
     for pattern in patterns:
-        if not (found := {name for name in verdicts if fnmatchcase(name, pattern)}):
-            raise BadInput(f"no claim matches {pattern}; {choices(pattern, verdicts)}")
+        if not (found := {name for name in claims if fnmatchcase(name, pattern)}):
+            raise BadInput(f"no claim matches {pattern}; {choices(pattern, claims)}")
         named |= found
-    if failed := sorted(name for name in named if verdicts[name] != "supported"):
-        states = (f"{name} is {verdicts[name] or 'descriptive'}" for name in failed)
-        raise Refused(f"required to be supported, but {', and '.join(states)}")
+    told = {
+        name: verdict_with_threats(claims[name], claims[name]["verdict"] or DESCRIPTIVE) for name in named
+    }
+    if failed := sorted(name for name in named if claims[name]["verdict"] != "supported"):
+        raise Refused(f"required to be supported, but {', and '.join(f'{n} is {told[n]}' for n in failed)}")
     say(f"Supported, as required: {', '.join(sorted(named))}.")
+    for name in sorted(name for name in named if claims[name]["threats"]):
+        warn(f"Warning: {name} is {told[name]}.")
 
 
 def pack(

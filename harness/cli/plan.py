@@ -12,6 +12,7 @@ from harness.protocol.lock import Lock, beside
 from harness.protocol.plan import PlannedCell
 from harness.protocol.shipped import shipped
 from harness.runner import freezing, outlook
+from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.session.interfaces import Workload
 
@@ -41,6 +42,8 @@ def plan(name: P, model: Model = None) -> None:
         _show_lock(name, path, None if runs else study)
         for warning in outlook.warnings(planned, cells):
             warn(f"Warning: {warning}")
+        if known:
+            soundness(planned).require()
 
 
 def _show_arms(study: Study) -> None:

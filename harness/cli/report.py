@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.analysis.derived import Sets
-from harness.analysis.measures import grade
 from harness.cli.arguments import Folder
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk, manifests
@@ -72,10 +71,11 @@ def _show_cell(deposit: Deposit, cell: str) -> None:
     say(f"{cell}: arm {_one_line(planned['arm'])}, repetition {planned['repetition']}, {standing}")
     say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
     if last.state in GRADED and deposit.folder(last).is_dir():
-        gold = Sets(deposit).applied(cell, deposit.gold(cell))
-        grades = grade(deposit.protocol.measures, events := list(deposit.events(last)), gold)
-        table(["measure", ">value"], ([name, cell_value(grades[name])] for name in deposit.protocol.measures))
-        if told := stories(events):
+        graded_cell = Sets(deposit).regraded(cell)
+        table(
+            ["measure", ">value"], ([name, cell_value(value)] for name, value in graded_cell.grades.items())
+        )
+        if told := stories(graded_cell.events):
             say("\n".join(map(_one_line, told)) + "\n")
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"

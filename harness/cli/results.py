@@ -2,12 +2,15 @@
 
 from collections import Counter
 
+from harness.analysis.threats import results_of
 from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import spent
 from harness.numerals import interval, number, p_value
+from harness.protocol.model import Protocol
+from harness.report import threats
 
 _FLOW = ("planned", "launched", "graded", "lost", "withdrawn")
 MOST_MEANS = 3
@@ -30,7 +33,7 @@ def show_status(deposit: Deposit) -> None:
 
 
 def show_results(deposit: Deposit) -> None:
-    protocol, results = deposit.protocol, deposit.results
+    protocol, results = deposit.protocol, results_of(deposit)
     flow = [key for key in _FLOW if key != "withdrawn" or deposit.withdrawn]
     claimed_first = dict.fromkeys(
         [*(claim.measure for claim in protocol.claims.values()), *protocol.measures]
@@ -44,10 +47,23 @@ def show_results(deposit: Deposit) -> None:
     if claims := {claim["id"]: claim for claim in results["claims"]}:
         heads = "claim", ">estimate", f">{protocol.analysis.level:.0%} interval", ">adjusted p"
         table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name]) for name in protocol.claims))
+    _show_threats(protocol, results)
     _show_spend_and_drift(deposit)
     if (deposit.root / "report.html").exists():
         say(f"Report: {deposit.root / 'report.html'}")
     say(f"Deposit: {deposit.root}\nDigest: {deposit.digest}")
+
+
+def _show_threats(protocol: Protocol, results: Json) -> None:
+    for measure in threats.answer_measures(protocol):
+        counts = {arm: answers[measure] for arm, answers in results["answers"].items()}
+        if any(each["unformed"] for each in counts.values()):
+            rows = ([arm, *(counts[arm][outcome] for outcome in threats.OUTCOMES)] for arm in protocol.arms)
+            table([f"answers to {measure}", *(f">{name}" for name in threats.OUTCOMES.values())], rows)
+    for note in threats.reply_notes(results):
+        say(note)
+    for finding in threats.findings(protocol, results):
+        say(f"{finding.title}. {finding.text}\n")
 
 
 def _claim_row(claim: Json) -> list[str]:
@@ -55,7 +71,7 @@ def _claim_row(claim: Json) -> list[str]:
     return [
         claim["id"],
         *numbers,
-        claim["verdict"] or "descriptive",
+        threats.verdict_with_threats(claim, claim["verdict"] or "descriptive"),
         claim["status"],
         ", ".join(claim["flags"]),
     ]

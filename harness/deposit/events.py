@@ -72,6 +72,7 @@ class AuditEvent(Event):
     values: int
     carried: list[str]
     found: list[Json]
+    skipped: list[str] | None = None
 
 
 # The conversation
@@ -292,3 +293,6 @@ class ObservationEvent(Event):
     name: str
     value: float | None
     lines: list[int]
+
+
+TYPES = frozenset(kind.type for kind in (*Event.__subclasses__(), *METERED.values()))

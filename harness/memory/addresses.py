@@ -7,7 +7,7 @@ from itertools import chain, count
 from harness.deposit.events import MemoryEvent, MemoryReadEvent
 from harness.memory.notices import NoticeQueue
 from harness.memory.store import address_of, governing, tidy
-from harness.session.interfaces import Channel
+from harness.session.interfaces import Channel, StoreUse
 from harness.session.knowledge import Article, Entry, Knowledge
 from harness.session.tools import ToolError, tool
 
@@ -40,6 +40,10 @@ class Addresses(Channel):
         "logged": "Logged as {name}.",
         "not_in_notes": "The notes on these subjects lack: {values}.",
     }
+    unlogged = ("evidence",)
+
+    def store_use(self) -> StoreUse:
+        return StoreUse(("articles",))
 
     @property
     def _knowledge(self) -> Knowledge:

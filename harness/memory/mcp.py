@@ -16,9 +16,9 @@ from pydantic import Field
 from harness.canonical import Json, canonical, digest
 from harness.errors import Refused
 from harness.memory.mcp_loading import Load
-from harness.protocol.base import Spec, Text, blanks
+from harness.protocol.base import Spec, Text, added, blanks
 from harness.session.endings import Ended, Halt
-from harness.session.interfaces import Channel
+from harness.session.interfaces import Channel, StoreUse
 from harness.session.messages import ToolSchema, storable
 from harness.session.tools import Tool, ToolError
 from harness.text import choices
@@ -56,10 +56,20 @@ class Mcp(Channel):
         opening: Annotated[str, blanks("articles", "entries")] | None = None
         seconds: Annotated[float, Field(gt=0, le=3600)] = 60.0
         """How long the server may take to start, and to answer each call."""
+        calls_models: bool = added(True)
+        """Say false if the server uses no model of its own. Otherwise a claim about its cost is withheld."""
 
     options: Options
     wording = {"left_out": "[{type} content is left out: only text is passed on]", "silent": "[no output]"}
     _loaded = False
+    unlogged = ("evidence", "memory")
+
+    def store_use(self) -> StoreUse | None:
+        """With no `load`, the server may bring a store of its own."""
+        forms = tuple(
+            dict.fromkeys("articles" if load.each == "article" else "journal" for load in self.options.load)
+        )
+        return StoreUse(forms, at_start=True, remedy="change `each` under load") if forms else None
 
     def programs(self) -> list[str]:
         options = self.options

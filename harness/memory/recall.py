@@ -9,7 +9,7 @@ from harness.deposit.events import EvidenceEvent, MemoryEvent
 from harness.memory.retrieval.retriever import Index, ranked
 from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
-from harness.session.interfaces import Channel
+from harness.session.interfaces import Channel, StoreUse
 from harness.session.knowledge import Entry
 from harness.session.messages import Call, tokens_in
 from harness.session.tools import Tool, ToolError, tool
@@ -44,6 +44,9 @@ class Recall(Channel):
         self._rendered: list[str] = []
         self._searches = self._rounds = self._tokens = 0
         self._in_round = False
+
+    def store_use(self) -> StoreUse:
+        return StoreUse(("journal",))
 
     def tools(self) -> list[Tool]:
         return super().tools() if self.options.path == "deliberate" else []

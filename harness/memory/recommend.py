@@ -13,6 +13,7 @@ from harness.memory.retrieval.retriever import Index, ranked
 from harness.memory.store import residue
 from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
+from harness.session.interfaces import StoreUse
 from harness.session.messages import Call
 
 OFFERS = 3
@@ -74,6 +75,10 @@ class Recommend(Surfacing):
             return ratio
 
     options: Options
+    unlogged = ("evidence",)
+
+    def store_use(self) -> StoreUse:
+        return StoreUse(("articles",), after_tools=not self.options.on_prompt)
 
     def start(self) -> None:
         self._last_query: str | None = None

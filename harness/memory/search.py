@@ -9,7 +9,7 @@ from harness.deposit.events import MemoryEvent
 from harness.memory.retrieval.retriever import Index, ranked
 from harness.protocol.base import Spec
 from harness.protocol.parts import RetrieverSpec, build
-from harness.session.interfaces import Channel
+from harness.session.interfaces import Channel, StoreUse
 from harness.session.knowledge import Article, Entry
 from harness.session.tools import tool
 
@@ -29,6 +29,11 @@ class Search(Channel):
         "more": "[{rest} more results]",
         "none": "Nothing matches.",
     }
+    unlogged = ("evidence",)
+
+    def store_use(self) -> StoreUse:
+        over = self.options.over
+        return StoreUse(("articles", "journal") if over == "all" else (over,))
 
     @tool("Search the project's notes and history. The best matches come first.", query="Words to look for")
     def memory_search(self, query: str) -> str:

@@ -8,6 +8,7 @@ from harness.canonical import Json
 from harness.memory.notices import Surfacing
 from harness.memory.store import governing, tidy
 from harness.protocol.base import Spec
+from harness.session.interfaces import StoreUse
 from harness.session.knowledge import Article
 from harness.session.messages import Call
 from harness.session.session import Session
@@ -44,6 +45,10 @@ class Touch(Surfacing):
         """Count the paths that a prompt names as touched, for tasks without tools."""
 
     options: Options
+    unlogged = ("evidence",)
+
+    def store_use(self) -> StoreUse:
+        return StoreUse(("articles",), after_tools=not self.options.on_prompt)
 
     def after_prompt(self, prompt: str) -> None:
         if self.options.on_prompt:

@@ -15,7 +15,16 @@ NEWEST: Format = 2
 DEFAULTS: dict[int, dict[str, Json]] = {
     1: {},
     2: {
-        "rules": {"lock": "compact", "join_messages": "always"},
+        "rules": {
+            "lock": "compact",
+            "join_messages": "always",
+            "answers": "careful",
+            "reservations": "null_value",
+            "threats": "withhold",
+            "audit": "any_script",
+        },
+        "retriever.sparse": {"words": "any_script"},
+        "retriever.hybrid": {"words": "any_script"},
     },
 }
 """For each format, the defaults of `rules` and of parts, which are named as in `channel.recommend`."""
@@ -28,3 +37,11 @@ class Rules(Spec):
     """Whether the lock repeats its digests for every cell, or holds each once."""
     join_messages: Literal["when_refused", "always"] = added("when_refused")
     """When user or system messages in a row are sent as one: once the server has refused them, or from the start."""
+    answers: Literal["first_line", "careful"] = added("first_line")
+    """How answers are read and values found: see docs/grading.md."""
+    reservations: Literal["summed", "null_value"] = added("summed")
+    """Whether a measure of cost counts what was reserved for a call of unknown usage, or is null."""
+    threats: Literal["note", "withhold"] = added("note")
+    """Whether a threat is only named beside the verdict, or withholds it: see docs/threats.md."""
+    audit: Literal["ascii", "any_script"] = added("ascii")
+    """Whether the leak audit reads every script, and logs the values that it skips."""

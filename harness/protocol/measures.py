@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -35,6 +35,9 @@ DEFAULTS = {
     "record": {"outcome": "correct", "against": "value"},
     "carriage": {"pick": "last", "against": "value"},
 }
+Outcome = Literal["correct", "wrong", "unanswered", "unformed"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+COST_FIELDS = ("tokens", "usd", "input", "cached", "cache_write", "output", "reasoning")
 Carriage = Literal["raw", "brief", "recoverable", "absent"]
 
 
@@ -72,7 +75,7 @@ class Measure(Spec):
     followed_by: FollowedBy | None = None
     after: Where | None = None
     pick: Literal["first", "last", "all"] | None = None
-    outcome: Literal["correct", "wrong", "unanswered"] | None = None
+    outcome: Outcome | None = None
     against: str | None = None
     recorded: Recorded | None = None
     carried: Carriage | None = None
@@ -85,6 +88,14 @@ class Measure(Spec):
     @property
     def operation(self) -> str:
         return next(name for name in OPERATIONS if getattr(self, name) is not None)
+
+    @property
+    def counts_right_answers(self) -> bool:
+        return self.match is not None and self.outcome == "correct"
+
+    @property
+    def is_cost(self) -> bool:
+        return (self.sum or self.max or self.min) in COST_FIELDS
 
     @property
     def limits(self) -> tuple[float, float] | None:
@@ -182,6 +193,16 @@ def require_known(name: str, known: Collection[str], kind: str, path: Path) -> N
 def in_order(measures: Mapping[str, Measure]) -> list[str]:
     """The names, each after all that it reads."""
     return list(TopologicalSorter({name: measures[name].needs for name in sorted(measures)}).static_order())
+
+
+def read_by(name: str, measures: Mapping[str, Measure]) -> set[str]:
+    """A measure, and all that it depends on."""
+    found, waiting = {name}, [name]
+    while waiting:
+        new = measures[waiting.pop()].needs.keys() - found
+        found |= new
+        waiting += new
+    return found
 
 
 def check_measures(measures: Mapping[str, Measure]) -> None:

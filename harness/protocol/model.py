@@ -1,6 +1,6 @@
 """The protocol: everything about a study that is decided before it runs."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
@@ -18,6 +18,7 @@ from harness.protocol.worker import Positive, Profile, Worker
 from harness.text import choices
 
 MAX_CELLS = 100_000
+Threat = Literal["prompt_cut", "unreadable", "cost_unknown", "never_shown", "missing_cells"]
 
 
 def _name(value: Any) -> Any:
@@ -74,6 +75,8 @@ class Protocol(Spec):
     claims: dict[str, Claim] = {}
     families: dict[str, Family] = {}
     analysis: Analysis = Field(default_factory=Analysis)
+    accept: dict[Threat | Literal["idle_channel"], Annotated[str, Field(pattern=r"\S")]] = added({})
+    """The threats that do not withhold a verdict in this study, each with the reason."""
     figures: list[Figure] = []
     published: list[Published] = []
     prior_runs: list[PriorRun] = []

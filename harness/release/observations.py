@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from harness.analysis import answers
+from harness.analysis.grading import READERS, Reader
 from harness.canonical import Json, sha256
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
@@ -39,13 +39,13 @@ def collect(deposit: Deposit) -> Collected:
     registered = preregistration(deposit.lock, deposit.blind)
     places = {arm: _place(deposit.protocol, arm) for arm in deposit.protocol.arms}
     times = {(e["cell"], e["type"]): e["at"] for e in disk.entries(deposit.launch_log) if "cell" in e}
-    golds, observations = [], []
+    golds, observations, reader = [], [], READERS[deposit.protocol.rules.answers]
     for name, cell in deposit.cells.items():
         if deposit.standing(name) == "graded":
             golds.append(gold := deposit.gold(name))
             events = list(deposit.events(deposit.last_attempt(name)))
             when = _timed(events, times[name, "launch"], times[name, "end"])
-            observations.append(places[cell["arm"]] | when | _scored(events, gold) | _used(events))
+            observations.append(places[cell["arm"]] | when | _scored(events, gold, reader) | _used(events))
     return Collected(registered, manifest(golds), observations, unseen(deposit))
 
 
@@ -113,25 +113,25 @@ def _timed(events: list[Json], launched: str, ended: str) -> Json:
     return {"observed_at": ended, "elapsed_ms": round(max(0, seconds) * 1000, 1)}
 
 
-def _scored(events: list[Json], gold: Json) -> Json:
+def _scored(events: list[Json], gold: Json, reader: type[Reader]) -> Json:
     """By the rules of the `match` and `find` measures, but as ids rather than counts."""
     stages = {e["stage"]: e["content"].split() for e in events if e["type"] == "evidence"}
     replies = [e for e in events if e["type"] == "message" and e["origin"] == "model" and not e.get("aside")]
-    said = answers.read_answers(replies[-1]["content"] if replies else "")
+    said = reader(replies[-1:], gold["facts"])
     fields = _group(gold, "atoms") | _group(gold, "blanks")
 
     def given(outcome: str, against: str = "value") -> list[str]:
         expected = {name: text for name, fact in fields.items() if (text := fact.get(against)) is not None}
-        return sorted(n for n, text in expected.items() if answers.outcome(said.get(n, ""), text) == outcome)
+        return sorted(n for n, text in expected.items() if said.outcome(n, text) == outcome)
 
-    acted = said.get("action") in ACTIONS
+    action = next((each for each in ACTIONS if said.outcome("action", each) == "correct"), None)
     withheld = {fact["value"] for fact in _group(gold, "withheld").values()}
     return {
         "scenario_id": gold["vars"]["id"],
         **stages,
-        "action": said["action"] if acted else "abstain",
+        "action": action or "abstain",
         "answer_atoms": given("correct"),
-        "unsupported_atoms": given("wrong") + ["action"] * (not acted),
+        "unsupported_atoms": given("wrong") + ["action"] * (action is None),
         "invalid_current_ids": given("correct", "stale"),
         "boundary_failures": sorted(withheld.intersection(stages["rendered"])),
     }

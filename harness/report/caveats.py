@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from harness.report.evidence import Evidence
-from harness.report.words import ENDINGS, some
+from harness.report.words import ENDINGS
+from harness.text import some
 
 
 def caveats(evidence: Evidence) -> Iterator[tuple[str, str]]:

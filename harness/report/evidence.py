@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from harness.analysis.rows import CellRow, rows
+from harness.analysis.threats import results_of
 from harness.canonical import Json, canonical
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
+from harness.report.threats import answer_measures
 
 
 class Evidence:
     def __init__(self, deposit: Deposit) -> None:
-        self.deposit, self.protocol, self.results = deposit, deposit.protocol, deposit.results
+        self.deposit, self.protocol, self.results = deposit, deposit.protocol, results_of(deposit)
         self.mode: str = deposit.identity["mode"]
 
     @cached_property
@@ -34,6 +36,10 @@ class Evidence:
     def measures(self) -> list[str]:
         """The measures that claims are about, or all of them if there is no claim."""
         return list(dict.fromkeys(claim["measure"] for claim in self.claims)) or list(self.protocol.measures)
+
+    @cached_property
+    def answered(self) -> list[str]:
+        return answer_measures(self.protocol)
 
     @cached_property
     def called(self) -> bool:

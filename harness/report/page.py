@@ -19,12 +19,12 @@ from harness.deposit.event_log import GRADED, LOST
 from harness.deposit.spend import Charge, spent
 from harness.numerals import cell_value, number, p_value
 from harness.protocol.changes import describe
-from harness.report import words
+from harness.report import threats, words
 from harness.report.caveats import caveats, endings, failing_arms
 from harness.report.evidence import Evidence
 from harness.report.figures import Plate
 from harness.report.transcript import transcript
-from harness.text import printable
+from harness.text import printable, some
 
 TRANSCRIPT_BYTES = 3_000_000
 """For all transcripts together, so that the page opens at once however large the study is."""
@@ -78,6 +78,8 @@ def _environment(evidence: Evidence) -> Environment:
         "protocol": protocol,
         "results": results,
         "words": words,
+        "some": some,
+        "threats": threats,
         "ref": lambda *path: _bound(results, path),
         "by_repetition": lambda arms: _by_repetition(evidence, arms),
         "GRADED": GRADED,

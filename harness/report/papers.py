@@ -2,11 +2,13 @@
 
 import re
 
+from harness.analysis.threats import results_of
 from harness.canonical import Json
 from harness.deposit.folder import Deposit
 from harness.numerals import interval, number, p_value
 from harness.report import words
 from harness.report.evidence import Evidence
+from harness.report.threats import findings, verdict_with_threats
 from harness.text import printable
 
 _COLUMNS = ("id", "statement", "contrast", "n", "estimate", "interval", "padjusted", "verdict", "status")
@@ -70,7 +72,7 @@ def _fields(evidence: Evidence, entry: Json) -> dict[str, str]:
         "interval": interval(entry["low"], entry["high"]),
         "p": p_value(entry["p"]),
         "padjusted": p_value(entry["p_adjusted"]),
-        "verdict": entry["verdict"] or words.DESCRIPTIVE,
+        "verdict": verdict_with_threats(entry, entry["verdict"] or words.DESCRIPTIVE),
         "status": entry["status"] + rehearsal,
     }
 
@@ -84,9 +86,12 @@ def _table(deposit: Deposit) -> list[list[str]]:
 
 def _caption(deposit: Deposit) -> str:
     notice = f"{words.REHEARSAL}. " if deposit.protocol.rehearsal else ""
+    threats = "".join(
+        f" {each.title}. {each.text}" for each in findings(deposit.protocol, results_of(deposit))
+    )
     return (
         f"{notice}Claims of {deposit.protocol.name}, from deposit {deposit.digest[:16]}. "
-        "An inconclusive claim is neither shown nor ruled out."
+        f"An inconclusive claim is neither shown nor ruled out.{threats}"
     )
 
 

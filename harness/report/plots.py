@@ -15,6 +15,7 @@ from harness.protocol.presentation import Figure
 from harness.report import drawing, words
 from harness.report.drawing import BLUE, FAINT, GREY, INK, VERMILION, Drawn, NothingToShow, short
 from harness.report.evidence import Evidence
+from harness.text import some
 
 MOST_CLAIMS = 40
 _VERDICTS = {"supported": (BLUE, "o"), "equivalent": (BLUE, "s"), "contradicted": (VERMILION, "X")}
@@ -128,7 +129,7 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.xaxis.set_major_formatter(drawing.plain_ticks())
     axes.grid(lw=0.6)
     drawing.legend(canvas, handles, arms)
-    hidden = "".join(f" The marks of {words.some(each)} overlap." for each in _overlapping(axes, points))
+    hidden = "".join(f" The marks of {some(each)} overlap." for each in _overlapping(axes, points))
     return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}{hidden}")
 
 

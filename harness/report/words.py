@@ -89,8 +89,3 @@ def reason(protocol: Protocol, entry: Json) -> str:
     if entry["reason"] == "constant" and protocol.claims[entry["id"]].kind.design == "paired":
         return f"every pair has the same {'ratio' if entry['scale'] == 'log' else 'difference'}"
     return REASONS.get(entry["reason"], str(entry["reason"]))
-
-
-def some(names: list[str], most: int = 8) -> str:
-    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return f"{', '.join(first)} and {last}" if first else last

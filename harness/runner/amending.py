@@ -11,7 +11,7 @@ from harness.protocol.changes import apply, diff
 from harness.protocol.lock import Lock, beside
 from harness.protocol.plan import with_protocol
 from harness.runner import freezing
-from harness.runner.answerable import check_answerable
+from harness.runner.soundness import soundness
 from harness.text import StrPath, choices
 
 
@@ -51,7 +51,7 @@ def amend(
         if (found := freezing.lock_of(path)) is None:
             raise Refused(f"{path} is not frozen, so there is nothing to amend; edit it, then freeze it")
         deposit = Deposit.at(Path(out)) if out else Deposit(default_folder(study.protocol.name))
-        check_answerable(study)
+        soundness(study).require()
         lock, file = found, beside(path)[1]
         if out or _is_run_of(deposit, lock):
             lock = lock.merged(deposit.lock, deposit.root)

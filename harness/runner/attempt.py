@@ -33,7 +33,8 @@ def play(
         meter = Meter(route, worker.limits, wallet, log, clock, judge)
         instance = study.instance(arm, repetition)
         channels = study.channels(arm)
-        Cell(instance, channels, study.agent, worker.system, meter, log, outside).play(study.workloads[arm])
+        cell = Cell(instance, channels, study.agent, worker.system, meter, log, outside, study.protocol.rules)
+        cell.play(study.workloads[arm])
         state, detail = "completed", ""
     except Ended as ended:
         state, detail = ended.state, ended.detail

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from harness.analysis.derived import Sets
-from harness.analysis.measures import grade
+from harness.analysis.signs import Signs, signs_of
 from harness.canonical import Json, canonical, now
 from harness.deposit import disk, manifests
 from harness.deposit.event_log import GRADED
@@ -58,21 +58,24 @@ class AttemptLog:
         self.deposit.working_folder(attempt).mkdir()
         return attempt, disk.Lines(self.deposit.working_folder(attempt) / "events.jsonl")
 
-    def seal(self, attempt: Attempt, file: disk.Lines, events: Sequence[Json]) -> None:
+    def seal(self, attempt: Attempt, file: disk.Lines, events: Sequence[Json]) -> Signs:
         """Close an attempt whose events, ending with `end`, have all been added to its file."""
         file.flush()
         file.sync()
         self.journal.sync()
         state, files = events[-1]["state"], dict[str, bytes]()
+        notes: Json = self._served(events)
+        signs = Signs()
         if state in GRADED:
             gold = self._gold(self.deposit.cells[attempt.cell])
-            grades = grade(self.deposit.protocol.measures, events, self._sets.applied(attempt.cell, gold))
-            files = {"gold.json": canonical(gold), "grades.json": canonical(grades)}
+            graded = self._sets.graded(attempt.cell, events, gold)
+            files = {"gold.json": canonical(gold), "grades.json": canonical(graded.grades)}
+            signs = signs_of(graded, self.deposit.protocol.workload["kind"])
+            notes["signs"] = signs.as_json()
         seal = manifests.seal(self.deposit.working_folder(attempt), files)
-        self._record(
-            "end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, **self._served(events)
-        )
+        self._record("end", cell=attempt.cell, attempt=attempt.number, state=state, seal=seal, **notes)
         self._move_if_graded(attempt)
+        return signs
 
     def _served(self, events: Sequence[Json]) -> dict[str, list[str]]:
         """The models that answered. A pinned judge's stand apart, so that they are no change of the worker's."""

@@ -2,16 +2,19 @@
 
 import threading
 import time
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from harness.analysis.prompts import at_a_ceiling
+from harness.analysis.signs import Signs
 from harness.deposit.event_log import GRADED, LOST, EventLog
 from harness.deposit.events import EndEvent
 from harness.deposit.spend import Charge
 from harness.errors import Refused
 from harness.protocol.plan import PlannedCell
+from harness.report.threats import THREATS
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.budget import AttemptBudget, Budget
 from harness.session.meter import Wallet
@@ -55,6 +58,8 @@ class Dispatch:
         self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
         self._served = deposit.served()
         self._lost_in_a_row, self._interruptions = 0, Counter[str]()
+        self._peaks: dict[str, deque[tuple[str, Sequence[int]]]] = defaultdict(lambda: deque(maxlen=50))
+        self._warned_of_cut = False
         self._stop: BaseException | None = None
         self._guard = threading.Lock()
 
@@ -103,8 +108,9 @@ class Dispatch:
             log = EventLog(file, durable=self._budget.durable)
             log.record(self._deposit.first_event(attempt))
             self._execute(cell, AttemptBudget(self._budget, attempt.cell, attempt.number), log)
-            self._attempts.seal(attempt, file, log.events)
+            signs = self._attempts.seal(attempt, file, log.events)
         with self._guard:
+            self._notice_cut(cell, signs)
             self._notice_served(attempt.served, self._served[self._deposit.model_label(attempt.cell)])
             self._after(cell, EndEvent.read(log.events[-1]))
             self._report_progress()
@@ -131,6 +137,19 @@ class Dispatch:
             if self._lost_in_a_row >= LOST_IN_A_ROW:
                 remedy = "Mend the cause, then repeat the command"
                 self._halt(Refused(f"stopped: {self._lost_in_a_row} cells in a row were lost. {remedy}"))
+
+    def _notice_cut(self, cell: PlannedCell, signs: Signs) -> None:
+        """Warn once, at first sight. Only the latest cells are compared, so that this stays cheap."""
+        model = self._deposit.model_label(cell["id"])
+        if self._warned_of_cut or not signs.peak:
+            return
+        self._peaks[model].append((cell["id"], signs.peak))
+        if signs.cut or at_a_ceiling(dict(self._peaks[model])):
+            self._warned_of_cut = True
+            self._observer.note(
+                f"Warning: the server of {model} seems to have cut the prompt of {cell['id']}, which puts its "
+                f"arm's claims under threat. {THREATS['prompt_cut'].remedy} Press Ctrl-C to stop."
+            )
 
     def _notice_served(self, names: list[str], earlier: list[str]) -> None:
         for name in names:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from harness.analysis.derived import Sets
 from harness.analysis.results import analyse
 from harness.analysis.rows import rows
+from harness.analysis.threats import Threats
 from harness.canonical import Json, readable
 from harness.deposit import disk, manifests
 from harness.deposit.folder import Deposit
@@ -65,17 +66,17 @@ def _sealed_files(deposit: Deposit) -> Iterator[tuple[str, str]]:
 def _results(deposit: Deposit) -> Json:
     protocol = deposit.protocol
     derived = {"derived": Sets(deposit).as_json()} if protocol.derived else {}
-    return (
-        {"format": protocol.format}
-        | derived
-        | analyse(
-            arms=list(protocol.arms),
-            measures=protocol.measures,
-            claims=protocol.claims,
-            families=protocol.families,
-            analysis=protocol.analysis,
-            rows=rows(deposit),
-            statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
-            rehearsal=protocol.rehearsal,
-        )
+    cells = rows(deposit)
+    results = analyse(
+        arms=list(protocol.arms),
+        measures=protocol.measures,
+        claims=protocol.claims,
+        families=protocol.families,
+        analysis=protocol.analysis,
+        rows=cells,
+        statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
+        rehearsal=protocol.rehearsal,
     )
+    if protocol.rules.threats == "withhold":
+        results = Threats(protocol, cells).added_to(results)
+    return {"format": protocol.format} | derived | results

@@ -24,8 +24,8 @@ from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
 from harness.runner import proofs
 from harness.runner.access import PerModel, by_arm, named_values
-from harness.runner.answerable import check_answerable
 from harness.runner.registration import registration
+from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.text import StrPath, read_text
 
@@ -125,7 +125,7 @@ def freeze(
     study, path = load(protocol, afresh=replace)
     plan, lock = study.plan(), None if replace else lock_of(path)
     if lock is None:
-        check_answerable(study)
+        soundness(study).require()
         lock, (file, amendments) = Lock(plan, now()), beside(path)
         for stale in (amendments, *(Path(f"{file}{end}") for end in PROOFS)):
             stale.unlink(missing_ok=True)

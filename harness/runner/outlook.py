@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from harness.analysis.power import Outlook, outlooks
 from harness.deposit.spend import Charge
 from harness.protocol.plan import PlannedCell
+from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.session.costs import dearest
 
@@ -49,6 +50,7 @@ def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
     found = [
         f"{name}: {outlook.warning}" for name, outlook in claims(study, cells).items() if outlook.warning
     ]
+    found += soundness(study).warnings if cells else []
     for name, claim in study.protocol.claims.items():
         if claim.kind.design == "paired" and _prompts_differ(claim.arms, cells):
             found.append(

@@ -58,6 +58,7 @@ def registration(study: Study, lock: Lock) -> str:
                 for name, claim in protocol.claims.items()
             ),
         ],
+        "Accepted threats": [f"- `{threat}`: {reason}" for threat, reason in protocol.accept.items()],
         "Exclusions": [
             f"A worker's own failures are graded. A cell that infrastructure loses {protocol.attempts} times is "
             f"missing, and {_MISSING[analysis.missing]}. Any other exclusion needs an amendment."

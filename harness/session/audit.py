@@ -4,38 +4,55 @@ It runs before the channels start, so what they deliver is not in question. It s
 the machine, so its result follows from the cell alone. See docs/sandbox.md.
 """
 
+import codecs
 import json
+import re
 from collections.abc import Container, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from harness.canonical import Json
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import AuditEvent, MessageEvent
-from harness.matching import ALPHANUMERIC, stands
+from harness.matching import ANY_SCRIPT, ASCII
 from harness.session.archives import MAX_UNPACKED, NoGit, TooLarge, layers
 from harness.session.endings import Halt
+from harness.words import UNSPACED, fold
 
 SHORTEST_VALUE = 6
 """A shorter value turns up by chance, so it is not looked for."""
 SHORTEST_QUOTE = 20
 """A shorter last reply, such as "Done.", does not show that a file is a transcript."""
 
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+
+
+def too_short(value: str, any_script: bool) -> bool:
+    """A character of a script with no spaces counts for two, since it says as much."""
+    dense = sum(map(len, UNSPACED.findall(value))) if any_script else 0
+    return len(value) + dense < SHORTEST_VALUE
+
 
 class Audit:
     """One cell's audit. It remembers what the cell's own sessions wrote, which is theirs to find again."""
 
-    def __init__(self, gold: Json, log: EventLog, paths: Container[str] = ()) -> None:
+    def __init__(
+        self, gold: Json, log: EventLog, paths: Container[str] = (), any_script: bool = True
+    ) -> None:
         """A value that is one of the task's own `paths` is no secret."""
-        self._log = log
+        self._log, self._any_script = log, any_script
+        # With no joiners, it also finds a value in a name such as `old-VALUE_2`.
+        self._matcher = replace(ANY_SCRIPT if any_script else ASCII, joiners="", escapes=True)
         self._facts = {
             name: fact
             for name, fact in (gold.get("facts") or {}).items()
-            if isinstance(fact.get("value"), str)
-            and len(fact["value"]) >= SHORTEST_VALUE
-            and fact["value"] not in paths
+            if isinstance(fact.get("value"), str) and fact["value"] and fact["value"] not in paths
         }
         self._values = {
-            name: _folded(fact["value"].encode(errors="replace")) for name, fact in self._facts.items()
+            name: _read(fact["value"].encode(errors="replace"), any_script)
+            for name, fact in self._facts.items()
+            if not too_short(fact["value"], any_script)
         }
         self._written: set[tuple[str, bytes]] = set()
 
@@ -45,7 +62,7 @@ class Audit:
 
     def check(self, session: str, files: Mapping[str, bytes]) -> None:
         """Log the result, and stop the run at a find."""
-        carried, found = [], []
+        carried, found, skipped = [], [], sorted(self._facts.keys() - self._values.keys())
         for path, data in files.items():
             if facts := self.facts_in(path, data):
                 if (path, data) in self._written and not self._is_transcript(data):
@@ -59,6 +76,7 @@ class Audit:
                 values=len(self._values),
                 carried=sorted(carried),
                 found=found,
+                skipped=skipped if skipped and files and self._any_script else None,
             )
         )
         if found:
@@ -73,7 +91,7 @@ class Audit:
         if not self._values:
             return []
         try:
-            text = _searchable(path, data)
+            text = _searchable(path, data, self._any_script)
         except TooLarge:
             if (path, data) in self._written:
                 return []
@@ -87,8 +105,14 @@ class Audit:
         return [
             name
             for name, value in self._values.items()
-            if value in text and _stands(value, text) and path not in self._facts[name].get("sources", ())
+            if value in text
+            and self._stands(value, text)
+            and path not in self._facts[name].get("sources", ())
         ]
+
+    def _stands(self, value: str, text: str) -> bool:
+        """For a value that is in the text. A binary file has no words, so there any place counts."""
+        return "\0" in text or self._matcher.stands(value, text)
 
     def _is_transcript(self, data: bytes) -> bool:
         """A worker may note down what it was told. A file that also has how the session ended is a transcript."""
@@ -106,30 +130,33 @@ class Audit:
         )
 
 
-def _searchable(path: str, data: bytes) -> str:
+def _searchable(path: str, data: bytes, any_script: bool) -> str:
     """Cells share their starting files, so small plain ones are prepared once."""
     parts = tuple(layers(data))
     small = len(parts) == 1 and len(data) < 2**14
-    return _cached_text(path, parts) if small else _text(path, parts)
+    return _cached_text(path, parts, any_script) if small else _text(path, parts, any_script)
 
 
-def _text(path: str, parts: tuple[bytes, ...]) -> str:
-    """A part with zero bytes is there twice: as it is, and without them, which makes UTF-16 read as ASCII."""
-    narrowed = [part.replace(b"\0", b"") for part in parts if b"\0" in part]
-    return _folded(b"\n".join([path.encode(errors="replace"), *parts, *narrowed]))
+def _text(path: str, parts: tuple[bytes, ...], any_script: bool) -> str:
+    """A part with zero bytes may be UTF-16, so it is also there without them, and as UTF-16 in both byte orders."""
+    wide = [part for part in parts if b"\0" in part or (any_script and part.startswith(_WIDE_MARKS))]
+    readings = [path.encode(errors="replace"), *parts, *(part.replace(b"\0", b"") for part in wide)]
+    if any_script:
+        readings += [
+            part.decode(f"utf-16-{order}", "replace").encode() for part in wide for order in ("le", "be")
+        ]
+    return _read(b"\n".join(readings), any_script)
 
 
 _cached_text = lru_cache(maxsize=32_768)(_text)
 
 
-def _folded(data: bytes) -> str:
-    """A character for each byte, with A to Z in lower case."""
-    return data.lower().decode("latin-1")
-
-
-def _stands(value: str, text: str) -> bool:
-    """For a value that is in the text. A binary file has no words, so there any place counts."""
-    return "\0" in text or stands(value, text, ALPHANUMERIC, escapes=True)
+def _read(data: bytes, any_script: bool) -> str:
+    """Folded, with JSON's escapes undone. Format 1 has a character for each byte, and A to Z in lower case."""
+    if not any_script:
+        return data.lower().decode("latin-1")
+    text = data.decode(errors="replace")
+    return fold(_JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text))
 
 
 def _quotes(text: bytes, said: str) -> bool:

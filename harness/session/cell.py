@@ -10,6 +10,7 @@ from typing import Any
 from harness.canonical import Json, canonical, sha256
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import FileEvent, RecordedEvent
+from harness.protocol.formats import Rules
 from harness.session.audit import Audit
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent, Channel, Instance, Workload
@@ -74,6 +75,7 @@ class Cell:
         meter: Meter,
         log: EventLog,
         outside: Outside | None = None,
+        rules: Rules | None = None,
     ) -> None:
         outside = outside or Outside()
         view = InstanceView(
@@ -83,7 +85,9 @@ class Cell:
         self.instance, self.meter, self.log, self.recorded = instance, meter, log, self.context.recorded
         self.earlier = outside.earlier
         """By cell, the sealed logs that the workload asked for with `reads_controls`."""
-        self._audit = Audit(instance.gold, log, instance.files)
+        self._audit = Audit(
+            instance.gold, log, instance.files, any_script=not rules or rules.audit == "any_script"
+        )
 
     @property
     def knowledge(self) -> Knowledge:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.canonical import Json
 from harness.deposit.events import Event
@@ -38,6 +38,25 @@ class Instance:
     """The logical clock: what the worker's own writes are dated."""
 
 
+class Supply(NamedTuple):
+    """What a task instance gives channels to work with."""
+
+    forms: frozenset[str]
+    """Those of `articles`, `journal` and `document` that its knowledge has."""
+    at_start: bool = True
+    """Whether the knowledge is there as the first session starts."""
+
+
+class StoreUse(NamedTuple):
+    """What a channel needs if it is to deliver anything."""
+
+    forms: tuple[str, ...]
+    """Any one of these forms of knowledge."""
+    at_start: bool = False
+    after_tools: bool = False
+    remedy: str = "give the workload such notes, or use another channel"
+
+
 class Workload(Part):
     """Makes task instances from a seed, and leads a worker through one. Cells share it, so it keeps no state."""
 
@@ -45,6 +64,8 @@ class Workload(Part):
     """Whether it runs what a worker wrote, and so needs `cell.sandbox`."""
     reads_controls = False
     """Whether it needs `cell.earlier`: the logs of the control cells of the same repetition."""
+    seeds_knowledge = False
+    """Whether all that there is to remember is in an instance's knowledge, rather than learnt as the cell goes."""
 
     def corpus(self) -> Mapping[str, bytes]:
         """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
@@ -56,6 +77,13 @@ class Workload(Part):
 
     def instance(self, seed: str, repetition: int) -> Instance:
         raise NotImplementedError
+
+    def supply(self, instance: Instance) -> Supply | None:
+        """For the freeze to refuse a channel that has nothing to deliver. None if that cannot be told."""
+        forms = frozenset(
+            form for form in ("articles", "journal", "document") if getattr(instance.knowledge, form)
+        )
+        return Supply(forms) if self.seeds_knowledge else None
 
     def judge_calls(self) -> int:
         """The most side calls with the purpose `judge` that one cell makes."""
@@ -79,6 +107,12 @@ class Channel(Toolbox):
     """The session under way. A cell may have several, one after another."""
     makes_calls = False
     """Whether it calls the worker's model itself, at most once a turn, which a plan's cost must allow for."""
+    unlogged: tuple[str, ...] = ()
+    """The types of event that would describe its work, but that it does not log. No claim may count them."""
+
+    def store_use(self) -> StoreUse | None:
+        """For the freeze to refuse it on a workload where it has nothing to deliver."""
+        return None
 
     def extensions(self) -> Mapping[str, str]:
         """Files for an outside agent to load, by name."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from harness.analysis.rows import rows
+from harness.analysis.threats import results_of
 from harness.deposit.folder import Deposit
 
 _CELL = ("cell", "arm", "repetition", "task", "standing", "state", "attempts", "rehearsal")
@@ -47,11 +48,13 @@ def cells(deposit: Deposit) -> TidyTable:
 
 
 def claims(deposit: Deposit) -> TidyTable:
-    table = TidyTable(["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal"], [], _CLAIM_NUMBERS)
-    for claim in deposit.results["claims"]:
+    head = ["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal", "threats", "accepted"]
+    table = TidyTable(head, [], _CLAIM_NUMBERS)
+    for claim in results_of(deposit)["claims"]:
         bounds = claim["bounds"] or {}
         more = (bounds.get("low"), bounds.get("high"), " ".join(claim["flags"]), deposit.protocol.rehearsal)
-        table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more])
+        threats = " ".join(claim["threats"]), " ".join(claim["accepted"])
+        table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more, *threats])
     return table
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.analysis.measures import grade
 from harness.protocol.measures import Measure
 from harness.report.transcript import stories
+from tests.support.cells import grade
 from verifier.numbers.measures import compile_measures
 
 VALUES = ["seen", "noted", "briefed", "nested", "hidden", "gone", "thought", "late", "see"]

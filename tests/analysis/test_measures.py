@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from harness.analysis.measures import grade
 from harness.protocol.base import FieldError
 from harness.protocol.measures import Measure, check_measures
+from tests.support.cells import grade
 
 GOLD = {
     "facts": {

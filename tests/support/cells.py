@@ -2,8 +2,9 @@
 
 from types import SimpleNamespace
 
-from harness.analysis.measures import grade
+from harness.analysis.measures import GradedCell
 from harness.deposit.event_log import EventLog
+from harness.protocol.formats import Rules
 from harness.protocol.model import Protocol
 from harness.rehearsal import Reference
 from harness.runner.attempt import play
@@ -30,7 +31,13 @@ class Played:
             log,
         )
         self.events, self.end = log.events, log.events[-1]
-        self.grades = grade(study.protocol.measures, self.events, self.instance.gold)
+        protocol = study.protocol
+        self.grades = GradedCell(protocol.measures, protocol.rules, self.events, self.instance.gold).grades
 
     def of(self, type, **fields):
         return [event for event in self.events if event["type"] == type and fields.items() <= event.items()]
+
+
+def grade(measures, events, gold, **rules):
+    """By format 1's rules, unless others are given."""
+    return GradedCell(measures, Rules(**rules), events, gold).grades

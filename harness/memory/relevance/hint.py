@@ -14,7 +14,7 @@ from harness.memory.relevance.index import MAX_ENTRIES, MemoryIndex, address_in_
 from harness.memory.relevance.questions import WORDING, Framing, questions, ranking
 from harness.protocol.base import Spec
 from harness.protocol.parts import ScorerSpec, build
-from harness.session.interfaces import Channel
+from harness.session.interfaces import Channel, StoreUse
 from harness.session.scorer import Scorer, ScorerFailed
 from harness.session.tools import Tool, ToolError, tool
 
@@ -45,6 +45,10 @@ class Relevance(Channel):
         """A control: the same scores in the same form, dealt to the ids at random."""
 
     options: Options
+    unlogged = ("evidence",)
+
+    def store_use(self) -> StoreUse:
+        return StoreUse(("articles",))
 
     @cached_property
     def scorer(self) -> Scorer:

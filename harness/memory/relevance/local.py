@@ -30,7 +30,8 @@ class Lexical(Scorer):
 
     def score(self, state: str, questions: Questions, seconds: float) -> Scoring:
         documents = {name: f"{name} {each.description}" for name, each in questions.items()}
-        return Scoring(dict.fromkeys(questions, 0.0) | {**Sparse(Sparse.Options()).index(documents)(state)})
+        index = Sparse(Sparse.Options(words="any_script")).index(documents)
+        return Scoring(dict.fromkeys(questions, 0.0) | {**index(state)})
 
 
 class CommandScorer(Scorer):

@@ -22,12 +22,12 @@ def fuse(rankings: Sequence[Mapping[str, float]], k: int) -> dict[str, float]:
 
 
 class Hybrid(Dense):
-    class Options(Dense.Options):
+    class Options(Dense.Options, Sparse.Options):
         k: Annotated[int, Field(ge=0)] = 60
         """The larger it is, the less a first place outweighs the next."""
 
     options: Options
 
     def index(self, documents: Mapping[str, str]) -> Index:
-        indexes = Sparse(Sparse.Options()).index(documents), super().index(documents)
+        indexes = Sparse(self.options).index(documents), super().index(documents)
         return lambda query: fuse([index(query) for index in indexes], self.options.k)

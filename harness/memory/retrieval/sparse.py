@@ -5,8 +5,12 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import groupby, pairwise
+from typing import Literal
 
 from harness.memory.retrieval.retriever import Index, Retriever
+from harness.protocol.base import Spec, added
+from harness.words import UNSPACED, fold, is_letter
 
 K1, B = 1.5, 0.75
 STOPWORDS = frozenset(
@@ -18,17 +22,40 @@ STOPWORDS = frozenset(
 _WORD = re.compile(r"[a-z0-9][a-z0-9_]{2,}[a-z0-9]")
 
 
-def terms(text: str) -> list[str]:
+def ascii_terms(text: str) -> list[str]:
     """Words of four or more letters, digits and inner underscores, less stopwords. No stemming."""
     return [word for word in _WORD.findall(text.lower()) if word not in STOPWORDS]
 
 
+def terms(text: str) -> list[str]:
+    """As `ascii_terms`, and any other word of two or more letters.
+
+    A script with no spaces gives each character and each pair of neighbours, which needs no dictionary.
+    """
+    if (text := fold(text)).isascii():
+        return ascii_terms(text)
+    found: list[str] = []
+    for run in UNSPACED.findall(text):
+        found += [*run, *map("".join, pairwise(run))]
+    for is_word, letters in groupby(UNSPACED.sub(" ", text), lambda each: each == "_" or is_letter(each)):
+        if is_word and len(word := "".join(letters).strip("_")) > 1:
+            found += ascii_terms(word) if word.isascii() else [word]
+    return found
+
+
 class Sparse(Retriever):
+    class Options(Spec):
+        words: Literal["ascii", "any_script"] = added("ascii")
+        """Which words are indexed."""
+
+    options: Options
+
     def index(self, documents: Mapping[str, str]) -> Index:
+        terms_of = terms if self.options.words == "any_script" else ascii_terms
         names, lengths = list(documents), []
         postings: dict[str, array[int]] = defaultdict(lambda: array("I"))  # Document, times, document, …
         for number, text in enumerate(documents.values()):
-            lengths.append(len(words := terms(text)))
+            lengths.append(len(words := terms_of(text)))
             for term, times in Counter(words).items():
                 postings[term].extend((number, times))
         mean_length = sum(lengths) / max(len(lengths), 1) or 1
@@ -37,7 +64,7 @@ class Sparse(Retriever):
         def scores(query: str) -> dict[str, float]:
             raw: dict[int, float] = defaultdict(float)
             most = 0.0
-            for term in sorted(postings.keys() & terms(query)):
+            for term in sorted(postings.keys() & terms_of(query)):
                 holders, counts = postings[term][::2], postings[term][1::2]
                 idf = math.log(1 + (len(names) - len(holders) + 0.5) / (len(holders) + 0.5))
                 most += idf

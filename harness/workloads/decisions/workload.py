@@ -42,6 +42,7 @@ class ProjectOptions(Spec):
 
 class Project(Workload):
     options: ProjectOptions
+    seeds_knowledge = True
 
     def corpus(self) -> Mapping[str, bytes]:
         spec = self.options.corpus

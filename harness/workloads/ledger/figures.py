@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from harness.analysis.derived import Sets
-from harness.analysis.measures import carried
 from harness.canonical import Json
 from harness.deposit.launches import Attempt
 from harness.protocol.presentation import Figure
@@ -80,7 +79,7 @@ def _course(events: Iterable[Json]) -> tuple[int, int, dict[str, list[float]]]:
 
 def carriage(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     """The facts of a `carriage` measure, of every carriage and not only the one that it counts."""
-    measures, deposit, sets = evidence.protocol.measures, evidence.deposit, Sets(evidence.deposit)
+    measures, sets = evidence.protocol.measures, Sets(evidence.deposit)
     name = figure.measure or next((name for name in measures if measures[name].carriage), "")
     if name not in measures or not measures[name].carriage:
         raise NothingToShow("it needs a carriage measure")
@@ -89,8 +88,7 @@ def carriage(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     grids = {}
     for attempt in chain.from_iterable(cells.values()):
         if attempt.cell in scored:
-            gold = sets.applied(attempt.cell, deposit.gold(attempt.cell))
-            grids[attempt.cell] = carried(measures[name], list(deposit.events(attempt)), gold) or {}
+            grids[attempt.cell] = sets.regraded(attempt.cell).carried(measures[name])
     if not (facts := sorted({fact for grid in grids.values() for fact in grid})):
         raise NothingToShow("no cell reached these questions")
     panels = _panels(canvas, cells)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.analysis.answers import lower, states
 from harness.analysis.context import Context, context_before, message_text
 from harness.canonical import Json
-from harness.report import words
+from harness.matching import ANY_SCRIPT
+from harness.text import some
 
 _STANDING = {
     "raw": "still in the context",
@@ -21,16 +21,18 @@ def story(events: Sequence[Json]) -> Iterator[str]:
     if not isinstance(key := last.get("needs"), str):
         return
     yield f"Stopped at stage {last['step']} of {last['steps']}. The next needed the key {key}."
-    stating = [e for e in events if e["type"] == "message" and states(message_text(e), lower(key))]
+    messages = (event for event in events if event["type"] == "message")
+    stating = [m for m in messages if ANY_SCRIPT.stands(ANY_SCRIPT.fold(key), message_text(m, ANY_SCRIPT))]
     if places := [f"#{m['id']} ({m.get('tool') or m.get('channel') or m['origin']})" for m in stating]:
-        yield f"It was stated in {words.some(places)}."
+        yield f"It was stated in {some(places)}."
     if (at := _last_removal(events, {message["id"] for message in stating})) is not None:
         yield (
             f"The edit on line {at + 1} of events.jsonl, by {events[at]['channel']} ({events[at]['action']}), "
             "took the last copy out of the context."
         )
     if requests := [at for at, e in enumerate(events) if e["type"] == "request" and "ids" not in e]:
-        request, (carriage,) = events[requests[-1]], context_before(events, requests[-1]).carriage([key])
+        request = events[requests[-1]]
+        (carriage,) = context_before(events, requests[-1]).carriage([key], ANY_SCRIPT)
         yield (
             f"At the last request ({request['messages']} messages, digest {request['sha256'][:12]}) "
             f"it was {_STANDING[carriage]}."

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from harness.canonical import digest
 from harness.draws import in_turn
-from harness.matching import UNICODE_WORD, stands
+from harness.matching import SPACED_SCRIPTS
 from harness.protocol.base import FieldError, Spec, Text, added, blanks
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
@@ -54,7 +54,7 @@ class Questions(Workload):
                 texts = {path: text for path, text in self.repository.items() if path not in each.sources}
                 texts["the question"] = Template(self.prompt).substitute(question=each.question)
                 for where, text in texts.items():
-                    if stands(each.answer.lower().strip(), text.lower(), UNICODE_WORD):
+                    if SPACED_SCRIPTS.stands(each.answer.lower().strip(), text.lower()):
                         raise FieldError(
                             ("questions", name, "answer"),
                             f"also stands in {where}, where a worker with no memory would find it; "
@@ -63,6 +63,7 @@ class Questions(Workload):
             return self
 
     options: Options
+    seeds_knowledge = True
 
     @cached_property
     def _knowledge(self) -> Knowledge:

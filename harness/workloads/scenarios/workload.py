@@ -15,7 +15,7 @@ from harness.errors import BadInput
 from harness.protocol.base import FieldError, Spec
 from harness.session.cell import Cell
 from harness.session.endings import Ended
-from harness.session.interfaces import Instance, Workload
+from harness.session.interfaces import Instance, Supply, Workload
 from harness.session.knowledge import Entry, Knowledge
 from harness.session.model import Fault
 from harness.session.session import Session
@@ -138,6 +138,9 @@ class Scenarios(Workload):
             knowledge=history.said if forms else history.seeded,
             task=scenario.query_lineage,
         )
+
+    def supply(self, instance: Instance) -> Supply:
+        return Supply(frozenset(["journal"]), at_start="formation" not in instance.prompts)
 
     def play(self, cell: Cell) -> None:
         forms = "formation" in cell.instance.prompts
