@@ -10,6 +10,10 @@ UNSPACED = re.compile(
 )
 """Text in a script that puts no space between words, or none before a particle."""
 
+MOST_SIGNS = 200
+"""Normalising takes quadratic time in a run of marks, so a longer run is cut."""
+
+_SIGNS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])++")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")
 _TYPED = str.maketrans(
     {
@@ -33,6 +37,7 @@ def fold(text: str) -> str:
     """One spelling for texts that differ only in case, in Unicode form or in typography."""
     if text.isascii():
         return text.lower()
+    text = _SIGNS.sub(lambda run: run[0][:MOST_SIGNS], text)
     folded = unicodedata.normalize("NFKC", text.replace("\uff08", " \uff08")).casefold()
     return _INVISIBLE.sub("", folded).translate(_TYPED)
 

@@ -41,7 +41,6 @@ measures:
     label: The worker's tokens
     sum: tokens
     where: {type: usage}
-    only_if: {unreported: 0}
   hinted:
     label: Notes hinted
     count: &hinted {type: surfacing, channel: relevance}

@@ -80,8 +80,8 @@ measures:
   unreported:
     label: Calls with no usage reported
     count: {type: usage, unknown: true}
-  tokens: {label: Tokens, sum: tokens, where: {type: usage, purpose: work}, only_if: {unreported: 0}}
-  usd: {label: Cost in dollars, sum: usd, where: {type: usage, purpose: work}, only_if: {unreported: 0}}
+  tokens: {label: Tokens, sum: tokens, where: {type: usage, purpose: work}}
+  usd: {label: Cost in dollars, sum: usd, where: {type: usage, purpose: work}}
 
 families:
   memory: {procedure: holm}

@@ -37,8 +37,8 @@ measures:
   unreported:
     label: Calls with no usage reported
     count: {type: usage, unknown: true}
-  tokens: {label: Tokens, sum: tokens, where: {type: usage}, only_if: {unreported: 0}}
-  usd: {label: Cost in dollars, sum: usd, where: {type: usage}, only_if: {unreported: 0}}
+  tokens: {label: Tokens, sum: tokens, where: {type: usage}}
+  usd: {label: Cost in dollars, sum: usd, where: {type: usage}}
 
 families:
   main-effects: {procedure: holm}

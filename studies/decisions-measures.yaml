@@ -68,12 +68,10 @@ tokens:
   label: Tokens
   sum: tokens
   where: {type: usage}
-  only_if: {unreported: 0}
 usd:
   label: Cost in dollars
   sum: usd
   where: {type: usage}
-  only_if: {unreported: 0}
 scored_if_asked:
   label: Four or five decisions right, having asked for the address
   all: {decisions: {at_least: 4}}

@@ -151,8 +151,7 @@ class GradedCell:
         values = {
             name: text for name, fact in self.facts.items() if isinstance(text := field(fact, "value"), str)
         }
-        outcomes = self._outcomes(measure, values).values()
-        return bool(self._picked(measure)) and all(outcome == "unformed" for outcome in outcomes)
+        return set(self._outcomes(measure, values).values()) == {"unformed"}
 
     def taken(self, where: Where | None) -> list[Json]:
         return [self.events[place] for place in self._places(where)]

@@ -9,6 +9,7 @@ from harness.analysis.measures import GradedCell
 from harness.analysis.prompts import calls, peak, was_cut
 from harness.canonical import Json, canonical
 from harness.protocol.measures import Measure
+from harness.protocol.worker import JUDGE
 from harness.words import fold
 
 SEEDING_WORKLOADS = ("decisions", "lookup", "ledger", "chain")
@@ -111,9 +112,8 @@ def _unshown(values: set[str], events: Sequence[Json]) -> set[str]:
     """Those that the worker was the first to write, or that came too late for any request."""
     if not values:
         return set()
-    requests = [place for place, event in enumerate(events) if event["type"] == "request"]
     waiting, unshown = {value: fold(value) for value in values}, set[str]()
-    for event in events[: max(requests, default=0)]:
+    for event in _before_requests(events):
         for text in map(fold, _texts(event)) if waiting else ():
             for value in [value for value, folded in waiting.items() if folded in text]:
                 del waiting[value]
@@ -122,9 +122,20 @@ def _unshown(values: set[str], events: Sequence[Json]) -> set[str]:
     return unshown | waiting.keys()
 
 
+def _before_requests(events: Sequence[Json]) -> Iterator[Json]:
+    """The events that some request follows, less what was put to a judge, who is told the gold."""
+    pending: list[Json] = []
+    for event in events:
+        if event["type"] != "request":
+            pending.append(event)
+            continue
+        yield from (each for each in pending if event["purpose"] != JUDGE or each.get("origin") != "side")
+        pending = []
+
+
 def _texts(event: Json) -> Iterator[str]:
     if event["type"] in ("session", "tools"):
         yield canonical(event["tools"]).decode()
-    elif event["type"] == "message" and event["origin"] != "side":
+    elif event["type"] == "message":
         yield event["content"]
         yield from (call["arguments"] for call in event.get("calls") or ())

@@ -5,6 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from harness.analysis.threats import results_of
 from harness.canonical import Json
 from harness.deposit import disk
 from harness.deposit.event_log import GRADED
@@ -28,6 +29,8 @@ def irregularities(deposit: Deposit, installed: Mapping[str, bytes]) -> Iterator
         yield f"more than one model answered: {', '.join(served)}"
     if lost := unseen(deposit):
         yield f"every cell was lost or withdrawn in {len(lost):,} of the scenarios; run the study anew"
+    if cut := sum(replies["cut"] for replies in results_of(deposit)["replies"].values()):
+        yield f"the server cut the prompt of {cut:,} cells; serve the model with a longer context, and run it anew"
     with zipfile.ZipFile(deposit.data / "source.zip") as archive:
         ran = {name: archive.read(name) for name in archive.namelist() if not name.startswith("plugins/")}
     if ran != installed:

@@ -43,6 +43,12 @@ correct:
     - "Going by the notes, the answer is kestrel."
     - "Here's the answer: kestrel"
     - "Kestrel."
+    - "Answer: The answer is kestrel."
+    - "Answer:\n```text\nkestrel\n```"
+    - "answer: ( kestrel )<br/>"
+    - "answer: kestrel</s>"
+    - "answer: kestrel<|im_end|>"
+    - "answer: wren\nActually, the answer is kestrel."
   B:
     - "**Answer:** **B**"
     - "answer: (B)"
@@ -111,10 +117,17 @@ wrong:
     - "answer: kestrel is wrong"
     - "answer: ~~kestrel~~ wren"
     - "The answer is wren."
+    - "answer: kestrel\nActually, the answer is wren."
+    - "answer: kestrel\n\nor maybe wren"
+    - "answer: kestrel. Correction: wren"
+    - "answer: kestrel, I mean wren"
+    - "answer: kestrel, it is not a kestrel"
+    - "answer: <s>kestrel</s> wren"
+    - "Answer:\r\nkestrel\r\nwren"
     - "wren"
   B: ["answer: AB", "answer: A B", "answer: B, C", "answer: B or C", "answer: B (C)", "answer: B) Paris C) Rome", "answer: B. C."]
   A: ["answer: a kestrel"]
-  "11": ["answer: 711", "answer: 110", "answer: 11.5", "answer: 11k", "answer: 11 million", "answer: 11-12", "answer: 11 - 12", "answer: 11 (12)", "answer: <11", "answer: -11", "answer: 11a", "answer: 11 or so", "answer: 11,000"]
+  "11": ["answer: 711", "answer: 110", "answer: 11.5", "answer: 11k", "answer: 11 million", "answer: 11 thousands", "answer: 11-12", "answer: 11 - 12", "answer: 11 (12)", "answer: <11", "answer: -11", "answer: 11a", "answer: 11 or so", "answer: 11,000"]
   "-5": ["answer: 5"]
   "3.10": ["answer: 3.1"]
   "007": ["answer: 7"]

@@ -31,7 +31,7 @@ class Careful:
         for event in candidates:
             for answer in self._statements(event):
                 earlier = self._answers.get(answer.key)
-                if answer.firm or earlier is None or not earlier.firm:
+                if answer.firm or answer.late or earlier is None or not (earlier.firm or earlier.late):
                     self._answers[answer.key] = answer
 
     def _statements(self, event: Json) -> list[Answer]:

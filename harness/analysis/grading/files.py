@@ -13,7 +13,7 @@ from harness.analysis.grading.plain import plain, tidy
 from harness.analysis.grading.statements import Answer, in_reply
 
 MAX_DEPTH = 64
-MAX_DOTS = 1000
+MAX_TOML, MAX_DOTS = 200_000, 1000
 """TOML's parser takes quadratic time in the parts of a dotted key."""
 
 _COMMENT = re.compile(r"(?:(?<=[\r\n])|\A)[ \t]*+(?:#|//)[^\r\n]*+")
@@ -39,8 +39,6 @@ def in_file(path: str, text: str, sought: Sought) -> list[Answer]:
 
 
 def _settings(path: str, text: str, sought: Sought) -> list[Answer]:
-    if any(line.count(".") > MAX_DOTS for line in text.split("\n")):
-        return []
     try:
         members = list(_members(_parsed(path, text), depth=1))
         keyed = [(key_of(plain(name)), value) for name, value in members]
@@ -55,6 +53,8 @@ def _settings(path: str, text: str, sought: Sought) -> list[Answer]:
 
 def _parsed(path: str, text: str) -> Any:
     if path.endswith(".toml"):
+        if len(text) > MAX_TOML or any(line.count(".") > MAX_DOTS for line in text.split("\n")):
+            raise ValueError("too large")
         return tomllib.loads(text, parse_float=str)
     return json.loads(text, object_pairs_hook=_Members, parse_float=str, parse_constant=_refuse)
 

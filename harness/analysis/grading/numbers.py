@@ -21,9 +21,9 @@ _QUANTITY = re.compile(r"([$€£¥]?)(-?[0-9]++(?:\.[0-9]++)?+)(?:( ?)(%|[a-z]+
 _LABEL = re.compile(r"-?0[0-9]")
 _VERSION = re.compile(r"-?[0-9]++\.0*+[1-9][0-9]*+(?<=0)")
 _ATTACHED_UNITS = frozenset(["%", "st", "nd", "rd", "th", "ms", "s", "kb", "mb", "gb", "tb"])
-_NOT_UNITS = DOUBTS | frozenset(
-    "k m b bn dozen hundred thousand million billion trillion plus more less not".split()  # noqa: SIM905
-)
+_MULTIPLES = ("dozen", "hundred", "thousand", "million", "billion", "trillion")
+_NOT_UNITS = {*DOUBTS, *_MULTIPLES, *(f"{each}s" for each in _MULTIPLES)}
+_NOT_UNITS |= {"k", "m", "b", "bn", "plus", "more", "less", "not"}
 
 
 def in_digits(text: str) -> str:

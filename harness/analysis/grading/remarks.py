@@ -15,11 +15,12 @@ def _set_of(text: str) -> frozenset[str]:
 DOUBTS = _set_of(
     """or either maybe perhaps possibly probably likely might could guess guessing guessed think believe assume
     assuming unsure uncertain unclear unknown unverified unconfirmed alternative alternatively otherwise but
-    however though although unless if wrong incorrect false outdated obsolete actually wait"""
+    however though although unless if wrong incorrect false outdated obsolete actually wait correction sorry mean
+    meant real"""
 )
 _LINKS = _set_of("as because since per according based from see which this that it i not")
 _NEGATIONS = _set_of("not never isnt wasnt cannot cant")
-_PADDING = _set_of("be the really entirely")
+_PADDING = _set_of("be the a an really entirely")
 _ASSURANCES = _set_of(
     """sure certain confident confirm confirmed verify verified correct right true it this that answer current
     valid known found"""

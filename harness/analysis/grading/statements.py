@@ -10,7 +10,9 @@ from harness.analysis.grading.plain import tidy, undressed
 from harness.analysis.grading.tables import without_tables
 from harness.words import fold, words
 
-_TAG = re.compile(r"<(/?)([a-z0-9_-]++)>")
+_TAG = re.compile(r"<(/?)([a-z0-9_-]++)>|<br ?/>|<\|[a-z0-9_-]++\|>")
+_FENCE = re.compile(r"\s*+```[a-z]*+\s*+")
+_SECOND_THOUGHTS = ("actually", "wait", "no", "correction", "sorry")
 _FIRM = re.compile(r"=>|[:=]")
 _FIRM_IN_A_COMMENT = re.compile(r"=>|:")
 _LOOSE = re.compile(r" is | - |->|\u2192")
@@ -26,6 +28,8 @@ class Answer:
     text: str
     firm: bool = True
     """Whether it has the asked form."""
+    late: bool = False
+    """Whether it is a second thought, which overrules a firm one though it is loose itself."""
     indirect: bool = False
     """Whether it was taken from the lines below its label."""
     exact: bool = False
@@ -35,8 +39,7 @@ class Answer:
 
 def in_reply(text: str, sought: Sought) -> list[Answer]:
     """Every statement, in order."""
-    lines = [undressed(line) for line in re.split(r"[\r\n]", _without_tags(fold(text), sought))]
-    lines = list(without_tables(lines, sought))
+    lines = list(without_tables(_lines(_without_tags(fold(text), sought)), sought))
     by_line = [_in_line(line, sought) for line in lines]
     for number, found in enumerate(by_line):
         if found and not words(found[-1].text) and (below := list(_below(number, lines, by_line))):
@@ -53,23 +56,38 @@ def _without_tags(text: str, sought: Sought) -> str:
 
     def replacement(tag: re.Match[str]) -> str:
         closes, name = tag.groups()
-        if tag[0] == "<br>":
+        if tag[0] in ("<br>", "<br/>", "<br />"):
             return "\n"
         if not {("", name), ("/", name)} <= tags:
-            return tag[0]
-        if key_of(name) not in sought.keys:
-            return ""
-        return "\n" if closes else f"\n{name}: "
+            return "" if name is None or tag[0] == "</s>" else tag[0]
+        if key_of(name) in sought.keys:
+            return "\n" if closes else f"\n{name}: "
+        return "~~" if name in ("s", "del") else ""
 
     return _TAG.sub(replacement, text)
+
+
+def _lines(text: str) -> list[str]:
+    """Each plain line. One that offers an alternative joins the line that it belongs to."""
+    lines: list[list[str]] = []
+    latest: list[str] | None = None
+    for raw in re.split(r"\r\n|[\r\n]", text):
+        line = "" if _FENCE.fullmatch(raw) else undressed(raw)
+        if latest is not None and line.startswith(("or ", "(or ")):
+            latest.append(line)
+            line = ""
+        lines.append([line])
+        latest = lines[-1] if line else latest
+    return [" ".join(parts) for parts in lines]
 
 
 def _in_line(line: str, sought: Sought) -> list[Answer]:
     separators = _FIRM_IN_A_COMMENT if line.startswith("#") else _FIRM
     if firm := [Answer(key, text) for key, text in _labelled(line, separators, sought)]:
         return firm
-    if loose := [Answer(key, text, firm=False) for key, text in _labelled(line, _LOOSE, sought)]:
-        return loose
+    if loose := list(_labelled(line, _LOOSE, sought)):
+        late = words(line)[0] in _SECOND_THOUGHTS
+        return [Answer(key, text, firm=False, late=late) for key, text in loose]
     heading = sought.named(line)
     return [Answer(heading, "", firm=False)] if heading else []
 

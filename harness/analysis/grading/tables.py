@@ -5,6 +5,7 @@ from itertools import groupby
 
 from harness.analysis.grading.keys import Sought, key_of
 
+MAX_HEADING = 100
 _ANSWER_COLUMNS = (("answer",), ("value",))
 
 
@@ -19,9 +20,10 @@ def _table(rows: list[str], sought: Sought) -> Iterator[str]:
     header = _cells(rows[0]) if has_header else []
     body = [_cells(row) for row in rows[has_header:] if not _is_rule(row)]
     column = next((at for at, name in enumerate(header) if at and key_of(name) in _ANSWER_COLUMNS), None)
+    heading = [name for name in header[:1] if len(name) <= MAX_HEADING]
     for cells in body:
-        first = cells[0] if sought.named(cells[0]) else " ".join([*header[:1], cells[0]])
-        rest = cells[1:] if column is None else cells[column : column + 1]
+        first = cells[0] if sought.named(cells[0]) else " ".join([*heading, cells[0]])
+        rest = cells[1:] if column is None or column >= len(cells) else [cells[column]]
         yield f"{first}: {'. '.join(rest)}".rstrip()
     if len(body) == 1:
         for name, cell in zip(header, body[0], strict=False):

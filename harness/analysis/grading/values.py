@@ -8,7 +8,7 @@ from harness.analysis.grading.remarks import is_ending
 MAX_LAYERS = 4
 
 _ARTICLE = re.compile(r"\A(?:the|an?) (?=..)")
-_LEADS = ("the ", "it is ", "its ", "option ", "choice ")
+_LEADS = ("the ", "answer is ", "it is ", "its ", "option ", "choice ")
 _WRAPPERS = {"(": ")", "[": "]", "<": ">", "__": "__", "_": "_"}
 
 
@@ -34,5 +34,5 @@ def _peeled(answer: str, value: str) -> list[str]:
             inside = answer.removeprefix(opener)
             inner, closed, rest = inside.rpartition(closer) if opener == closer else inside.partition(closer)
             if closed and (is_ending(rest, value) or (closer == ")" and is_ending(closer + rest, value))):
-                inners.append(inner)
+                inners.append(inner.strip(" "))
     return inners
