@@ -29,8 +29,11 @@ class Cost(NamedTuple):
 def cost(*command: object, cwd: Path, exits: int = 0) -> Cost:
     """User and system time, wall time and peak memory of a command, start-up included."""
     with tempfile.TemporaryFile("w+") as output:
+        environment = os.environ | {"XDG_STATE_HOME": str(cwd)}  # A stand-in's runs are no real model's.
         began = time.monotonic()
-        process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=output
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode, wall = os.waitstatus_to_exitcode(status), time.monotonic() - began
         if process.returncode != exits:

@@ -2,14 +2,14 @@
 
 import difflib
 import json
+import os
 import re
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 from harness.errors import BadInput
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**20
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,6 +24,18 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     if len(data) > limit:
         raise BadInput(f"{path}: the file is larger than the limit of {limit // 2**20} MiB")
     return data
+
+
+def real_path(path: Path) -> Path:
+    """Where a path leads once links are followed. Nothing need be there yet."""
+    real = Path(os.path.realpath(path))
+    try:
+        real.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}; give another path") from None
+    return real
 
 
 def decode(data: bytes, encoding: str | None = None, errors: str = "strict") -> str:

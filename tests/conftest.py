@@ -1,4 +1,6 @@
+import os
 import sys
+import uuid
 from typing import NamedTuple
 
 import pytest
@@ -11,6 +13,20 @@ class Outcome(NamedTuple):
     code: int
     out: str
     err: str
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_notes_at_home(tmp_path_factory):
+    """For fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_runs(no_notes_at_home, monkeypatch):
+    """Each test has its own notes of the runs that were made on real models."""
+    monkeypatch.setenv("XDG_STATE_HOME", f"{os.environ['XDG_STATE_HOME']}/{uuid.uuid4().hex}")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 from pkgutil import resolve_name
 
 import typer
@@ -58,9 +60,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The statistics are tiny; idle threads cost more.
     gc.set_threshold(50_000)  # Events and imports make many objects and few cycles.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Few code pages have the minus sign of a result.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _prepare_streams()
     try:
         _app(sys.argv[1:2])(prog_name="harness")
     except HarnessError as error:
@@ -69,8 +69,29 @@ def main() -> None:
         _fail(
             f"{error.filename or 'error'}: {error.strerror or error}. Mend that, then repeat the command", 1
         )
+    finally:
+        _drop_unwritten_output()
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # It was closed, as by `>&-`.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):  # Few code pages have the minus sign of a result.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try it again on its way out, then print its own complaint and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _fail(message: str, code: int) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):
+        print(printable(message), file=sys.stderr)
     sys.exit(code)

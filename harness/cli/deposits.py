@@ -26,7 +26,10 @@ def status(folder: Folder) -> None:
 
 
 def replay(folder: Folder) -> None:
-    cells = list(replaying.replay(Deposit.at(folder).intact()))
+    deposit = Deposit.at(folder).intact()
+    for attempt in deposit.launches.every():
+        deposit.check_seal(attempt)
+    cells = list(replaying.replay(deposit))
     differing = [cell for cell in cells if cell.difference]
     for cell in differing[:20]:
         say(f"{cell.cell}: {cell.difference}")
@@ -43,7 +46,7 @@ def require(
         list[str], Argument(metavar="CLAIM...", help="Claims by id, in which * is any text.")
     ],
 ) -> None:
-    if not (deposit := Deposit.at(folder)).finished:
+    if not (deposit := Deposit.at(folder).intact()).finished:
         raise Refused(f"{folder} has no verdicts yet; finish its run")
     claims, named = {claim["id"]: claim for claim in results_of(deposit)["claims"]}, set[str]()
     for pattern in patterns:

@@ -16,6 +16,8 @@ from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.session.interfaces import Workload
 
+_SCRIPTS = "Running it runs this code of its corpus. Without bubblewrap, a rehearsal does so with no sandbox:"
+
 
 def list_() -> None:
     locks = {name: Lock.read(*beside(path)) for name, path in shipped().items()}
@@ -37,13 +39,23 @@ def plan(name: P, model: Model = None) -> None:
         _show_arms(study)
         _show_power(study, cells)
         _show_cost(planned)
-        if runs:
-            say("\n  ".join(["Freezing or running it runs this code, which `plan` has not:", *runs]))
+        _show_code("Freezing or running it runs this code, which `plan` has not:", runs)
+        _show_code(_SCRIPTS, _scripts(study))
         _show_lock(name, path, None if runs else study)
         for warning in outlook.warnings(planned, cells):
             warn(f"Warning: {warning}")
         if known:
             soundness(planned).require()
+
+
+def _scripts(study: Study) -> list[str]:
+    workloads = (each for each in study.workloads.values() if isinstance(each, Workload))
+    return list(dict.fromkeys(script for workload in workloads for script in workload.scripts()))
+
+
+def _show_code(heading: str, items: list[str]) -> None:
+    if items:
+        say("\n  ".join([heading, *items]))
 
 
 def _show_arms(study: Study) -> None:

@@ -1,12 +1,12 @@
 """A run's progress on standard error: a bar on a terminal, and plain lines anywhere else."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from harness.cli.terminal import warn
+from harness.clock import awake
 from harness.runner.dispatch import Observer, Progress
 
 SECONDS_BETWEEN_LINES = 10
@@ -23,16 +23,16 @@ class PlainProgress(Observer):
 
     def progress(self, progress: Progress) -> None:
         text = self._describe(progress)
-        if time.monotonic() >= self._next_line or progress.done == progress.planned:
-            self._next_line = time.monotonic() + SECONDS_BETWEEN_LINES
+        if awake() >= self._next_line or progress.done == progress.planned:
+            self._next_line = awake() + SECONDS_BETWEEN_LINES
             self.note(text)
 
     def _describe(self, progress: Progress) -> str:
-        began, done_before = self._start = self._start or (time.monotonic(), progress.done)
+        began, done_before = self._start = self._start or (awake(), progress.done)
         parts = [f"{progress.done}/{progress.planned} cells", str(progress.spent)]
         parts += [f"{progress.lost} lost"] if progress.lost else []
         if done_before < progress.done < progress.planned:
-            seconds_a_cell = (time.monotonic() - began) / (progress.done - done_before)
+            seconds_a_cell = (awake() - began) / (progress.done - done_before)
             left = seconds_a_cell * (progress.planned - progress.done)
             parts.append(f"{timedelta(seconds=round(left))} left")
         return ", ".join(parts)

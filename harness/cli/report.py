@@ -17,6 +17,7 @@ from harness.report import render
 from harness.report.transcript import TranscriptItem, stories, transcript
 from harness.runner.finishing import put_report
 from harness.runner.verified import verified
+from harness.text import real_path
 
 
 def report(
@@ -58,7 +59,8 @@ def _rebuild(root: Path) -> None:
 
 
 def _write_elsewhere(root: Path, out: Path) -> None:
-    if any(Deposit(folder).begun for folder in (out.resolve(), *out.resolve().parents)):
+    target = real_path(out)
+    if any(Deposit(folder).begun for folder in (target, *target.parents)):
         raise Refused(f"{out} is inside a deposit, which would then not verify; choose another --out")
     for name, data in render(verified(root)).items():
         disk.replace(out / name, data)
@@ -80,9 +82,7 @@ def _show_cell(deposit: Deposit, cell: str) -> None:
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"
         say(f"== Attempt {attempt.number}: {attempt.state or 'open'}{graded} ==")
-        folder = deposit.folder(attempt)
-        folder = folder if folder.is_dir() else deposit.working_folder(attempt)
-        for entry in transcript(disk.entries(folder / "events.jsonl")):
+        for entry in transcript(deposit.events(attempt)):
             _show_entry(entry)
         say()
 

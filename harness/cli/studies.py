@@ -10,7 +10,7 @@ from harness.cli.terminal import say, warn
 from harness.protocol.changes import summary
 from harness.protocol.lock import beside
 from harness.protocol.scaffold import scaffold
-from harness.runner import amending, freezing, outlook
+from harness.runner import amending, freezing, history, outlook
 
 
 def init(
@@ -39,6 +39,13 @@ def freeze(
     lock = beside(frozen.path)[0]
     for warning in outlook.warnings(frozen.study, frozen.lock.cells):
         warn(f"Warning: {warning}")
+    if not frozen.study.protocol.prior_runs and (
+        trials := history.of_study(frozen.study.protocol, frozen.path)
+    ):
+        warn(
+            f"Warning: this study has been run on a real model, last in {trials[-1].folder}. The registration text "
+            "says so. Declare such runs under `prior_runs` too, so that the lock and the report hold them."
+        )
     say(f"Frozen: {lock}\nLock digest: {frozen.lock.digest}")
     say(f"Register it before you run, with the text in {freezing.registration_of(frozen.path)}")
     if frozen.lock.plan_digest != frozen.lock.digest:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.cli.terminal import printing
 from harness.errors import Refused
 from harness.text import printable
 
@@ -78,7 +79,8 @@ def export(
         exporting.save(folder, format, table, out)
         return
     text = exporting.export(folder, format, table)
-    sys.stdout.buffer.write(
-        (printable(text) if sys.stdout.isatty() else text).encode(errors="backslashreplace")
-    )
-    sys.stdout.buffer.flush()
+    with printing():
+        sys.stdout.buffer.write(
+            (printable(text) if sys.stdout.isatty() else text).encode(errors="backslashreplace")
+        )
+        sys.stdout.buffer.flush()

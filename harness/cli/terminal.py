@@ -2,14 +2,26 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from harness.text import printable
 
 REHEARSAL = "This is a rehearsal: not evidence about a language model."
 
 
+@contextmanager
+def printing() -> Iterator[None]:
+    """Name standard output in an error from writing to it, which would otherwise name no file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = "standard output"
+        raise
+
+
 def say(text: str = "") -> None:
-    print(printable(text), flush=True)  # So a closed pipe ends the command quietly, not at exit.
+    with printing():
+        print(printable(text), flush=True)  # So a closed pipe ends the command quietly, not at exit.
 
 
 def warn(text: str) -> None:
@@ -33,7 +45,8 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             grid.add_column(lines[0][i], justify="right" if heads[i][:1] == ">" else "left", overflow="fold")
         for line in lines[1:]:
             grid.add_row(*(line[i] for i in part))
-        console.print(grid)
+        with printing():
+            console.print(grid)
         say()
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.canonical import Json, canonical, sha256
+from harness.deposit.copies import LINE_ENDS_CHANGED
 from harness.errors import Refused
 
 DRAFT = ".draft"
@@ -92,18 +93,54 @@ def exclusively(folder: Path) -> Iterator[None]:
 
 
 def whole_lines(path: Path) -> Iterator[bytes]:
-    """Each line that was written to its end. A kill can leave a torn one after them."""
+    """Each line that was written to its end.
+
+    A kill can leave a torn one after them. A power cut can leave zeros, and nothing after those was ever synced.
+    """
     if path.exists():
         with path.open("rb") as file:
-            yield from (line[:-1] for line in file if line.endswith(b"\n"))
+            for line in file:
+                if not line.endswith(b"\n") or b"\0" in line:
+                    return
+                yield line[:-1]
+
+
+def whole_size(path: Path) -> int:
+    return sum(len(line) + 1 for line in whole_lines(path))
+
+
+def is_torn(path: Path) -> bool:
+    return whole_size(path) < path.stat().st_size
 
 
 def entries(path: Path) -> Iterator[Json]:
     for number, line in enumerate(whole_lines(path), 1):
-        try:
-            yield json.loads(line)
-        except (ValueError, RecursionError):
-            raise Refused(f"{path}:{number}: this line is damaged; restore the file from a copy") from None
+        yield _entry(line, path, number)
+
+
+def chain(path: Path, anchor: str) -> Iterator[Json]:
+    """The entries of a `ChainedLog`, which must exist."""
+    if not path.is_file():
+        raise Refused(f"{path} is missing; restore it from a copy")
+    previous = anchor
+    for number, line in enumerate(whole_lines(path), 1):
+        entry = _entry(line, path, number)
+        if entry.get("previous") != previous:
+            raise Refused(f"{path}:{number}: the chain is broken here; restore the file from a copy")
+        previous = sha256(line)
+        yield entry
+
+
+def _entry(line: bytes, path: Path, number: int) -> Json:
+    if line.endswith(b"\r"):
+        raise Refused(f"{path} {LINE_ENDS_CHANGED}")
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        entry = None
+    if not isinstance(entry, dict):
+        raise Refused(f"{path}:{number}: this line is damaged; restore the file from a copy")
+    return entry
 
 
 class Lines:
@@ -111,7 +148,7 @@ class Lines:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.size = sum(len(line) + 1 for line in whole_lines(path))
+        self.size = whole_size(path)
         self._pending: list[bytes] = []
         self._failure: OSError | None = None
         self._file = path.open("ab", buffering=0)
@@ -148,13 +185,11 @@ class Lines:
 
 
 class ChainedLog:
-    """A log in which each entry names the digest of the one before. Threads may share it."""
+    """A log in which each entry names the digest of the one before. Threads may share it. `chain` reads one."""
 
     def __init__(self, path: Path, anchor: str) -> None:
         self._head = anchor
-        for number, (line, entry) in enumerate(zip(whole_lines(path), entries(path), strict=True), 1):
-            if entry.get("previous") != self._head:
-                raise Refused(f"{path}:{number}: the chain is broken here; restore the file from a copy")
+        for line in whole_lines(path):
             self._head = sha256(line)
         self._lines = Lines(path)
         self._guard = threading.Lock()

@@ -13,6 +13,7 @@ GRADED = frozenset(
 """The worker finished or failed, and is scored as it stands."""
 LOST = frozenset({"provider_error", "tool_error", "grader_error", "crashed"})
 """The infrastructure failed. Each uses one of the protocol's attempts; `interrupted` and `stopped` use none."""
+STATES = GRADED | LOST | {"interrupted", "stopped"}
 
 
 class LoggedLine(NamedTuple):

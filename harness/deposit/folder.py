@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 from harness.canonical import Json
-from harness.deposit import disk, manifests
+from harness.deposit import disk, manifests, shapes
+from harness.deposit.copies import LINE_ENDS_CHANGED
 from harness.deposit.event_log import GRADED
 from harness.deposit.events import CellEvent
 from harness.deposit.launches import Attempt, Launches
@@ -17,7 +19,7 @@ from harness.protocol.formats import DEFAULTS
 from harness.protocol.lock import MAX_LOCK_BYTES, Lock
 from harness.protocol.model import Protocol
 from harness.protocol.plan import PlannedCell
-from harness.text import choices, read_bytes
+from harness.text import choices, read_bytes, real_path
 
 
 def default_folder(study: str, *, smoke: bool = False) -> Path:
@@ -30,6 +32,7 @@ class Deposit:
     def __init__(self, root: Path) -> None:
         self.root, self.data = root, root / "data"
         self.launch_log, self.spend_journal = self.data / "launches.jsonl", self.data / "spend.jsonl"
+        self.amendments = self.data / "protocol/amendments.jsonl"
         self.signature = root / "signatures/deposit.sig"
 
     def __fspath__(self) -> str:
@@ -38,15 +41,16 @@ class Deposit:
     @classmethod
     def at(cls, root: Path) -> Self:
         """The deposit in a folder that must hold one."""
+        real_path(root)  # Refuses a loop of links, or a name that is too long.
         deposit = cls(root)
         if not deposit.begun:
             raise BadInput(f"{root} is not a deposit's folder; {_way_to(root)}")
-        if deposit.identity.get("format") not in list(DEFAULTS):
-            raise BadInput(f"{root} has format {deposit.identity.get('format')}; upgrade prereg-harness")
+        if deposit.identity["format"] not in DEFAULTS:
+            raise BadInput(f"{root} has format {deposit.identity['format']}; upgrade prereg-harness")
         return deposit
 
     def intact(self, cell: str | None = None) -> Self:
-        """This deposit, unless it is finished and its logs, its results or this cell's files have changed.
+        """This deposit, unless its logs, its results or this cell's files are seen to have changed.
 
         A log that was cut short reads like a run under way, so only the manifest can tell the two apart.
         """
@@ -54,6 +58,12 @@ class Deposit:
             _unchanged(self.root / manifests.TAGS, re.escape(manifests.PAYLOAD))
             own = rf"|data/(cells/{re.escape(cell)}|attempts/{re.escape(cell)}\.\d+)/.*" if cell else ""
             _unchanged(self.root / manifests.PAYLOAD, rf"data/(protocol/)?[^/]+\.jsonl?{own}")
+            return self
+        self.journal()
+        if cell in self.cells:  # Its grades rest on the control cells too.
+            for name in (cell, *chain.from_iterable(self._controls.values())):
+                for attempt in self.launches.of(name):
+                    self.check_seal(attempt)
         return self
 
     @property
@@ -70,11 +80,21 @@ class Deposit:
 
     @cached_property
     def identity(self) -> Json:
-        return _object(self.data / "identity.json")
+        path = self.data / "identity.json"
+        if b"\r\n" in read_bytes(
+            path
+        ):  # Every command reads this first, and git converts every file or none.
+            raise Refused(f"{path} {LINE_ENDS_CHANGED}")
+        identity = shapes.check(_object(path), shapes.Formatted, path)
+        return shapes.check(identity, shapes.Identity, path) if identity["format"] in DEFAULTS else identity
 
     @cached_property
     def lock(self) -> Lock:
-        return Lock.read(self.data / "protocol/lock.json", self.data / "protocol/amendments.jsonl")
+        path = self.data / "protocol/lock.json"
+        lock = Lock.read(path, self.amendments)
+        if lock.digest != self.identity["lock"]:
+            raise Refused(f"{path} is not the lock that data/identity.json names; restore both from a copy")
+        return lock
 
     @property
     def protocol(self) -> Protocol:
@@ -82,7 +102,18 @@ class Deposit:
 
     @cached_property
     def launches(self) -> Launches:
-        return Launches(disk.entries(self.launch_log))
+        launches, path = Launches(), self.launch_log
+        entries = shapes.checked(disk.chain(path, self.lock.digest), shapes.LAUNCH_LOG, path)
+        for number, entry in enumerate(entries, 1):
+            if not launches.may_follow(entry):
+                raise Refused(f"{path}:{number}: no run writes this here; restore the file from a copy")
+            launches.note(entry)
+        return launches
+
+    def journal(self) -> list[Json]:
+        path = self.spend_journal
+        entries = disk.chain(path, self.lock.digest)
+        return [shapes.check(entry, shapes.SpendEntry, f"{path}:{n}") for n, entry in enumerate(entries, 1)]
 
     @cached_property
     def results(self) -> Json:
@@ -135,6 +166,23 @@ class Deposit:
     def folder(self, attempt: Attempt) -> Path:
         return self.data / "cells" / attempt.cell if attempt.state in GRADED else self.working_folder(attempt)
 
+    def found_folder(self, attempt: Attempt) -> Path:
+        """Where an attempt is now. After a crash, its move to `cells/` can be behind its `end` entry, or ahead."""
+        working, graded = self.working_folder(attempt), self.data / "cells" / attempt.cell
+        if attempt.state in GRADED:
+            return working if working.exists() and not graded.exists() else graded
+        if attempt.state is None and graded.exists() and not working.exists():
+            return graded
+        return working
+
+    def check_seal(self, attempt: Attempt) -> None:
+        """Refuse an attempt whose files have changed. One that is open has no seal, unless it was already moved."""
+        folder = self.found_folder(attempt)
+        if attempt.seal is not None:
+            manifests.sealed(folder, attempt.seal)
+        elif folder != self.working_folder(attempt):
+            manifests.sealed(folder, manifests.file_digest(folder / manifests.SEAL))
+
     def last_attempt(self, cell: str) -> Attempt:
         if not self.launches.of(cell):
             known = list(self.launches.attempts)
@@ -142,7 +190,10 @@ class Deposit:
         return self.launches.of(cell)[-1]
 
     def events(self, attempt: Attempt) -> Iterator[Json]:
-        return disk.entries(self.folder(attempt) / "events.jsonl")
+        """A seal vouches for a log. Without one, each event's shape is checked."""
+        path = self.found_folder(attempt) / "events.jsonl"
+        events = disk.entries(path)
+        return events if attempt.seal else shapes.checked(events, shapes.event_log(), path)
 
     def first_event(self, attempt: Attempt) -> CellEvent:
         arm = self.cells[attempt.cell]["arm"]
@@ -192,8 +243,9 @@ def _way_to(wrong: Path) -> str:
 
 def _unchanged(manifest: Path, pattern: str) -> None:
     for name, digest in manifests.listed(manifest).items():
-        if re.fullmatch(pattern, name) and manifests.file_digest(path := manifest.parent / name) != digest:
-            raise Refused(f"{path} has changed since the run finished; `verify` lists all that is wrong")
+        if re.fullmatch(pattern, name):
+            problem = "has changed since the run finished; `verify` lists all that is wrong"
+            manifests.expect(manifest.parent / name, digest, problem)
 
 
 def _object(path: Path) -> Json:

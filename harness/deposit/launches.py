@@ -1,10 +1,9 @@
 """What a launch log says: every run, every attempt, and where each cell stands."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harness.canonical import Json
-from harness.deposit.event_log import GRADED, LOST
+from harness.deposit.event_log import GRADED, LOST, STATES
 
 
 @dataclass
@@ -13,6 +12,8 @@ class Attempt:
     number: int
     plan: str
     """The digest of the plan in force at its launch."""
+    run: int
+    """The number of the run that launched it, from 1."""
     state: str | None = None
     """None until the attempt is sealed."""
     seal: str | None = None
@@ -21,12 +22,20 @@ class Attempt:
 
 
 class Launches:
-    def __init__(self, entries: Iterable[Json] = ()) -> None:
+    def __init__(self) -> None:
         self.runs: list[Json] = []
         self.attempts: dict[str, list[Attempt]] = {}
         self.amendments_at_first_launch: int | None = None
-        for entry in entries:
-            self.note(entry)
+
+    def may_follow(self, entry: Json) -> bool:
+        """Whether a runner could write this entry next."""
+        if entry["type"] not in ("launch", "end"):
+            return True
+        earlier = self.of(entry["cell"])
+        under_way = bool(earlier) and earlier[-1].state is None
+        if entry["type"] == "launch":
+            return bool(self.runs) and not under_way and entry["attempt"] == len(earlier) + 1
+        return under_way and entry["attempt"] == len(earlier) and entry["state"] in STATES
 
     def note(self, entry: Json) -> None:
         match entry["type"]:
@@ -35,12 +44,15 @@ class Launches:
             case "launch":
                 if not self.attempts:
                     self.amendments_at_first_launch = self.runs[-1]["amendments"]
-                attempt = Attempt(entry["cell"], entry["attempt"], self.runs[-1]["plan"])
+                attempt = self.next_attempt(entry["cell"])
                 self.attempts.setdefault(attempt.cell, []).append(attempt)
             case "end":
                 attempt = self.attempts[entry["cell"]][-1]
                 attempt.state, attempt.seal, attempt.served = entry["state"], entry["seal"], entry["served"]
                 attempt.judge_served = entry.get("judge_served", [])
+
+    def next_attempt(self, cell: str) -> Attempt:
+        return Attempt(cell, len(self.of(cell)) + 1, self.runs[-1]["plan"], len(self.runs))
 
     def of(self, cell: str) -> list[Attempt]:
         return self.attempts.get(cell, [])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.canonical import now, sha256
 from harness.deposit import disk
+from harness.deposit.copies import GIT_ATTRIBUTES, LINE_ENDS_CHANGED
 from harness.errors import Refused
 
 SEAL = "MANIFEST.sha256"
@@ -41,14 +42,21 @@ def seal(folder: Path, files: Mapping[str, bytes]) -> str:
     return sha256(manifest)
 
 
-def sealed(folder: Path, seal: str | None) -> dict[str, str]:
+def sealed(folder: Path, seal: str) -> dict[str, str]:
     """The digest of each file of a sealed attempt, or a refusal if one has changed since."""
-    digests = {SEAL: file_digest(folder / SEAL)}
-    expected = {SEAL: seal} | (listed(folder / SEAL) if digests[SEAL] == seal else {})
-    for name, digest in expected.items():
-        if digests.setdefault(name, file_digest(folder / name)) != digest:
-            raise Refused(f"{folder / name} has changed since it was sealed; restore it from a copy")
-    return digests
+    problem = "has changed since it was sealed; restore it from a copy"
+    expect(folder / SEAL, seal, problem)
+    digests = listed(folder / SEAL)
+    for name, digest in digests.items():
+        expect(folder / name, digest, problem)
+    return digests | {SEAL: seal}
+
+
+def expect(path: Path, digest: str, problem: str) -> None:
+    """Refuse a file that has another digest: with `problem`, unless only its line ends differ."""
+    if file_digest(path) != digest:
+        converted = sha256(path.read_bytes().replace(b"\r\n", b"\n")) == digest
+        raise Refused(f"{path} {LINE_ENDS_CHANGED if converted else problem}")
 
 
 def write_payload(root: Path, digests: Mapping[str, str], name: str) -> None:
@@ -66,5 +74,7 @@ def write_payload(root: Path, digests: Mapping[str, str], name: str) -> None:
 
 def write_tags(root: Path, derived: Iterable[str] = ()) -> None:
     """The last step of a run: with this file the deposit is finished."""
-    names = ("bagit.txt", "bag-info.txt", PAYLOAD, *derived)
+    names = ["bagit.txt", "bag-info.txt", PAYLOAD, *derived]
+    if (root / GIT_ATTRIBUTES).is_file():
+        names.append(GIT_ATTRIBUTES)
     disk.replace(root / TAGS, listing({name: file_digest(root / name) for name in names}))

@@ -8,6 +8,7 @@ from harness.deposit import manifests
 from harness.deposit.folder import Deposit
 from harness.deposit.source import member
 from harness.errors import BadInput, Refused
+from harness.text import real_path
 
 MAX_RATIO = 150
 """A file that would shrink more than this is stored as it is, since readers refuse what looks like a zip bomb."""
@@ -15,12 +16,12 @@ MAX_RATIO = 150
 
 def pack(deposit: Deposit, target: Path) -> Path:
     """Pack exactly what the manifests list, under a top folder named for the study."""
-    root = deposit.root
+    root, real_target = deposit.root, real_path(target)
     if target.is_dir():
         raise BadInput(f"{target} is a folder; name the zip itself, as in --out {target / root.name}.zip")
     if target.exists():
         raise Refused(f"{target} already exists; remove it, or give another --out")
-    if target.resolve().is_relative_to(root.resolve()):
+    if real_target.is_relative_to(root.resolve()):
         raise Refused(f"{target} is inside the deposit, which must not change; give another --out")
     names = [
         *manifests.listed(root / manifests.PAYLOAD),

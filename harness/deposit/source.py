@@ -13,6 +13,7 @@ from pathlib import Path
 from harness import __version__
 from harness.canonical import Json, digest, sha256
 from harness.protocol import plugins
+from harness.protocol.plugin_code import code_of
 
 _ROOT = Path(__file__).resolve().parents[2]
 _LAUNCHER = b"import sys\n\nfrom verifier.cli import main\n\nsys.exit(main())\n"
@@ -35,10 +36,18 @@ class SourceCode:
     """All the code that runs a protocol: both programs, and its plug-ins."""
 
     def __init__(self, protocol: Json) -> None:
-        self.files = dict(files())
-        for name in plugins.named(protocol):
-            self.files |= plugins.source(name)
-        self.digest = digest({name: sha256(data) for name, data in self.files.items()})
+        self._plugins = code_of(plugins.named(protocol))
+        self.files = files() | self._plugins.files
+        self.digest = digest_of(self.files)
+
+    def environment(self) -> Json:
+        """The harness's, with the versions of the packages that the plug-ins import."""
+        own = environment()
+        return own | {"dependencies": own["dependencies"] | self._plugins.versions()}
+
+
+def digest_of(files: Mapping[str, bytes]) -> str:
+    return digest({name: sha256(data) for name, data in files.items()})
 
 
 def member(name: str) -> zipfile.ZipInfo:

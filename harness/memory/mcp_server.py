@@ -7,16 +7,17 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent import futures
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
-import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client
 from mcp.types import CallToolResult, PaginatedRequestParams, TextContent
 
 from harness.canonical import Json
+from harness.clock import countdown
 from harness.memory import mcp_keeper
 from harness.memory.mcp_loading import filled, map_strings
 from harness.session.endings import Ended
@@ -97,12 +98,13 @@ class McpServer:
         return self._masked("\n".join(texts)), result.is_error
 
     def _ask(self, what: str, request: Callable[[], Awaitable[T]]) -> T:
-        async def in_time() -> T:
-            with anyio.fail_after(self._seconds):
-                return await request()
-
         try:
-            return self._portal.call(in_time)
+            answer = self._portal.start_task_soon(request)
+            for left in countdown(self._seconds):
+                if futures.wait([answer], left).done:
+                    return answer.result()
+            answer.cancel()
+            raise TimeoutError
         except TimeoutError:
             raise self._failure(what, f"gave no answer within {self._seconds:g} seconds") from None
         except Exception as error:

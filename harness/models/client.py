@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.errors import BadInput
-from harness.models.endpoints import Endpoint
+from harness.models.endpoints import SHORTEST_SECRET, Endpoint
 from harness.models.failures import ROLES_MUST_ALTERNATE, failure, remedy, retry_after
 from harness.models.providers import PROVIDERS
 from harness.models.transport import Response, Transport, events
@@ -22,8 +22,8 @@ BYTES_PER_TOKEN = 1 << 10
 """A response may be this much larger for each token of the cap: a stream wraps each in its own JSON."""
 MAX_DETAIL = 600
 MAX_LABEL = 200
-SHORTEST_SECRET = 8
-"""A shorter key is a placeholder, such as `none`. Taking that out of replies would change the answers."""
+SHORTEST_KEY_IN_ADDRESS = 20
+"""A shorter piece of the address may be a word, such as a region, and so is left in replies."""
 
 _HEADERS = {"content-type": "application/json", "accept-encoding": "identity", "user-agent": "prereg-harness"}
 
@@ -33,8 +33,12 @@ class Client:
         self._profile, self._flag = profile, endpoint.flag
         self._wire = wire_named(endpoint.wire)(profile, endpoint.address.host)
         self._wire.always_join = always_join
-        self._scrub_detail = Scrubber(key)
-        self._scrub = Scrubber(key if len(key) >= SHORTEST_SECRET else "")
+        in_address = endpoint.address.possible_keys(profile.name)
+        self._scrub_detail = Scrubber(key, *in_address)
+        self._scrub = Scrubber(
+            key if len(key) >= SHORTEST_SECRET else "",
+            *(piece for piece in in_address if len(piece) >= SHORTEST_KEY_IN_ADDRESS),
+        )
         max_bytes = BASE_BYTES + BYTES_PER_TOKEN * profile.max_output
         self._transport = Transport(endpoint.address, self._headers(key), profile.timeout_seconds, max_bytes)
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from harness.errors import BadInput, Refused
 from harness.models.providers import PROVIDERS
@@ -26,6 +26,12 @@ _URL = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _OPENAI_HOST = re.compile(r"(\w+\.)?api\.openai\.com")
+_USUAL_PIECE = re.compile(
+    r"v\d\w{0,6}|api|openai|anthropic|deployments|chat|completions|responses|messages"
+    r"|api-version|preview|\d{4}-\d\d-\d\d(-preview)?"
+)
+SHORTEST_SECRET = 8
+"""A shorter key is a placeholder, such as `none`. Taking that out of replies would change the answers."""
 
 
 class Address(NamedTuple):
@@ -48,6 +54,20 @@ class Address(NamedTuple):
     @property
     def url(self) -> str:
         return "".join(self)
+
+    def possible_keys(self, model: str) -> list[str]:
+        """Some gateways take their key in the address, and servers quote that in their errors.
+
+        Any piece of it may be one, except the usual words and the model's name. A short piece is given with
+        the character before it, so that it matches no ordinary word.
+        """
+        pieces = re.findall(r"(.)([\w.~%+-]+)", self.path + self.query)
+        return [
+            spelling if len(piece) >= SHORTEST_SECRET else before + spelling
+            for before, piece in pieces
+            if not _USUAL_PIECE.fullmatch(piece) and unquote(piece) not in model
+            for spelling in dict.fromkeys([piece, unquote(piece)])
+        ]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import Annotated, Any, ClassVar
@@ -11,6 +10,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from harness.canonical import Json, canonical
+from harness.clock import awake
 from harness.deposit.spend import Charge
 from harness.errors import BadInput, Refused
 from harness.models.endpoints import Address, parse
@@ -80,28 +80,27 @@ class Served(Scorer):
 
     def _poster(self, seconds: float) -> Callable[..., Json]:
         """Requests that share one deadline. None is retried."""
-        (where, key), deadline, billable = self._address(), time.monotonic() + seconds, False
+        (where, key), deadline, billable = self._address(), awake() + seconds, False
         headers = {"content-type": "application/json", "accept-encoding": "identity"}
         headers |= {"authorization": f"Bearer {key}"} if key else {}
+        scrub = Scrubber(key, *where.possible_keys(self.options.model))
 
         def post(**body: Any) -> Json:
             nonlocal billable
             late = ScorerFailed(f"the scorer did not finish within {seconds:g} seconds")
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := deadline - awake()) <= 0:
                 raise late
             try:
                 with closing(Transport(where, headers, left, MAX_BYTES)) as transport:
                     response = transport.post(canonical({"model": self.options.model, **body}))
             except Fault as fault:
                 reason = "the scorer's reply broke off or was too long" if fault.billable else "no connection"
-                failed = ScorerFailed(
-                    reason, Scrubber(key)(fault.detail), billable=billable or fault.billable
-                )
-                raise late if fault.billable and time.monotonic() >= deadline else failed from None
+                failed = ScorerFailed(reason, scrub(fault.detail), billable=billable or fault.billable)
+                raise late if fault.billable and awake() >= deadline else failed from None
             said = response.body.decode("utf-8-sig", "replace")
             if response.status != 200:
                 reason = f"the scorer answered HTTP {response.status}"
-                raise ScorerFailed(reason, Scrubber(key)(said), billable=billable or response.status >= 500)
+                raise ScorerFailed(reason, scrub(said), billable=billable or response.status >= 500)
             billable = True
             return obj(load(said))
 

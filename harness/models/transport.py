@@ -3,7 +3,6 @@
 import socket
 import ssl
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
+from harness.clock import awake
 from harness.errors import BadInput, Refused
 from harness.models.endpoints import Address
 from harness.session.model import Fault
@@ -92,7 +92,7 @@ class Transport:
     def post(self, body: bytes) -> Response:
         """Raises `Fault`, whose detail may quote the server."""
         connection = self._connection()
-        connection.was_cut, connection.deadline = False, time.monotonic() + self._seconds
+        connection.was_cut, connection.deadline = False, awake() + self._seconds
         extensions = {"timeout": self._timeout, "trace": connection.trace}
         request = httpx.Request("POST", self._url, headers=self._headers, content=body, extensions=extensions)
         try:
@@ -129,7 +129,7 @@ class Transport:
         """Cut each request off at its deadline. All have the same time, so none begun later can be due sooner."""
         pause = self._seconds
         while not self._closed.wait(pause):
-            pause, now = self._seconds, time.monotonic()
+            pause, now = self._seconds, awake()
             for connection in list(self._connections.values()):
                 if (deadline := connection.deadline) is None:
                     continue

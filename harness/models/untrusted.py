@@ -37,10 +37,11 @@ def well_formed(string: str) -> str:
 
 
 class Scrubber:
-    """Makes every string in a value well formed, and takes a key out of it, escaped or not."""
+    """Makes every string in a value well formed, and takes keys out of it, escaped or not."""
 
-    def __init__(self, key: str) -> None:
-        self._key = re.compile("".join(map(_spellings, key))) if key else None
+    def __init__(self, *keys: str) -> None:
+        patterns = ["".join(map(_spellings, key)) for key in sorted(keys, key=len, reverse=True) if key]
+        self._key = re.compile("|".join(patterns)) if patterns else None
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -2,9 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+
+from pydantic import BaseModel, ConfigDict
 
 from harness.canonical import Json, canonical, digest, now, outlined, sha256
 from harness.errors import BadInput, Refused
@@ -24,6 +27,19 @@ def beside(protocol: Path) -> tuple[Path, Path]:
     return protocol.with_suffix(".lock.json"), protocol.with_suffix(".amendments.jsonl")
 
 
+class _Amendment(BaseModel):
+    """The fields that no digest vouches for in the last line of the file."""
+
+    model_config = ConfigDict(strict=True, defer_build=True)
+    at: str
+    reason: str
+    cells_seen: int
+    changes: list[Json]
+    source: str | None
+    withdraws: list[str]
+    findings: list[dict[str, str]]
+
+
 @dataclass(frozen=True)
 class Lock:
     frozen: Json
@@ -40,6 +56,9 @@ class Lock:
             entries = tuple(json.loads(line) for line in lines if line.strip())
             if unknown := {entry["format"] for entry in (stored, *entries)} - DEFAULTS.keys():
                 raise BadInput(f"{path}: format {unknown.pop()} is not known; upgrade prereg-harness")
+            for entry in entries:
+                _Amendment.model_validate(entry)
+            datetime.fromisoformat(stored["frozen_at"])
             lock = cls(stored["plan"], stored["frozen_at"], entries)
             if lock.digest != stored["digest"]:
                 raise Refused(f"{path} was edited: it no longer has its own digest. Restore it")

@@ -53,8 +53,8 @@ def target(group: str, kind: str) -> str | None:
 
 def load(name: str) -> Any:
     """Import a plug-in, or raise ValueError."""
-    module = _top(name)
-    _locate(module)
+    module = top_module(name)
+    locate(module)
     try:
         return resolve_name(name)
     except Exception as error:
@@ -63,11 +63,11 @@ def load(name: str) -> Any:
         raise ValueError(f"{name} cannot be imported ({type(error).__name__}: {error}); {remedy}") from None
 
 
-def _top(name: str) -> str:
+def top_module(name: str) -> str:
     return re.split("[.:]", name)[0]
 
 
-def _locate(module: str) -> ModuleSpec | None:
+def locate(module: str) -> ModuleSpec | None:
     """Find a module without running it: an installed one, or else one beside the protocol or in this folder."""
     invalidate_caches()
     if module in sys.modules:
@@ -101,15 +101,3 @@ def _kinds(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for item in value:
             yield from _kinds(item)
-
-
-def source(name: str) -> dict[str, bytes]:
-    """The Python files of a plug-in's top-level module or package. One defined in a notebook has none."""
-    spec = _locate(_top(name))
-    if spec is None or not (spec.submodule_search_locations or spec.has_location):
-        return {}
-    files = {}
-    for root in map(Path, spec.submodule_search_locations or [str(spec.origin)]):
-        for path in root.rglob("*.py") if root.is_dir() else [root]:
-            files[f"plugins/{path.relative_to(root.parent).as_posix()}"] = path.read_bytes()
-    return files

@@ -10,6 +10,7 @@ from harness.release import conduct, reviews
 from harness.release.identity import identity
 from harness.release.observations import Collected, collect
 from harness.release.reviews import FAILURES, IDENTITY, INDEPENDENCE, Reviews
+from harness.text import real_path
 from verifier import admission
 from verifier.admission.files import MAX_BYTES
 
@@ -34,7 +35,7 @@ def publish(deposit: Deposit, verified: str, folder: Reviews, out: Path) -> Json
     With an input missing or unsound nothing is written, since the bundle alone would not show that.
     A bundle that fails its assessment is kept, as `refused-bundle.json`.
     """
-    if out.resolve().is_relative_to(deposit.root.resolve()):
+    if real_path(out).is_relative_to(deposit.root.resolve()):
         raise Refused(f"{out} is inside the deposit, which must not change; choose another --out")
     if out.exists() or out.is_symlink():
         raise Refused(f"{out} exists, and a release is never replaced; choose another --out")

@@ -45,7 +45,7 @@ def amend(
             raise Refused(
                 f"{deposit.root} is finished; amend its protocol, then use `harness run --from {deposit.root}`"
             )
-        lock, plan, file = deposit.lock, deposit.lock.plan, deposit.data / "protocol/amendments.jsonl"
+        lock, plan, file = deposit.lock, deposit.lock.plan, deposit.amendments
     else:
         study, path = freezing.load(protocol)
         if (found := freezing.lock_of(path)) is None:

@@ -1,8 +1,8 @@
 """One attempt at one cell, from its first event to its last."""
 
-import time
 from collections.abc import Callable
 
+from harness.clock import awake
 from harness.deposit.disk import DiskError
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent
@@ -23,7 +23,7 @@ def play(
     repetition: int,
     wallet: Wallet,
     log: EventLog,
-    clock: Callable[[], float] = time.monotonic,
+    clock: Callable[[], float] = awake,
     outside: Outside | None = None,
     judge: Route | None = None,
 ) -> None:

@@ -13,13 +13,14 @@ from harness.analysis.signs import Signs, signs_of
 from harness.canonical import Json, canonical, now
 from harness.deposit import disk, manifests
 from harness.deposit.event_log import GRADED
-from harness.deposit.events import METERED, ChargeEvent, EndEvent, UsageEvent
+from harness.deposit.events import ChargeEvent, EndEvent, UsageEvent
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
-from harness.deposit.source import SourceCode, environment
-from harness.deposit.spend import CallId, Charge, entry, open_calls
+from harness.deposit.source import SourceCode
+from harness.deposit.spend import Calls, charges, entry
 from harness.protocol.plan import PlannedCell
 from harness.protocol.worker import JUDGE
+from harness.runner.resuming import Leftovers
 
 
 class AttemptLog:
@@ -32,6 +33,7 @@ class AttemptLog:
         self._guard = threading.Lock()
         for folder in ("cells", "attempts"):
             (deposit.data / folder).mkdir(exist_ok=True)
+        disk.sync_folder(deposit.data)
 
     def close(self) -> None:
         self._log.close()
@@ -44,7 +46,7 @@ class AttemptLog:
         self._record(
             "run",
             **identity,
-            environment=environment(),
+            environment=code.environment(),
             max_usd=max_usd,
             max_tokens=max_tokens,
             jobs=jobs,
@@ -85,31 +87,53 @@ class AttemptLog:
             names.setdefault(field, set()).add(usage.served)
         return {field: sorted(each) for field, each in names.items()}
 
-    def recover(self) -> None:
-        """Finish what the last run left half done. An attempt that had not ended is sealed as interrupted."""
-        any_open = any(attempt.state is None for attempt in self._launches.every())
-        unsettled = open_calls(disk.entries(self.deposit.spend_journal)) if any_open else set()
+    def recover(self, found: Leftovers) -> None:
+        """Finish what the last run left half done."""
+        for cell, number in found.unrecorded:
+            if cell is None:
+                self.begin_run(max_usd=None, max_tokens=None, jobs=1, recovered=True)
+            else:
+                self._record("launch", cell=cell, attempt=number, recovered=True)
         for attempt in self._launches.every():
             if attempt.state is None:
-                self._close(attempt, unsettled)
+                self._close(attempt, found.calls.get((attempt.cell, attempt.number), {}))
             self._move_if_graded(attempt)
 
-    def _close(self, attempt: Attempt, unsettled: set[CallId]) -> None:
+    def _close(self, attempt: Attempt, calls: Calls) -> None:
+        """Seal an open attempt: as its log ends, or else as interrupted."""
         folder = self.deposit.working_folder(attempt)
+        if (moved := self.deposit.found_folder(attempt)) != folder:
+            moved.rename(folder)
         folder.mkdir(exist_ok=True)
         with closing(disk.Lines(folder / "events.jsonl")) as file:
             events = list(self.deposit.events(attempt))
-            for charge in (ChargeEvent.read(event) for event in events if event["type"] in METERED):
-                if (call := (attempt.cell, attempt.number, charge.call)) in unsettled:
-                    self.journal.append(entry("settle", call, Charge(charge.tokens, charge.usd)))
             whole = len(events)
             if not events:
                 events.append(self.deposit.first_event(attempt).as_json())
+            events += self._reconcile(attempt, events, calls)
             if events[-1]["type"] != "end":
                 events.append(EndEvent(state="interrupted", detail="the runner died").as_json())
             for event in events[whole:]:
                 file.add(event)
             self.seal(attempt, file, events)
+
+    def _reconcile(self, attempt: Attempt, events: Sequence[Json], calls: Calls) -> list[Json]:
+        """A power cut can take the end of the journal or of a log. Each gets the charges that only the other kept.
+
+        Returns the events that the log lacks. The last call needs none, as it may have been in flight.
+        """
+        logged = charges(events)
+        for number, charge in logged.items():
+            call = attempt.cell, attempt.number, number
+            if number not in calls:
+                self.journal.append(entry("reserve", call, charge))
+            if number not in calls or not calls[number].settled:
+                self.journal.append(entry("settle", call, charge))
+        return [
+            ChargeEvent(call=number, tokens=charge.tokens, usd=charge.usd).as_json()
+            for number, (charge, _) in calls.items()
+            if number not in logged and number < len(calls)
+        ]
 
     def _move_if_graded(self, attempt: Attempt) -> None:
         if not self.deposit.folder(attempt).exists() and self.deposit.working_folder(attempt).exists():

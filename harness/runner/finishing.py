@@ -42,7 +42,7 @@ def finish(deposit: Deposit, *, report: bool) -> None:
 def put_report(deposit: Deposit, files: dict[str, bytes]) -> None:
     """Make these the deposit's derived files, and finish it."""
     for stale in (deposit.root / "report.html", *deposit.root.glob("figures/*")):
-        if stale.relative_to(deposit.root).as_posix() not in files:
+        if stale.relative_to(deposit.root).as_posix() not in files and not stale.is_dir():
             stale.unlink(missing_ok=True)
     for name, data in files.items():
         disk.replace(deposit.root / name, data)
@@ -59,6 +59,7 @@ def _sealed_files(deposit: Deposit) -> Iterator[tuple[str, str]]:
     for attempt in deposit.launches.every():
         folder = deposit.folder(attempt)
         prefix = f"data/{folder.parent.name}/{folder.name}"
+        assert attempt.seal is not None
         for name, digest in manifests.sealed(folder, attempt.seal).items():
             yield f"{prefix}/{name}", digest
 

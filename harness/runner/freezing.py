@@ -22,9 +22,9 @@ from harness.protocol.parts import Parsing
 from harness.protocol.plan import with_protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
-from harness.runner import proofs
+from harness.runner import history, proofs
 from harness.runner.access import PerModel, by_arm, named_values
-from harness.runner.registration import registration
+from harness.runner.registration import registration, with_data_collected
 from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.text import StrPath, read_text
@@ -115,7 +115,7 @@ def freeze(
     sign: StrPath | None = None,
     timestamp: str | None = None,
 ) -> Frozen:
-    """Write a protocol's lock beside it. Freezing it again, unchanged, does nothing.
+    """Write a protocol's lock beside it. Freezing it again, unchanged, keeps the lock.
 
     With `model`, write and freeze a replication in the current folder instead. `sign` is an SSH key to sign
     the lock with, and `timestamp` the URL of an RFC 3161 authority that dates it.
@@ -124,12 +124,13 @@ def freeze(
         protocol = _write_replication(frozen(protocol), model, replace)
     study, path = load(protocol, afresh=replace)
     plan, lock = study.plan(), None if replace else lock_of(path)
+    trials = history.of_study(study.protocol, path)
     if lock is None:
         soundness(study).require()
         lock, (file, amendments) = Lock(plan, now()), beside(path)
         for stale in (amendments, *(Path(f"{file}{end}") for end in PROOFS)):
             stale.unlink(missing_ok=True)
-        disk.replace(registration_of(path), registration(study, lock).encode())
+        disk.replace(registration_of(path), registration(study, lock, trials).encode())
         disk.replace(file, lock.as_bytes())
     elif found := changes(lock, plan):
         raise Refused(
@@ -137,6 +138,10 @@ def freeze(
             f"Record that with `harness amend {protocol} --reason …`; or, if the lock was never registered "
             "or run, freeze again with --replace"
         )
+    elif trials and registration_of(path).exists():
+        text = read_text(registration_of(path))
+        if (updated := with_data_collected(text, study.protocol, trials)) != text:
+            disk.replace(registration_of(path), updated.encode())
     if sign:
         proofs.sign_lock(beside(path)[0], Path(sign))
     if timestamp:

@@ -41,11 +41,16 @@ def stamp_lock(lock: Path, authority: str) -> Path:
             authority, content=query, headers=headers, timeout=TIMEOUT_SECONDS
         ).raise_for_status()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Refused(f"the lock is frozen but not stamped, as {authority} failed: {error}") from None
+        # Neither the URL nor httpx's message is quoted, as an authority may take its key in the address.
+        answered = isinstance(error, httpx.HTTPStatusError) and f"HTTP {error.response.status_code}"
+        raise Refused(
+            f"the lock is frozen but not stamped, as the authority failed ({answered or type(error).__name__}); "
+            "check --timestamp, and freeze again"
+        ) from None
     if b"Status: Granted" not in _output(
         ["openssl", "ts", "-reply", "-in", "/dev/stdin", "-text"], reply.content
     ):
-        raise Refused(f"the lock is frozen but not stamped, as {authority} did not grant the request")
+        raise Refused("the lock is frozen but not stamped, as the authority did not grant the request")
     disk.replace(stamp, reply.content)
     return stamp
 

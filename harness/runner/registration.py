@@ -1,21 +1,29 @@
 """The text to paste into a registry such as OSF or AsPredicted."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from harness.canonical import canonical
 from harness.protocol.claims import Claim
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
 from harness.runner import outlook
+from harness.runner.history import RealRun
 from harness.runner.study import Study
+from harness.text import printable
 
+_COLLECTED = "Data already collected"
+_MARKUP = re.compile(r"[\\`*\[\]<>~$|#]|&(?=\w+;)|(?<![^\W_])_|_(?![^\W_])")
+"""No more is escaped than must be, since some registries show the backslashes. Inside a word, `_` is a letter."""
+_STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+]))(.)")
 _MISSING = {"complete_pairs": "is left out", "lowest_score": "scores the low end of its measure's range"}
 
 
-def registration(study: Study, lock: Lock) -> str:
+def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
+    """`trials` are the runs on real models that came before."""
     protocol, limits = study.protocol, study.worker.limits
     analysis, outlooks = protocol.analysis, outlook.claims(study, lock.cells)
-    worker = " and ".join(f"`{label}`" for label in protocol.models)
+    worker = " and ".join(map(_code, protocol.models))
     if protocol.rehearsal:
         worker = "the reference worker (a rehearsal: not evidence about a language model)"
     sections = {
@@ -25,15 +33,14 @@ def registration(study: Study, lock: Lock) -> str:
             f"\nCheck a deposit against this registration with `verify DIR --expect {lock.digest}`.",
             *_lineage(protocol),
         ],
-        "Data already collected": [f"- {run.cells} cells: {run.note}" for run in protocol.prior_runs]
-        or ["None is declared."],
-        "Question": [protocol.question or protocol.title or "Not stated."],
+        _COLLECTED: _data_collected(protocol, trials),
+        "Question": [_text(protocol.question or protocol.title or "Not stated.")],
         "Arms": [
-            f"- `{name}`: {', '.join(each['kind'] for each in arm.channels) or 'no channels'}; "
+            f"- {_code(name)}: {_text(', '.join(each['kind'] for each in arm.channels)) or 'no channels'}; "
             f"{protocol.repetitions_of(name)} repetitions"
-            + (f" on `{arm.model.label}`" if arm.model else "")
+            + (f" on {_code(arm.model.label)}" if arm.model else "")
             + (
-                f"; workload `{canonical(arm.workload).decode()}`"
+                f"; workload {_code(canonical(arm.workload).decode())}"
                 if name in protocol.controls and arm.workload
                 else ""
             )
@@ -41,13 +48,13 @@ def registration(study: Study, lock: Lock) -> str:
         ],
         "Controls": list(_controls(protocol)),
         "Worker and sample size": [
-            f"{len(lock.cells)} cells of the `{protocol.workload['kind']}` workload, on "
+            f"{len(lock.cells)} cells of the {_code(protocol.workload['kind'])} workload, on "
             f"{worker}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
         ],
         "Judge": list(_judge(study)),
         "Measures": [
-            f"- `{name}`: `{canonical(measure.model_dump(exclude_none=True)).decode()}`"
+            f"- {_code(name)}: {_code(canonical(measure.model_dump(exclude_none=True)).decode())}"
             for name, measure in protocol.measures.items()
         ],
         "Hypotheses and analyses": [
@@ -67,33 +74,65 @@ def registration(study: Study, lock: Lock) -> str:
     body = "".join(
         f"\n## {heading}\n\n" + "\n".join(lines) + "\n" for heading, lines in sections.items() if lines
     )
-    return f"# Registration: {protocol.title or protocol.name}\n{body}"
+    return f"# Registration: {_text(protocol.title or protocol.name)}\n{body}"
+
+
+def with_data_collected(text: str, protocol: Protocol, trials: Sequence[RealRun]) -> str:
+    """A registration text with that one section brought up to date. The rest describes the lock, and stays."""
+    lines = "\n".join(_data_collected(protocol, trials))
+    return re.sub(rf"(?s)(\n## {_COLLECTED}\n\n).*?(?=\n\n## )", lambda old: old[1] + lines, text, count=1)
+
+
+def _data_collected(protocol: Protocol, trials: Sequence[RealRun]) -> list[str]:
+    lines = [f"- {run.cells} cells: {_text(run.note)}" for run in protocol.prior_runs]
+    if trials:
+        known = "The harness knows of these runs on real models"
+        lines.append(f"\n{known}, which may be among those above:\n" if lines else f"{known}:\n")
+    for run in trials:
+        lines.append(
+            f"- {_text(run.began[:10])}: a {_text(run.mode)} run of up to {run.cells} cells on "
+            f"{' and '.join(map(_code, run.models))}, under lock {_code(run.lock[:12])}."
+        )
+    return lines or ["None is declared."]
+
+
+def _text(text: str) -> str:
+    """A user's words as Markdown that shows just those words, in one paragraph."""
+    escaped = _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
+    return _STARTS_A_BLOCK.sub(r"\1\\\2", escaped)
+
+
+def _code(value: object) -> str:
+    """A code span that nothing inside can end."""
+    text = printable(" ".join(str(value).splitlines()))
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"
 
 
 def _lineage(protocol: Protocol) -> Iterator[str]:
     if parent := protocol.replicates:
-        yield f"\nThis replicates `{parent.name}` (lock `{parent.lock}`), as run `{parent.run_id}`."
+        yield f"\nThis replicates {_code(parent.name)} (lock {_code(parent.lock)}), as run {_code(parent.run_id)}."
 
 
 def _controls(protocol: Protocol) -> Iterator[str]:
     if protocol.controls:
-        arms = ", ".join(f"`{arm}`" for arm in protocol.controls)
+        arms = ", ".join(map(_code, protocol.controls))
         yield f"Control arms: {arms}. All their cells end before any other is launched."
     if protocol.derived:
         yield "They settle these sets, by rules that the lock binds:\n"
-    yield from (f"- `{name}`: {rule.in_words()}" for name, rule in protocol.derived.items())
+    yield from (f"- {_code(name)}: {_text(rule.in_words())}" for name, rule in protocol.derived.items())
 
 
 def _judge(study: Study) -> Iterator[str]:
     if judge := study.protocol.judge:
-        yield f"Model-judged verdicts come from `{judge.label}`, whichever model is the worker."
+        yield f"Model-judged verdicts come from {_code(judge.label)}, whichever model is the worker."
     elif study.judge_calls():
         yield "No judge is pinned, so the worker judges its own answers."
 
 
 def _claim(name: str, claim: Claim, protocol: Protocol) -> str:
     family = (
-        f", in the {protocol.families[claim.family].procedure} family `{claim.family}`"
+        f", in the {protocol.families[claim.family].procedure} family {_code(claim.family)}"
         if claim.family
         else ""
     )
@@ -101,8 +140,8 @@ def _claim(name: str, claim: Claim, protocol: Protocol) -> str:
         include={"expect", "against", "margin", "scale", "cluster"}, exclude_defaults=True
     )
     details = "".join(f", {key} {value}" for key, value in terms.items())
-    design = f"`{claim.measure}` in {', '.join(f'`{arm}`' for arm in claim.arms)}, by `{claim.method}`"
-    return f"**{name}** ({claim.role}). {claim.statement} {design}{details}{family}."
+    design = f"{_code(claim.measure)} in {', '.join(map(_code, claim.arms))}, by {_code(claim.method)}"
+    return f"**{_text(name)}** ({claim.role}). {_text(claim.statement)} {design}{details}{family}."
 
 
 def _power(power: float | None) -> str:

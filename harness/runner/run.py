@@ -1,18 +1,20 @@
 """`run`: take a frozen study to a finished deposit, from wherever it stands."""
 
+import os
+import shlex
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from harness.canonical import Json
 from harness.deposit import disk, source
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent
 from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
+from harness.protocol.lock import Lock
 from harness.protocol.plan import PlannedCell
-from harness.runner import freezing, opening
+from harness.runner import freezing, history, opening
 from harness.runner.access import DEFAULT_WAIT, Access, Deployment, PerModel
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.budget import AttemptBudget, Budget, Caps
@@ -22,7 +24,7 @@ from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
 from harness.runner.study import Study
 from harness.session.meter import Wallet
-from harness.text import StrPath
+from harness.text import StrPath, real_path
 
 MAX_JOBS = 256
 _NEEDS_PRICES = """\
@@ -62,42 +64,57 @@ def run(
     """
     observer, caps, mode = observer or Observer(), Caps(max_usd, max_tokens), "smoke" if smoke else "study"
     frozen = freezing.frozen(protocol)
+    protocol_file = frozen.path
     frozen = freezing.on_model(frozen, model) if model else frozen
     study = frozen.study
     access = Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env, wait)
     root = Path(out) if out else default_folder(study.protocol.name, smoke=smoke)
+    _check_place(root)
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
     servers = access.deployments(study.protocol)
     _check_request(study, caps, jobs, wait)
     addresses = [server.endpoint.address for server in servers if server.endpoint]
     _require_cap([address.host for address in addresses if not address.loopback], caps)
-    with closing(_executor(study, access, cluster)) as executor:
-        _require_cap(executor.hosts, caps)
-        for server in servers:
-            _announce(server, observer)
-        for host in executor.hosts:
-            observer.note(f"Text from the cells also goes to {host}.")
-        with _holding(root):
-            if Deposit(root).finished:
-                return _already_finished(Deposit.at(root), frozen, mode, observer)
-            lineage = _open(root, frozen, mode, carry_on_from)
-            deposit = Deposit.at(root)
-            _work(deposit, study, executor, caps, jobs or min(executor.slots, MAX_JOBS), lineage, observer)
-            if tuple(disk.entries(deposit.data / "protocol/amendments.jsonl")) != deposit.lock.amendments:
-                raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
-            finish(deposit, report=report and not no_report)
+    with ExitStack() as stack:
+
+        def connect() -> Executor:
+            executor = stack.enter_context(closing(_executor(study, access, cluster)))
+            _require_cap(executor.hosts, caps)
+            _announce(servers, executor.hosts, observer)
+            return executor
+
+        # A folder is not made until all else is ready. One that exists is checked before any server hears of the run.
+        executor = None if Deposit(root).begun else connect()
+        stack.enter_context(_holding(root))
+        if Deposit(root).finished:
+            return _already_finished(Deposit.at(root), frozen, mode, observer)
+        start = opening.inspect(root, frozen, mode, Path(carry_on_from) if carry_on_from else None)
+        if study.protocol.paid and not (start.past and start.past.launches.attempts):
+            _warn_of_earlier_runs(start.lock, mode, observer)
+        executor = executor or connect()
+        deposit = opening.make_ready(root, frozen, mode, start)
+        jobs = jobs or min(executor.slots, MAX_JOBS)
+        _work(deposit, study, executor, caps, jobs, start, observer, protocol_file)
+        if tuple(disk.entries(deposit.amendments)) != deposit.lock.amendments:
+            raise Refused(f"{root} was amended while it ran; repeat the command to finish it")
+        finish(deposit, report=report and not no_report)
+    if smoke and study.protocol.paid:
+        observer.note("Freeze again before you register the study, so that its text declares this trial.")
     return deposit
 
 
-def _announce(server: Deployment, observer: Observer) -> None:
+def _announce(servers: list[Deployment], other_hosts: list[str], observer: Observer) -> None:
     """The path of a URL is left out, since some gateways take their key in it."""
-    if endpoint := server.endpoint:
-        whose = f"Requests for {server.profile.label}" if server.arms else "The judge's requests"
-        observer.note(
-            f"{whose} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
-            f"with the key in {endpoint.key_env} if it is set."
-        )
+    for server in servers:
+        if endpoint := server.endpoint:
+            whose = f"Requests for {server.profile.label}" if server.arms else "The judge's requests"
+            observer.note(
+                f"{whose} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
+                f"with the key in {endpoint.key_env} if it is set."
+            )
+    for host in other_hosts:
+        observer.note(f"Text from the cells also goes to {host}.")
 
 
 def _executor(study: Study, access: Access, cluster: str | None) -> Executor:
@@ -114,8 +131,9 @@ def _work(
     executor: Executor,
     caps: Caps,
     jobs: int,
-    lineage: Json,
+    start: opening.Start,
     observer: Observer,
+    protocol_file: Path | None,
 ) -> None:
     """Close what an earlier run left open, then play every pending cell."""
 
@@ -126,22 +144,29 @@ def _work(
     with closing(
         AttemptLog(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)
     ) as attempts:
-        attempts.recover()
+        attempts.recover(start.leftovers)
+        lineage = {"supersedes": start.supersedes} if start.supersedes else {}
         attempts.begin_run(max_usd=caps.usd, max_tokens=caps.tokens, jobs=jobs, **lineage, **executor.record)
         so_far = spent(disk.entries(deposit.spend_journal))
         paid = bool(executor.hosts or study.protocol.paid)
         budget = Budget(attempts.journal, so_far, caps, observer.note, durable=paid)
-        if "servers" in executor.record and "pending" in map(deposit.standing, deposit.cells):
-            _probe(executor, AttemptBudget(budget, None, len(deposit.launches.runs)), observer)
+        if "pending" in map(deposit.standing, deposit.cells):
+            if "servers" in executor.record:
+                _probe(executor, AttemptBudget(budget, None, len(deposit.launches.runs)), observer)
+            if study.protocol.paid:
+                _remember(history.RealRun.of(deposit, protocol_file), observer)
         Dispatch(attempts, budget, play, observer).run(jobs)
+
+
+def _check_place(root: Path) -> None:
+    for parent in real_path(root).parents:
+        if Deposit(parent).begun and Deposit(parent).launch_log.exists():
+            raise Refused(f"{root} is inside the deposit {parent}, which must not change; use another --out")
 
 
 @contextmanager
 def _holding(root: Path) -> Iterator[None]:
     """The folder, for this runner alone. Whatever the disk refuses is a stop that can be resumed."""
-    for parent in root.resolve().parents:
-        if Deposit(parent).begun and Deposit(parent).launch_log.exists():
-            raise Refused(f"{root} is inside the deposit {parent}, which must not change; use another --out")
     try:
         with disk.exclusively(root):
             yield
@@ -192,21 +217,25 @@ def _require_cap(hosts: list[str], caps: Caps) -> None:
         raise Refused(f"{hosts[0]} may charge for this run, so it needs a cap; add --max-usd or --max-tokens")
 
 
-def _open(root: Path, frozen: Frozen, mode: str, earlier: StrPath | None) -> dict[str, str]:
-    """Make the folder ready for this run. Returns what the launch log should say of where it came from."""
-    deposit, lineage = Deposit(root), dict[str, str]()
-    if earlier is None and not deposit.begun:
-        opening.begin(deposit, frozen.lock, mode, opening.starting_files(frozen), opening.weights(frozen))
-        return lineage
-    past = Deposit.at(root if deposit.begun else Path(earlier or root))
-    lock = opening.admit(past, frozen, mode)
-    opening.check_source(past, lock)
-    if earlier is not None:
-        lineage["supersedes"] = opening.superseded(Deposit.at(Path(earlier)), deposit)
-    if not deposit.begun:
-        opening.copy(past, deposit)
-    opening.update(Deposit.at(root), lock, frozen)
-    return lineage
+def _warn_of_earlier_runs(lock: Lock, mode: str, observer: Observer) -> None:
+    if earlier := history.of_lock(lock.digest, mode):
+        last, times = earlier[-1], "once" if len(earlier) == 1 else f"{len(earlier)} times"
+        is_there = os.path.isdir(last.folder)  # noqa: PTH112  Unlike `Path.is_dir`, it raises nothing.
+        resume = f", and add --out {shlex.quote(last.folder)} to use that run" if is_there else ""
+        observer.note(
+            f"Warning: this lock has been run on a real model {times} already, last on {last.began[:10]} in "
+            f"{last.folder}. This is another run, and pays again. Press Ctrl-C to stop{resume}."
+        )
+
+
+def _remember(run: history.RealRun, observer: Observer) -> None:
+    try:
+        history.remember(run)
+    except OSError as error:
+        observer.note(
+            f"No note of this run could be kept ({error.strerror}), so a later run or freeze may not know of it. "
+            "XDG_STATE_HOME names the folder for such notes."
+        )
 
 
 def _probe(executor: Executor, wallet: AttemptBudget, observer: Observer) -> None:

@@ -71,6 +71,10 @@ class Workload(Part):
         """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
         return {}
 
+    def scripts(self) -> list[str]:
+        """The code of its corpus that a run executes in `cell.sandbox`, for `harness plan` to list."""
+        return []
+
     def toolboxes(self) -> list[Toolbox]:
         """A fresh copy of each toolbox that `play` may offer, for the lock to bind."""
         return []

@@ -1,13 +1,13 @@
 """Every model call of a cell passes through here: reserved, tried, settled and logged."""
 
 import random
-import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from harness.clock import awake
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import ChargeEvent, FaultEvent, PingEvent, UsageEvent
 from harness.deposit.spend import Charge
@@ -86,7 +86,7 @@ class Meter:
         limits: Limits,
         wallet: Wallet,
         log: EventLog,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = awake,
         judge: Route | None = None,
         calls: int = 0,
     ) -> None:

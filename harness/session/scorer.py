@@ -1,12 +1,12 @@
 """A scorer: something outside the worker that says how likely the answer to each question is yes."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, ClassVar, cast
 
 from harness.canonical import Json
+from harness.clock import awake
 from harness.deposit.spend import Charge
 from harness.protocol.parts import Part
 
@@ -66,7 +66,7 @@ class Scorer(Part):
 
     def ask(self, state: str, questions: Questions, seconds: float) -> Scoring:
         """Sound rows, or a failure. It never raises."""
-        began, scores = time.monotonic(), {}
+        began, scores = awake(), {}
         try:
             raw = self.score(state, questions, seconds)
             scores = {
@@ -78,7 +78,7 @@ class Scorer(Part):
         except Exception as error:
             raw = Scoring(failure=f"the scorer broke with {type(error).__name__}", said=str(error))
         failure = raw.failure or (None if scores else "the scorer gave no usable score")
-        return Scoring(scores, raw.tokens, raw.usd, failure, raw.said, round(time.monotonic() - began, 3))
+        return Scoring(scores, raw.tokens, raw.usd, failure, raw.said, round(awake() - began, 3))
 
 
 def within(value: Any, low: float, high: float) -> bool:

@@ -11,7 +11,7 @@ from harness.errors import BadInput, Refused
 from harness.tables.loading import opened
 from harness.tables.spreadsheets import guarded
 from harness.tables.tidy import TABLES, TidyTable
-from harness.text import choices
+from harness.text import choices, real_path
 
 PAPERS = ("markdown", "latex", "macros")
 """Functions of `harness.report.papers`, which lay out the claims."""
@@ -47,8 +47,8 @@ def export(root: Path, format: str, table: str | None) -> str:
 
 def save(root: Path, format: str, table: str | None, out: Path) -> None:
     """Export to a file. A CSV that needs one gets the byte-order mark by which Excel knows UTF-8."""
-    target = out.resolve()
-    if target.is_relative_to(root.resolve()) or any((up / "bagit.txt").exists() for up in target.parents):
+    target = real_path(out)
+    if target.is_relative_to(real_path(root)) or any((up / "bagit.txt").exists() for up in target.parents):
         raise Refused(f"{out} is inside a deposit, which must not change; give another --out")
     if target.exists() and not target.is_file():
         raise BadInput(f"{out} is not a file; name one, or omit --out to write to standard output")

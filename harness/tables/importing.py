@@ -13,6 +13,7 @@ import yaml
 
 from harness.canonical import Json, digest, now, sha256
 from harness.deposit import disk
+from harness.deposit.copies import is_clutter
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent, ObservationEvent
 from harness.deposit.folder import Deposit
@@ -29,7 +30,7 @@ from harness.runner.finishing import finish
 from harness.tables.cells import ImportedCell, ImportedCells, Layout, cells_of
 from harness.tables.reading import Table, listed, read_table
 from harness.tables.values import TRUTH
-from harness.text import StrPath
+from harness.text import StrPath, real_path
 
 
 def import_table(
@@ -56,12 +57,13 @@ def import_table(
     where = [where] if isinstance(where, str) else list(where)
     layout = Layout(arm, outcome, baseline, pair, cluster, where, combine, decimal, encoding)
     root = Path(out)
+    real = real_path(root)
     _check_free(root)
     source = read_table(Path(table), layout.columns, [baseline, *TRUTH], encoding)
     found = cells_of(source, layout)
     for text in source.notes:
         note(text)
-    parent = next(folder for folder in (root, *root.resolve().parents) if folder.is_dir())
+    parent = next(folder for folder in (real, *real.parents) if folder.is_dir())
     with tempfile.TemporaryDirectory(prefix=".import-", dir=parent) as draft, disk.unsynced():
         _seal(Deposit(Path(draft)), source, layout, found, report)
         with disk.exclusively(root):
@@ -72,9 +74,12 @@ def import_table(
 
 
 def _check_free(root: Path, but: str = "") -> None:
+    def in_the_way(path: Path) -> bool:
+        return path.name != but and not is_clutter(path.relative_to(root))
+
     if Deposit(root).finished:
         raise Refused(f"{root} holds a finished deposit, which is never overwritten; give a new --out")
-    if root.exists() and (not root.is_dir() or any(path.name != but for path in root.iterdir())):
+    if root.exists() and (not root.is_dir() or any(in_the_way(path) for path in root.iterdir())):
         raise Refused(f"{root} is in use; choose a new or empty folder for --out")
 
 

@@ -2,10 +2,12 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
 
 import verifier
+from harness.canonical import now
 from harness.deposit import disk
 from harness.numerals import number
 from harness.report import papers
@@ -67,9 +69,15 @@ def test_show_prints_grades_and_marks(cli, reported):
 
 def test_show_reads_an_unfinished_deposit_and_escapes_replies(cli, copy):
     (copy.root / "tagmanifest-sha256.txt").unlink()
-    with copy.launch_log.open("a") as log:
-        log.write(json.dumps({"type": "launch", "cell": "bare-r01", "attempt": 2}) + "\n")
-    reply = {"type": "message", "id": 1, "origin": "model", "content": "\x1b[2J\ud800\n== Attempt 9"}
+    with closing(disk.ChainedLog(copy.launch_log, copy.lock.digest)) as log:
+        log.append({"type": "launch", "at": now(), "cell": "bare-r01", "attempt": 2})
+    reply = {
+        "type": "message",
+        "id": 1,
+        "role": "assistant",
+        "origin": "model",
+        "content": "\x1b[2J\ud800\n== Attempt 9",
+    }
     (copy.data / "attempts/bare-r01.2").mkdir(parents=True)
     (copy.data / "attempts/bare-r01.2/events.jsonl").write_text(json.dumps(reply) + '\n{"type": "tor')
     out = cli("show", copy.root, "bare-r01").out

@@ -5,7 +5,7 @@ import shutil
 import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 
 from harness.agents.outside.gateway import MODEL, AgentRequest, Gateway, Refusal
 from harness.agents.outside.programs import Program
+from harness.clock import countdown
 from harness.session.model import Reply
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
 from harness.session.workspace import ROOT
@@ -115,11 +116,11 @@ class Process:
 
     def next_request(self, seconds: float) -> AgentRequest | None:
         """None if the agent has exited, or has made no request in time."""
-        try:
-            self._latest = self._waiting.get(timeout=seconds)
-        except Empty:
-            return None
-        return self._latest
+        for left in countdown(seconds):
+            with suppress(Empty):
+                self._latest = self._waiting.get(timeout=left)
+                return self._latest
+        return None
 
     def answer(self, answer: Reply | Refusal) -> None:
         """Answer the request that `next_request` last returned."""
@@ -151,7 +152,10 @@ class Process:
     def _stop(self) -> None:
         """End the agent, and then each gateway thread that still waits for an answer."""
         self._stopping.set()
-        self._thread.join(SECONDS_TO_STOP)
+        for left in countdown(SECONDS_TO_STOP):
+            self._thread.join(left)
+            if not self._thread.is_alive():
+                break
         over = Refusal("the session is over")
         self.answer(over)
         while not self._waiting.empty():

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from harness.canonical import Json, canonical, digest
+from harness.clock import awake
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent
 from harness.deposit.source import SourceCode
@@ -106,9 +107,9 @@ class Cluster:
 
     def _nodes(self) -> dict[str, int]:
         """The threads of each live node. One that is new is checked before it is given anything."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = awake() + PATIENCE_SECONDS
         while not (threads := {a: n for a, n in self._threads().items() if a not in self._lost}):
-            if time.monotonic() > deadline:
+            if awake() > deadline:
                 raise Halt(
                     f"the cluster has had no worker for {PATIENCE_SECONDS} seconds; start a `dask worker`"
                 )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.canonical import Json, digest
 from harness.deposit.event_log import EventLog
-from harness.deposit.source import SourceCode, environment
+from harness.deposit.source import SourceCode
 from harness.deposit.spend import Charge
 from harness.errors import HarnessError
 from harness.protocol.model import Protocol
@@ -94,7 +94,8 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
     """Get ready for a run. Returns what to record of this node, or its `refusal`."""
 
     def prepare() -> Json:
-        if (own := SourceCode(protocol).digest) != source:
+        code = SourceCode(protocol)
+        if (own := code.digest) != source:
             return {"refusal": f"it has other code (source {own[:12]}, not {source[:12]}); install the same"}
         study = Study(Protocol.model_validate(protocol))
         if digest(study.plan()) != plan:
@@ -106,7 +107,7 @@ async def admit(run: str, protocol: Json, access: Access, source: str, plan: str
         return {
             **_runs[run].executor.record,
             "hosts": _runs[run].executor.hosts,
-            "environment": environment(),
+            "environment": code.environment(),
         }
 
     try:

@@ -3,13 +3,13 @@
 import shutil
 import sys
 import sysconfig
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Self
 
+from harness.clock import awake
 from harness.session.sandbox.trees import checkout
 from harness.session.workspace import ROOT
 from harness.supervisor import supervised, watch
@@ -109,13 +109,11 @@ class Sandbox:
             out.take(data if started else data.removeprefix(b"."))
             started = True
 
-        deadline = time.monotonic() + seconds
+        deadline = awake() + seconds
         with supervised(
             [*bubblewrap, "/bin/sh", "-c", _LIMITED, "sh", *command], folder, variables
         ) as process:
-            code = watch(
-                process, take_out, err.take, lambda: time.monotonic() > deadline or stop(out.size + err.size)
-            )
+            code = watch(process, take_out, err.take, lambda: awake() > deadline or stop(out.size + err.size))
         if not started:
             raise SandboxError(f"the sandbox did not start: {err.text.strip()[:500] or 'it gave no reason'}")
         if code is not None and code < 0 and self.isolated:

@@ -69,6 +69,14 @@ class Chains(Workload):
     def chain(self, name: str) -> Chain:
         return chain_of(name, self.options.chains[name])
 
+    def scripts(self) -> list[str]:
+        listed = []
+        for name in sorted(self.options.chains):
+            tests = self.chain(name).spec.tests
+            listed.append(f"chain {name}: exercise.py, grader.py, and the code in seed/ and solutions/")
+            listed += [f"chain {name}: its tests, `{tests}`"] if tests else []
+        return listed
+
     def toolboxes(self) -> list[Toolbox]:
         optional = (self.options.bash, Shell(self.options)), (self.options.judge, Judge())
         return [Files(self.options), *(box for wanted, box in optional if wanted)]
