@@ -1,5 +1,6 @@
 """Text on its way in from a user's file, and on its way out to a terminal."""
 
+import codecs
 import difflib
 import json
 import os
@@ -12,6 +13,8 @@ from harness.errors import BadInput
 StrPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**20
+PDF = b"%PDF-"
+_NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -54,13 +57,21 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}:{line}: this is not Unicode text; save the file as UTF-8") from None
+    return with_lf(text)
+
+
+def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_binary(path: Path) -> bool:
-    """Whether a file is something like an image: it has a NUL early on, and is not wide Unicode text."""
+    """Whether a file is something like an image. Text in a code page is not."""
     with path.open("rb") as file:
-        return "\0" in decode(file.read(8000), errors="ignore")
+        start = file.read(8000)
+    try:
+        return "\0" in codecs.getincrementaldecoder(json.detect_encoding(start))().decode(start)
+    except UnicodeError:
+        return start.startswith(PDF) or bool(_NOT_IN_TEXT.search(start))
 
 
 def printable(text: str) -> str:

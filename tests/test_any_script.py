@@ -10,6 +10,9 @@ from harness.matching import ANY_SCRIPT
 from harness.memory.retrieval.sparse import Sparse
 from harness.session.audit import Audit
 from harness.session.endings import Halt
+from harness.session.workspace import Workspace
+from harness.workloads.files import FileOptions, Files
+from harness.workloads.questions.workload import Questions
 
 NOTES = {
     "пустельга": "Талисман команды — Пустельга, с мая.",
@@ -31,6 +34,19 @@ def test_a_word_copied_from_a_note_finds_that_note_first(word):
     assert max(scores, key=scores.get) == word
 
 
+@pytest.mark.parametrize("word", NOTES)
+def test_grep_finds_it_and_the_freeze_sees_it_leak(word):
+    files = Files(FileOptions(words="any_script"), Workspace({"a.txt": NOTES[word].encode()}))
+    assert files.grep(word) == f"a.txt:1: {NOTES[word]}"
+    with pytest.raises(ValueError, match="also stands in"):
+        Questions.Options(
+            questions={"q": {"question": "Which?", "answer": word}},
+            knowledge={"note.md": "A note."},
+            repository={"a.txt": NOTES[word]},
+            words="any_script",
+        )
+
+
 def test_a_latin_word_inside_chinese_text_is_found():
     assert list(Sparse(Sparse.Options(words="any_script")).index(NOTES)("Redis")) == ["數據庫"]
 
@@ -44,7 +60,7 @@ def test_a_latin_word_inside_chinese_text_is_found():
 def test_the_audit_finds_a_value_in_any_script(value, saved):
     audit = Audit({"facts": {"key": {"value": value}}}, EventLog())
     audit.check("task", {"clean.txt": saved(" ".join(text for word, text in NOTES.items() if word != value))})
-    with pytest.raises(Halt, match="leak.txt"):
+    with pytest.raises(Halt, match="leak"):
         audit.check("task", {"leak.txt": saved(NOTES[value])})
 
 

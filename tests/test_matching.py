@@ -1,8 +1,10 @@
 """The one whole-token matcher, under each of the rules that format 1 depends on."""
 
+from dataclasses import replace
+
 import pytest
 
-from harness.matching import ALPHANUMERIC, ASCII_WORD, UNICODE_WORD, places, stands
+from harness.matching import ASCII, SPACED_SCRIPTS
 
 
 @pytest.mark.parametrize(
@@ -18,11 +20,11 @@ from harness.matching import ALPHANUMERIC, ASCII_WORD, UNICODE_WORD, places, sta
     ],
 )
 def test_what_ends_a_word(text, graded, refused, audited):
-    assert stands("key", text, ASCII_WORD) == graded
-    assert stands("key", text, UNICODE_WORD) == refused
-    assert stands("key", text, ALPHANUMERIC, escapes=True) == audited
+    assert ASCII.stands("key", text) == graded
+    assert SPACED_SCRIPTS.stands("key", text) == refused
+    assert replace(ASCII, joiners="", escapes=True).stands("key", text) == audited
 
 
 def test_places_may_overlap_and_an_empty_value_has_none():
-    assert list(places("a a", "a a a aa", ASCII_WORD)) == [0, 2]
-    assert list(places("", "a . b", ASCII_WORD)) == []
+    assert list(ASCII.places("a a", "a a a aa")) == [0, 2]
+    assert list(ASCII.places("", "a . b")) == []

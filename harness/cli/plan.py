@@ -5,6 +5,7 @@ from pathlib import Path
 from harness.cli.arguments import Model, P
 from harness.cli.terminal import REHEARSAL, say, table, warn
 from harness.deposit.spend import Charge, total
+from harness.memory.store import residue
 from harness.numerals import number
 from harness.protocol import plugins
 from harness.protocol.changes import summary
@@ -15,6 +16,7 @@ from harness.runner import freezing, outlook
 from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.session.interfaces import Workload
+from harness.session.workspace import Workspace
 
 _SCRIPTS = "Running it runs this code of its corpus. Without bubblewrap, a rehearsal does so with no sandbox:"
 
@@ -26,7 +28,8 @@ def list_() -> None:
 
 
 def plan(name: P, model: Model = None) -> None:
-    protocol, path = freezing.parse(name, inert=True)
+    inputs: list[str] = []
+    protocol, path = freezing.parse(name, inert=True, note=inputs.append)
     with plugins.reading(path.parent, inert=True):
         study = Study(protocol)
         planned = freezing.with_model(study, model) if model else study
@@ -37,6 +40,7 @@ def plan(name: P, model: Model = None) -> None:
         known = all(isinstance(workload, Workload) for workload in study.workloads.values())
         cells = list(study.cells()) if known else []
         _show_arms(study)
+        _show_inputs(study, inputs)
         _show_power(study, cells)
         _show_cost(planned)
         _show_code("Freezing or running it runs this code, which `plan` has not:", runs)
@@ -66,6 +70,23 @@ def _show_arms(study: Study) -> None:
         ["arm", ">cells", "channels"],
         ([a, protocol.repetitions_of(a), k or "none"] for a, k in kinds.items()),
     )
+
+
+def _show_inputs(study: Study, remarks: list[str]) -> None:
+    """What was read from the user's own files, and how much of it an arm with `touch` can be handed."""
+    if not remarks:
+        return
+    say("\n".join(remarks))
+    for arm, spec in study.protocol.arms.items():
+        if any(channel["kind"] == "touch" for channel in spec.channels):
+            instance = study.instance(arm, 1)
+            notes = len(instance.knowledge.articles)
+            reached = notes - len(residue(instance.knowledge, Workspace(instance.files)))
+            say(
+                f"In {arm}, touch can reach {reached:,} of {notes:,} notes: those named after a file or a folder."
+            )
+            break
+    say()
 
 
 def _show_power(study: Study, cells: list[PlannedCell]) -> None:

@@ -34,7 +34,7 @@ def freeze(
         str | None, Option(metavar="URL", help="Have this RFC 3161 authority date the lock.")
     ] = None,
 ) -> None:
-    frozen = freezing.freeze(protocol, model=model, replace=replace, sign=sign, timestamp=timestamp)
+    frozen = freezing.freeze(protocol, model=model, replace=replace, sign=sign, timestamp=timestamp, note=say)
     assert frozen.path
     lock = beside(frozen.path)[0]
     for warning in outlook.warnings(frozen.study, frozen.lock.cells):

@@ -1,5 +1,7 @@
 """Arms: named lists of channels, their presets, and the factors that cross them."""
 
+from math import prod
+from statistics import fmean
 from typing import Annotated, Any
 
 from pydantic import (
@@ -12,11 +14,14 @@ from pydantic import (
     field_validator,
 )
 
-from harness.canonical import Json
+from harness.canonical import Json, canonical
 from harness.protocol.base import FieldError, Spec, added
+from harness.protocol.document import MAX_TEXT
 from harness.protocol.parts import BUILT_IN, UnknownKind, settle
 from harness.protocol.worker import Profile
 from harness.text import choices
+
+MAX_ARMS = 10_000
 
 PRESETS: dict[str, list[Any]] = {
     "bare": [],
@@ -89,6 +94,7 @@ class Factor(Spec):
 
 def cross(arms: dict[str, Arm], factors: dict[str, Factor]) -> dict[str, Arm]:
     """Each arm once for each level of its factors, as `arm-level`, with factors in alphabetical order."""
+    _check_size(arms, factors)
     crossed: dict[str, Arm] = {}
     for base, arm in arms.items():
         variants = [(base, arm)]
@@ -104,6 +110,30 @@ def cross(arms: dict[str, Arm], factors: dict[str, Factor]) -> dict[str, Arm]:
                 raise FieldError((base,), f"gives a second arm named {name}; rename one")
             crossed[name] = variant
     return crossed
+
+
+def _check_size(arms: dict[str, Arm], factors: dict[str, Factor]) -> None:
+    """Refuse, before anything is crossed, more arms than the limit, or more text in them than a lock can hold."""
+    mean_sizes = {name: fmean(map(_size, factor.levels.values())) for name, factor in factors.items()}
+    count, size = 0, 0.0
+    for base, arm in arms.items():
+        crossing = [name for name, factor in factors.items() if factor.arms is None or base in factor.arms]
+        variants = prod(len(factors[name].levels) for name in crossing)
+        count += variants
+        if count > MAX_ARMS:
+            raise FieldError(
+                (), f"with its factors, makes more than the limit of {MAX_ARMS:,} arms; cross fewer"
+            )
+        size += variants * (_size(arm) + sum(mean_sizes[name] for name in crossing))
+    if size > MAX_TEXT:
+        remedy = "move what the arms share to `workload`, or cross fewer"
+        raise FieldError(
+            (), f"with its factors, repeats text past the limit of {MAX_TEXT // 2**20} MiB; {remedy}"
+        )
+
+
+def _size(arm: Arm) -> int:
+    return len(canonical([arm.channels, arm.workload, arm.levels]))
 
 
 def _join(arm: Arm, extra: Arm, levels: dict[str, str]) -> Arm:

@@ -14,6 +14,8 @@ from harness.protocol.document import Document, dotted
 
 M = TypeVar("M", bound=BaseModel)
 
+MOST_LINES = 20
+
 _NEEDS = {
     "int_type": "it must be a whole number in plain digits, with no quotes or leading zero",
     "float_type": "it must be a number such as 1.5, with no quotes or leading zero",
@@ -42,17 +44,18 @@ def validated(model: type[M], document: Document, context: object = None) -> M:
     except ValidationError as failure:
         lines: dict[Place, str] = {}
         for error in failure.errors():
-            place, sentence = explain(error)
+            place, sentence = explain(error, document.spellings)
             line, written = document.locate(place)
             absent = error["type"] == "missing" or isinstance(_cause(error), FieldError)
             if absent and written[-1:] != place[-1:]:  # Name the field, though the author never wrote it.
                 written = (*written, *place[-1:])
             name = dotted(written) or "the file"
             lines.setdefault(written, f"{line}: {name} {sentence}")
-        raise BadInput("\n".join(lines.values())) from None
+        more = [f"… and {len(lines) - MOST_LINES:,} more"] if len(lines) > MOST_LINES else []
+        raise BadInput("\n".join([*lines.values()][:MOST_LINES] + more)) from None
 
 
-def explain(error: Mapping[str, Any]) -> tuple[Place, str]:
+def explain(error: Mapping[str, Any], spellings: Mapping[Place, str] | None = None) -> tuple[Place, str]:
     """One of pydantic's errors as a place, and the words that follow the place's name."""
     place, cause = tuple(error["loc"]), _cause(error)
     if isinstance(cause, FieldError):
@@ -63,7 +66,10 @@ def explain(error: Mapping[str, Any]) -> tuple[Place, str]:
         need = template.format_map(error.get("ctx", {}))
     else:
         need = str(cause) if cause else re.sub(r"^\w+ should", "it must", error["msg"])
-    return place, f"is {shown(error['input'])}; {need}"
+    if error["input"] is None and error["type"] == "string_type" and not (spellings or {}).get(place):
+        need = "fill it in"
+    typed = None if isinstance(error["input"], str) else (spellings or {}).get(place)
+    return place, f"is {typed[:60] if typed else shown(error['input'])}; {need}"
 
 
 def shown(value: Any, width: int = 60) -> str:

@@ -25,6 +25,12 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         },
         "retriever.sparse": {"words": "any_script"},
         "retriever.hybrid": {"words": "any_script"},
+        "workload.questions": {"gold": "as_typed", "folders": "as_kept", "words": "any_script"},
+        "workload.trace": {"folders": "as_kept"},
+        "workload.scenarios": {"gold": "as_typed"},
+        "workload.chain": {"gold": "as_typed", "words": "any_script"},
+        "workload.decisions": {"words": "any_script"},
+        "workload.ledger": {"words": "any_script"},
     },
 }
 """For each format, the defaults of `rules` and of parts, which are named as in `channel.recommend`."""

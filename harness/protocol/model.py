@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from harness.canonical import Json
+from harness.canonical import Json, canonical
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
 from harness.protocol.base import FieldError, Spec, Text, added
 from harness.protocol.claims import Analysis, Claim, Family, check_claims
@@ -18,6 +18,8 @@ from harness.protocol.worker import Positive, Profile, Worker
 from harness.text import choices
 
 MAX_CELLS = 100_000
+MAX_NAME_BYTES = 240
+"""File systems allow 255, and a deposit's folder may add a suffix."""
 Threat = Literal["prompt_cut", "unreadable", "cost_unknown", "never_shown", "missing_cells"]
 
 
@@ -165,10 +167,16 @@ class Protocol(Spec):
         for index, figure in enumerate(self.figures):
             figure.check(("figures", index), self.measures, self.arms)
         if not Parsing.of(info).stored:
+            if (size := len(self.name.encode())) > MAX_NAME_BYTES:
+                limit = f"it names a folder, so the limit is {MAX_NAME_BYTES}"
+                raise FieldError(("name",), f"takes {size} bytes in UTF-8; {limit}")
             if self.worker is None:
                 raise FieldError(("worker",), "is empty; fill it in, or remove it to rehearse")
-            for arm in self.arms:
-                self._check_workload(arm)
+            checked = {canonical({})}  # The workload as it stands has been checked already.
+            for name, arm in self.arms.items():
+                if (options := canonical(arm.workload)) not in checked:
+                    checked.add(options)
+                    self._check_workload(name)
         return self
 
     def _check_workload(self, arm: str) -> None:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, RootModel, ValidationInfo
 from harness.canonical import Json
 from harness.protocol import plugins
 from harness.protocol.base import FieldError, Spec
+from harness.protocol.written import WrittenOptions
 from harness.text import choices
 
 Group = Literal["workload", "channel", "retriever", "scorer", "agent"]
@@ -90,6 +91,10 @@ class Part:
 
     def __init__(self, options: Any, kind: str = "") -> None:
         self.options, self.kind = options, kind
+
+    @classmethod
+    def read_options(cls, written: WrittenOptions) -> None:
+        """For a built-in workload: read in its own way the options that are more than YAML, before any is checked."""
 
     def programs(self) -> list[str]:
         """The outside programs that it would run, for `harness plan` to list without running them."""

@@ -32,8 +32,10 @@ def schema() -> Json:
         for field, body in definition.get("properties", {}).items():
             part = _PARTS.get((name, field), field if field in ("retriever", "scorer") else None)
             forms = [_reference(part)] if part else [body]
-            if field in ("seed", "answer"):
+            if field == "seed":
                 forms.append({"type": "integer"})
+            if field == "answer" or (name, field) in (("Atom", "value"), ("Atom", "stale")):
+                forms.append({"type": ["number", "boolean"]})
             if (name, field) == ("Arm", "model"):
                 forms.append({"type": "string", "pattern": "./."})
             definition["properties"][field] = _or_included(body.get("description"), *forms)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from harness.protocol.parts import Parsing
 from harness.protocol.plan import with_protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
+from harness.protocol.workload_inputs import read_workload
+from harness.protocol.written import meaning
 from harness.runner import history, proofs
 from harness.runner.access import PerModel, by_arm, named_values
 from harness.runner.registration import registration, with_data_collected
@@ -30,6 +33,7 @@ from harness.runner.study import Study
 from harness.text import StrPath, read_text
 
 PROOFS = (".sig", ".tsr")
+Note = Callable[[str], object] | None
 
 
 @dataclass(frozen=True)
@@ -50,20 +54,25 @@ class Frozen:
         return files | {"source.yaml": read_text(self.path).encode()}
 
 
-def parse(protocol: StrPath, *, inert: bool = False, afresh: bool = False) -> tuple[Protocol, Path]:
+def parse(
+    protocol: StrPath, *, inert: bool = False, afresh: bool = False, note: Note = None
+) -> tuple[Protocol, Path]:
     """A protocol and its file.
 
     If `inert`, no plug-in is imported, so their options go unchecked. If `afresh`, its lock is about to be
-    replaced, and so does not decide its format.
+    replaced, and so does not decide its format. `note` is told what was read from the user's files, and left out.
     """
     path = locate(protocol)
     document, defaults = Document(path), DEFAULTS[NEWEST]
-    if isinstance(fields := document.data, dict):
+    if isinstance(fields := document.written, dict):
         if "format" not in fields:
             lock = None if afresh else lock_of(path)
             fields["format"] = lock.format if lock else NEWEST
-        if fields["format"] in list(DEFAULTS):
-            defaults = DEFAULTS[fields["format"]]
+        if (number := meaning(fields["format"])) in list(DEFAULTS):
+            defaults = DEFAULTS[number]
+        for remark in read_workload(document, defaults):
+            if note:
+                note(remark)
     with plugins.reading(path.parent, inert=inert):
         parsed = validated(Protocol, document, Parsing(defaults=defaults))
         if parsed.worker and not inert:
@@ -72,8 +81,8 @@ def parse(protocol: StrPath, *, inert: bool = False, afresh: bool = False) -> tu
     return parsed, path
 
 
-def load(protocol: StrPath, *, afresh: bool = False) -> tuple[Study, Path]:
-    parsed, path = parse(protocol, afresh=afresh)
+def load(protocol: StrPath, *, afresh: bool = False, note: Note = None) -> tuple[Study, Path]:
+    parsed, path = parse(protocol, afresh=afresh, note=note)
     return Study(parsed), path
 
 
@@ -114,6 +123,7 @@ def freeze(
     replace: bool = False,
     sign: StrPath | None = None,
     timestamp: str | None = None,
+    note: Note = None,
 ) -> Frozen:
     """Write a protocol's lock beside it. Freezing it again, unchanged, keeps the lock.
 
@@ -122,7 +132,7 @@ def freeze(
     """
     if model:
         protocol = _write_replication(frozen(protocol), model, replace)
-    study, path = load(protocol, afresh=replace)
+    study, path = load(protocol, afresh=replace, note=note)
     plan, lock = study.plan(), None if replace else lock_of(path)
     trials = history.of_study(study.protocol, path)
     if lock is None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.errors import BadInput
+from harness.inputs.table import Table, fold, listed
 from harness.numerals import LARGEST
 from harness.protocol.model import MAX_CELLS
-from harness.tables.reading import Table, fold, listed
 from harness.tables.values import MARKS, all_truths, outcomes, truth, whole_as_int
 from harness.text import choices
 

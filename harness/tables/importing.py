@@ -18,6 +18,7 @@ from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent, ObservationEvent
 from harness.deposit.folder import Deposit
 from harness.errors import Refused
+from harness.inputs.table import Table, listed
 from harness.methods import default_method
 from harness.methods.record import Purpose
 from harness.protocol.formats import DEFAULTS, NEWEST
@@ -28,7 +29,7 @@ from harness.runner import opening
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.finishing import finish
 from harness.tables.cells import ImportedCell, ImportedCells, Layout, cells_of
-from harness.tables.reading import Table, listed, read_table
+from harness.tables.reading import read_table
 from harness.tables.values import TRUTH
 from harness.text import StrPath, real_path
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from harness.inputs.table import Table
 from harness.numerals import LARGEST
-from harness.tables.reading import Table
 
 _TRUTHS = (
     "true/false t/f yes/no y/n 1/0 pass/fail passed/failed success/failure correct/incorrect ja/nein oui/non "

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from harness.protocol.base import Spec
+from harness.matching import ANY_SCRIPT, SPACED_SCRIPTS, Matcher
+from harness.protocol.base import Spec, added
 from harness.session.tools import Tool, Toolbox, ToolError, tool
 from harness.session.workspace import Workspace, parents, relative
 
@@ -19,6 +20,12 @@ class FileOptions(Spec):
     tools: list[ToolName] = ["read", "list", "grep", "write", "edit"]
     read_window: Annotated[int, Field(ge=200)] = 16_000
     """How many characters one `read` returns."""
+    words: Literal["spaced_scripts", "any_script"] = added("spaced_scripts")
+    """Whether text in files is compared in lower case, or folded as grading folds it."""
+
+    @property
+    def matcher(self) -> Matcher:
+        return ANY_SCRIPT if self.words == "any_script" else SPACED_SCRIPTS
 
 
 class Files(Toolbox):
@@ -63,12 +70,13 @@ class Files(Toolbox):
         path="The file or folder to search; everything by default",
     )
     def grep(self, pattern: str, path: str = "") -> str:
-        wanted = [text for text in pattern.lower().split("|") if text]
+        fold = self.options.matcher.fold
+        wanted = [text for text in map(fold, pattern.split("|")) if text]
         found = [
             f"{name}:{number}: {line[:MAX_LINE]}"
             for name in self.workspace.under(self._existing(path))
             for number, line in enumerate(self.workspace.text(name).split("\n"), 1)
-            if any(text in line.lower() for text in wanted)
+            if any(text in fold(line) for text in wanted)
         ]
         if len(found) > MAX_MATCHES:
             found[MAX_MATCHES:] = [self.say("more_matches", rest=len(found) - MAX_MATCHES)]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -12,6 +12,7 @@ from harness.canonical import digest
 from harness.deposit.events import TurnEvent
 from harness.draws import Draws
 from harness.protocol.base import FieldError, Spec
+from harness.protocol.written import WrittenOptions
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
 from harness.session.knowledge import Knowledge, as_files
@@ -38,10 +39,10 @@ class TracedTurn(Spec):
 
 
 class Trace(Workload):
-    class Options(Spec):
+    class Options(notes.NoteOptions):
         corpus: CorpusSpec | None = None
         """A generated store."""
-        store: notes.Notes | None = None
+        store: dict[str, str] | None = None
         """Or your own."""
         turns: Annotated[list[TracedTurn], Field(min_length=1)] | None = None
         """Your own trace. Without one, each repetition generates `length` turns."""
@@ -53,14 +54,22 @@ class Trace(Workload):
         def _one_store(self) -> Self:
             if (self.corpus is None) == (self.store is None):
                 raise FieldError((), "needs exactly one of corpus and store")
+            if self.store is not None:
+                self.check_notes("store", self.store)
             return self
 
     options: Options
 
+    @classmethod
+    def read_options(cls, written: WrittenOptions) -> None:
+        written.reread("store", partial(notes.read_notes, written))
+
     @cached_property
     def _knowledge(self) -> Knowledge:
         options = self.options
-        return compiled(options.corpus, "full") if options.corpus else notes.knowledge(options.store or {})
+        return (
+            compiled(options.corpus, "full") if options.corpus else options.knowledge_of(options.store or {})
+        )
 
     def corpus(self) -> Mapping[str, bytes]:
         folder = f"store-{digest([self.options.model_dump(include={'corpus', 'store'})])[:8]}"

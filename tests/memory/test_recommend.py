@@ -19,7 +19,7 @@ def test_terms():
 
 
 def test_bm25_by_hand():
-    scores = Sparse(None).index({"x": "alpha alpha beta", "y": "beta", "z": "gamma delta"})(
+    scores = Sparse(Sparse.Options()).index({"x": "alpha alpha beta", "y": "beta", "z": "gamma delta"})(
         "alpha beta beta absent"
     )
     rare, common = math.log(1 + 2.5 / 1.5), math.log(1 + 1.5 / 2.5)

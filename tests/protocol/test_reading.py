@@ -20,7 +20,7 @@ TEXT = SMALL.lstrip()
         ("repetitions: 4", "repetitions: 0", "repetitions is 0; it must be at least 1"),
         ("repetitions: 4", "repetitions: true", "repetitions is true; it must be a whole number"),
         ("repetitions: 4", "repetitions: 90000", "repetitions makes 270,000 cells; the limit is 100,000"),
-        ("title: A small study", "title: 1.10", "title is 1.1; it must be text, so put it in quotes"),
+        ("title: A small study", "title: 1.10", "title is 1.10; it must be text, so put it in quotes"),
         ("title: A small study", "clean_commit: no", 'clean_commit is "no"; write true or false'),
         ("title: A small study", "format: 9", "format is 9; it must be 1 or 2"),
         ("title: A small study", "title: !!python/name:os.system x", "is not supported"),

@@ -102,7 +102,7 @@ def test_crossed_designs(tmp_path):
 def test_a_smoke_run_with_nothing_to_draw(tmp_path):
     path = frozen_protocol(
         tmp_path,
-        measures={"never": {"max": "x", "where": {"type": "absent"}}},
+        measures={"never": {"max": "x", "where": {"type": "fault"}}},
         claims={"c": {"measure": "never", "arm": "push", "baseline": "bare", "expect": "higher"}},
         arms={"bare": "bare", "push": "push"},
         figures=[{"kind": kind} for kind in FIGURES],

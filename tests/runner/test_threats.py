@@ -192,9 +192,9 @@ def test_a_verdict_that_missing_cells_could_change_is_withheld(chat):
     def handler(messages, tools):
         if "<project-notes>" not in text(messages):
             flat_calls.append(1)
-            if len(flat_calls) % 4 == 0:
+            if len(flat_calls) in (3, 5, 7):
                 return error("openai", 400, "No.")
         return when_flat("answer: wren")(messages, tools)
 
     wins = finished(chat, handler, attempts=1)["wins"]
-    assert (wins["verdict"], wins["affected"]) == ("withheld", {"missing_cells": {"flat": 2}})
+    assert (wins["verdict"], wins["affected"]) == ("withheld", {"missing_cells": {"flat": 3}})

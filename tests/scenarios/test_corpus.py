@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from harness.canonical import sha256
-from harness.matching import UNICODE_WORD, stands
+from harness.matching import SPACED_SCRIPTS
 from harness.protocol.document import Document
 from harness.protocol.shipped import locate
 from harness.workloads.scenarios import locomo
@@ -20,7 +20,7 @@ REAL = Path(os.environ.get("LOCOMO", ""))
 
 
 def holds(text, value):
-    return stands(value.lower(), text.lower(), UNICODE_WORD)
+    return SPACED_SCRIPTS.stands(value.lower(), text.lower())
 
 
 @pytest.fixture(scope="module")

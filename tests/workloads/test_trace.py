@@ -44,7 +44,7 @@ def test_a_users_trace_runs_over_their_store_with_no_model(tmp_path):
     assert verify(deposit.root)["problems"] == []
 
 
-def test_broken_front_matter_names_its_file(tmp_path):
-    workload = {"kind": "trace", "store": {"a.md": "---\ncapsule: a: b\n---\n"}}
+def test_broken_front_matter_names_its_file_where_notes_must_be_markdown(tmp_path):
+    workload = {"kind": "trace", "folders": "markdown", "store": {"a.md": "---\ncapsule: a: b\n---\n"}}
     with pytest.raises(harness.BadInput, match=r"the front matter of a\.md"):
         harness.freeze(write_protocol(tmp_path, workload=workload))

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from harness.canonical import Json
 from harness.draws import Draws
 from harness.errors import BadInput
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Place, Spec
+from harness.protocol.document import Document
 from harness.protocol.explain import read
+from harness.protocol.written import Included, gold_as_typed, reread
 from harness.session.workspace import relative
 
 Stage = Literal["plant", "probe"]
@@ -115,6 +117,13 @@ def filled(text: str, values: Mapping[str, str]) -> str:
 
 def as_files(texts: Mapping[str, str], values: Mapping[str, str]) -> dict[str, bytes]:
     return {path: filled(text, values).encode(errors="replace") for path, text in texts.items()}
+
+
+def refuse_cut_gold(chain: Any, _: Place) -> Any:
+    """A `#` in a fact's value is a digit to draw, but after a space YAML takes it for a comment."""
+    if isinstance(chain, Included) and chain.folder and (file := chain.folder.files.get("chain.yaml")):
+        reread(Document(file).written, "facts.*.value", gold_as_typed)
+    return chain
 
 
 def chain_of(name: str, texts: Mapping[str, str]) -> Chain:

@@ -12,6 +12,7 @@ from harness.deposit.event_log import GRADED
 from harness.deposit.events import GraderCheckEvent, SnapshotEvent
 from harness.draws import Draws
 from harness.errors import BadInput, Refused
+from harness.protocol.written import GoldOptions, WrittenOptions
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
@@ -21,7 +22,7 @@ from harness.session.session import Session
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace
 from harness.workloads.chain import validation
-from harness.workloads.chain.folder import STAGES, Chain, Stage, as_files, chain_of, filled
+from harness.workloads.chain.folder import STAGES, Chain, Stage, as_files, chain_of, filled, refuse_cut_gold
 from harness.workloads.chain.grading import Grader
 from harness.workloads.files import FileOptions, Files
 from harness.workloads.shell import Shell, ShellOptions
@@ -31,7 +32,7 @@ SESSIONS: list[SessionName] = ["plant", "distractor", "probe", "recall"]
 
 
 class Chains(Workload):
-    class Options(FileOptions, ShellOptions):
+    class Options(FileOptions, ShellOptions, GoldOptions):
         chains: Annotated[dict[str, dict[str, str]], Field(min_length=1)]
         """Each chain's folder, by name. Repetitions go round them in alphabetical order."""
         sessions: Annotated[list[SessionName], Field(min_length=1)] = SESSIONS
@@ -65,6 +66,11 @@ class Chains(Workload):
         "script": "<scripted-edits>\nFor a rehearsal only: the reference worker cannot program.\n{script}\n"
         "</scripted-edits>",
     }
+
+    @classmethod
+    def read_options(cls, written: WrittenOptions) -> None:
+        if written.option("gold") == "as_typed":
+            written.reread("chains.*", refuse_cut_gold)
 
     def chain(self, name: str) -> Chain:
         return chain_of(name, self.options.chains[name])

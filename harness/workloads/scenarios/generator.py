@@ -23,6 +23,7 @@ RIVALS = 6
 """Other people of whom the history settles the same question."""
 CHATTER, CORRECTED = 0.12, 0.04
 """The shares of turns that say nothing, and of distractors that are corrected."""
+MAX_TURNS = 2_000_000
 FIRST_DAY = datetime.date(2025, 1, 6)
 
 SentenceTemplate = Annotated[str, blanks("who", "value", "other", "link")]
@@ -74,6 +75,13 @@ class Generated(Spec):
     """A history is filled with distractors to about this length."""
     development: Lineage
     holdout: Lineage
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        families = max(len(self.development.families), len(self.holdout.families))
+        if (turns := families * self.per_family * self.turns) > MAX_TURNS:
+            raise FieldError(("turns",), f"makes {turns:,} in all the histories; the limit is {MAX_TURNS:,}")
+        return self
 
     @model_validator(mode="after")
     def _splits_share_no_wording(self) -> Self:

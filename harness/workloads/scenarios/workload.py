@@ -13,6 +13,7 @@ from harness.canonical import canonical, digest, sha256
 from harness.draws import in_turn
 from harness.errors import BadInput
 from harness.protocol.base import FieldError, Spec
+from harness.protocol.written import GoldOptions, WrittenOptions, as_typed, gold_as_typed
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Supply, Workload
@@ -26,6 +27,15 @@ from harness.workloads.scenarios.reuse import ask_once
 from harness.workloads.scenarios.scenario import Scenario, Turn, history_digest, one_line
 
 _MEMORY = re.compile(r"^[ \t*`-]*\[(\w+)\][ \t*`:]*(\S.*)", re.MULTILINE)
+
+_TYPED = {
+    "authored.*.atoms.*.*": gold_as_typed,
+    "authored.*.request": as_typed,
+    "authored.*.history.*.text": as_typed,
+    "generated.*.families.*.*.values.*": gold_as_typed,
+    "generated.*.links.*": gold_as_typed,
+}
+"""The gold under `scenarios`, and the words that it is an answer to."""
 
 
 class Source(Spec):
@@ -94,7 +104,7 @@ def _read(spec: str) -> tuple[list[tuple[Scenario, _Journals]], dict[str, bytes]
 
 
 class Scenarios(Workload):
-    class Options(Spec):
+    class Options(GoldOptions):
         scenarios: Source
         pipeline: Literal["seeded", "formation"] = "seeded"
         release: Release | None = None
@@ -117,6 +127,12 @@ class Scenarios(Workload):
         ),
         "field": "{name}: VALUE",
     }
+
+    @classmethod
+    def read_options(cls, written: WrittenOptions) -> None:
+        if written.option("gold") == "as_typed":
+            for pattern, reader in _TYPED.items():
+                written.reread(f"scenarios.{pattern}", reader)
 
     @cached_property
     def _corpus(self) -> tuple[list[tuple[Scenario, _Journals]], dict[str, bytes]]:
