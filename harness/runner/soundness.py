@@ -144,7 +144,7 @@ class _Inspection:
         for gold in self._golds:
             for (group, against), measure in wanted.items():
                 facts = {
-                    name: fact.get(against)
+                    name: fact.get(against or "value")
                     for name, fact in _facts(gold).items()
                     if fact.get("group") == group
                 }
