@@ -41,13 +41,25 @@ def test_plain_text(text, result):
     assert plain(text) == result
 
 
+@pytest.mark.parametrize("sign", "\u0301\u0f73\uff9e\uff9f\u00a0€😀")
+def test_a_run_of_signs_is_cut_to_200(sign):
+    kept = unicodedata.normalize("NFKC", f"x{sign * 200}x")
+    assert fold(f"x{sign * 200}x") == kept
+    assert fold(f"x{sign * 201}x" * 2) == kept * 2
+
+
+def test_signs_are_cut_before_any_other_step():
+    assert fold("\u200b" * 199 + "€£") == "€"
+    assert fold("\uff08" * 201) == " (" * 200
+
+
 @QUICK
-@given(
-    st.lists(st.tuples(st.sampled_from("aか\u0301\u0316\u0f73\uff9e\u1100\u1161\u0344"), st.integers(1, 70)))
-)
-def test_long_runs_of_marks_fold_as_nfkc_would(runs):
-    text = "".join(character * count for character, count in runs)
-    assert fold(text) == unicodedata.normalize("NFKC", text)
+@given(st.characters() | st.sampled_from("_!é²Ⅷ〇"))
+def test_a_sign_is_known_by_its_category(character):
+    is_sign = character in "\uff9e\uff9f" or not (
+        character.isascii() or unicodedata.category(character)[0] in "LN"
+    )
+    assert fold("€" * 100 + character + "€" * 100 + "£").endswith("£") != is_sign
 
 
 @pytest.mark.parametrize(
@@ -59,7 +71,7 @@ def test_long_runs_of_marks_fold_as_nfkc_would(runs):
             ("kestrel", "answer: kestrel\nThe answer is wren"),
             ("kestrel", "I checked. So the answer is: kestrel"),
             ("kestrel", "Answer (revised) => kestrel"),
-            ("kestrel", "<b>Here</b><answer>Kestrel</answer> or not"),
+            ("kestrel", "<b>Here</b><answer>Kestrel</answer> as asked"),
             ("kestrel", "## Answer\n\n- kestrel\n\nAnything else?"),
             ("kestrel", "| question | answer |\n|--|--|\n| Which bird? | kestrel |"),
             ("kestrel", "Kestrel."),
@@ -78,10 +90,11 @@ def test_long_runs_of_marks_fold_as_nfkc_would(runs):
             ("kestrel", "answer: ?"),
             ("kestrel", "answer: I don’t know which"),
             ("kestrel", "answer:\nsource: kestrel"),
-            ("kestrel", ""),
         ],
         unformed=[
             ("kestrel", "Going by the notes, it must be the kestrel."),
+            ("kestrel", ""),
+            ("kestrel", "?\n..."),
             ("kestrel", "answer: <value>"),
             ("kestrel", "The answer is hard to give"),
             ("kestrel", "Answer:\nLet me look again."),
@@ -91,6 +104,101 @@ def test_long_runs_of_marks_fold_as_nfkc_would(runs):
 )
 def test_one_question(outcome, gold, reply):
     assert outcome_of(said(reply), ["answer"], "answer", gold) == outcome
+
+
+def outcome_for_kestrel(*replies):
+    return outcome_of(said(*replies), ["answer"], "answer", "kestrel")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "reply"),
+    cases(
+        correct=[
+            ("answer: <s>wren</s> kestrel",),
+            ("answer: <DEL>wren</DEL> kestrel",),
+            ("answer: kestrel<br>wren",),
+            ("answer: kestrel<br/>wren",),
+            ("answer: kestrel<br />wren",),
+            ("answer: kestrel</s>",),
+            ("answer: kestrel<|im_end|>",),
+        ],
+        wrong=[
+            ("answer: <s>kestrel</s> wren",),
+            ("answer: <s>kestrel",),
+            ("answer: kestrel</del>",),
+            ("answer: kestrel<|im end|>",),
+            ("answer: kestrel<b<|end|>r>wren",),
+        ],
+    ),
+)
+def test_tags_and_end_marks(outcome, reply):
+    assert outcome_for_kestrel(reply) == outcome
+
+
+def test_a_sought_tag_is_not_struck():
+    assert outcome_of(said("<s>kestrel</s>"), ["s", "t"], "s", "kestrel") == "correct"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "reply"),
+    cases(
+        correct=[
+            ("| Question | Answer |\r\n|-|-|\r\n| Which? | kestrel |",),
+            ("answer:\n ```Text\t\nkestrel\n```",),
+            ("answer: kestrel\norder: wren",),
+            ("or wren\nanswer: kestrel",),
+            ("answer: kestrel\nThanks\nor wren",),
+        ],
+        wrong=[
+            ("answer:\r\nkestrel\r\nwren",),
+            ("answer:\n```utf8\nkestrel\n```",),
+            ("answer: kestrel\n\n**Or** wren",),
+            ("answer: kestrel\n```\n(or wren)",),
+            ("or wren",),
+            ("<answer>kestrel</answer> or not",),
+        ],
+    ),
+)
+def test_lines(outcome, reply):
+    assert outcome_for_kestrel(reply) == outcome
+
+
+def test_alternatives_are_joined_in_order_and_leave_empty_lines():
+    assert outcome_of(said("a:\nx\nor y\n\nor z\nmore"), ["a"], "a", "x or y or z") == "correct"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "replies"),
+    cases(
+        correct=[
+            *(
+                (["answer: wren", f"{word}, the answer is kestrel"],)
+                for word in ("Actually", "Wait", "No", "Correction", "Sorry")
+            ),
+            (["answer: wren\n- Wait - answer -> kestrel\nThe answer is wren"],),
+            (["Actually, the answer is wren\nanswer: kestrel"],),
+            (["answer: kestrel\nNow, actually, the answer is wren"],),
+        ],
+        unformed=[(["answer: kestrel\nSorry, the answer is hard to give"],)],
+    ),
+)
+def test_a_late_statement(outcome, replies):
+    assert outcome_for_kestrel(*replies) == outcome
+
+
+def test_a_key_alone_on_a_line_is_not_late():
+    assert outcome_of(said("no 1: kestrel\nNo 1"), ["no 1"], "no 1", "kestrel") == "correct"
+
+
+@pytest.mark.parametrize(("fact_id", "label"), [("row 1", "row1is"), ("1", "the final1")])
+def test_items_are_dropped_from_the_key(fact_id, label):
+    assert outcome_of(said(f"{label}: kestrel"), [fact_id, "b"], fact_id, "kestrel") == "correct"
+
+
+@pytest.mark.parametrize(("length", "outcome"), [(100, "correct"), (101, "unformed")])
+def test_a_long_heading_is_not_part_of_the_label(length, outcome):
+    table = f"| {'row'.rjust(length, '_')} | note |\n|-|-|\n| 1 | a1 |"
+    assert outcome_of(said(table), ["row 1", "row 2"], "row 1", "a1") == outcome
 
 
 @pytest.mark.parametrize(
@@ -114,6 +222,9 @@ def test_one_question(outcome, gold, reply):
             ("kestrel", "kestrel, not wren"),
             ("kestrel", "kestrel. Source: the notes"),
             ("kestrel", "kestrel — the notes say so"),
+            ("kestrel", "the answer is kestrel"),
+            ("kestrel", "[ kestrel ]"),
+            ("kestrel", "kestrel, not a wren"),
         ],
         wrong=[
             ("kestrel", "kestrel or wren"),
@@ -140,6 +251,19 @@ def test_one_question(outcome, gold, reply):
             ("$5", "€5"),
             ("5 kg", "5"),
             ("1234", "1,234,5"),
+            ("5", "5 millions"),
+            ("5", "5 dozens"),
+            ("-3.10", "-3.1"),
+            ("kestrel", "kestrel. > the notes say so"),
+            ("kestrel", "kestrel. Theory says so"),
+            ("kestrel", "kestrel / because of the note"),
+            ("kestrel", "kestrel becauseé"),
+            ("kestrel", "kestrel, not a kestrel"),
+            ("owl", "owl, not an owl"),
+            *(
+                ("kestrel", f"kestrel ({word} wren)")
+                for word in ("correction", "sorry", "mean", "meant", "real")
+            ),
         ],
     ),
 )
@@ -154,6 +278,7 @@ def test_giving_a_value(outcome, gold, answer):
         ("row 1 -> a1\nrow 2 is c3", "correct wrong"),
         ("| Row | Note | Value |\n|:-|-|-:|\n| 1 | b2 | a1 |\n| 02 | x | b2 |", "correct correct"),
         ("| row 1 | row 2 |\n|-|-|\n| a1 | b2 |", "correct correct"),
+        ("| Row | Note | Value |\n|-|-|-|\n| 1 | a1 |\n| 2 | b2 | |", "correct unanswered"),
         ("| row 1 | a1 | c3 |", "wrong unformed"),
         ("row 1:\nrow 2:\n\nb2", "unanswered correct"),
         ("a1", "unformed unformed"),
@@ -179,6 +304,13 @@ def test_candidates_are_read_apart_and_in_order():
             ("a.json", '[{"port": {"port": [1.50]}}]'),
             ("a.json", "[" * 63 + '{"port": 1.50, "port": "1.50."}' + "]" * 63),
             ("a.yaml", "# port: 2\n  // port: 3\nport: 1.50 # as agreed"),
+            ("a.yaml", "port: 1.50\r \t# <br>port: 2"),
+            ("a.yaml", '"#port": 1.50'),
+            ("a.yaml", "port:\r1.50\r# so\n2"),
+            ("a.toml", "\ufeff" + "port = 1.50".ljust(200_000)),
+            ("a.toml", "port = 1.50 # " + "." * 999),
+            ("a.json", f'{{"port": 1.50, "x": "{"." * 200_000}"}}'),
+            ("a.md", "port: 1.50\nActually, the port is 2"),
             ("a.md", "# Port: 1.50\nThe port is 2"),
         ],
         wrong=[
@@ -193,6 +325,7 @@ def test_candidates_are_read_apart_and_in_order():
             ("a.toml", "port = 1.50\nport = 1.50"),
             ("a.toml", "a." * 64 + "port = 1.50"),
             ("a.toml", "port = 1.50 # " + "." * 1000),
+            ("a.toml", "port = 1.50".ljust(200_001)),
             ("a.toml", None),
             ("a.json", '{"port": 1.50, "x": NaN}'),
             ("a.json", '{"port": [1.50, {}]}'),
@@ -211,7 +344,13 @@ def test_files(outcome, path, content):
 
 @pytest.mark.parametrize(
     ("written", "gold"),
-    [("0x10", "16"), ("true", "True"), ("2027-01-31", "2027-01-31"), ("[1, ['a']]", "1, a")],
+    [
+        ("0x10", "16"),
+        ("true", "True"),
+        ("2027-01-31", "2027-01-31"),
+        ("2027-01-31 07:32:00.5Z", "2027-01-31T07:32:00.500000+00:00"),
+        ("[1, ['a']]", "1, a"),
+    ],
 )
 def test_a_toml_value_as_text(written, gold):
     assert (
@@ -268,6 +407,9 @@ PIECES = [
     "answer",
     "<a>",
     "</a>",
+    "</s>",
+    "<|a|>",
+    "or ",
     " is ",
     "the ",
     "\\frac",

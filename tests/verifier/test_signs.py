@@ -138,6 +138,14 @@ def test_blank(rule):
     assert not measures_with("blank", signs(study=study))
 
 
+def test_a_cell_with_no_value_as_text_is_not_blank():
+    study = protocol(answers="careful") | {"measures": {"right": MATCH | {"against": "stale"}}}
+    events = [*told("No idea.", "model", id=1), {"type": "end", "state": "completed"}]
+    cell = Grader(study).grade(events, {"facts": {"queue": {"group": "g", "value": None, "stale": "x"}}})
+    assert cell.grades == {"right": 0}
+    assert not measures_with("blank", read_signs(cell, study, "a"))
+
+
 def test_unpriced_and_unmetered():
     assert measures_with("unpriced", signs(call(unknown=True))) == {"tokens"}
     assert measures_with("unmetered", signs(study=protocol({"kind": "mcp"}))) == {"tokens", "gated"}
@@ -152,7 +160,10 @@ def test_unshown():
     assert unshown(answer) == {"right", "stated"}
     assert not unshown(told(f"x{VALUE.upper()}x", "tool"), answer)
     assert not unshown(answer, tools=[VALUE])
-    assert unshown(told(VALUE, "side"), answer)
+    side, judged = told(VALUE, "side"), call(purpose="judge", request={"purpose": "judge", "ids": [1]})
+    assert not unshown(side, call(**SIDE), judged, answer)
+    assert unshown(side, judged, answer)
+    assert not unshown(told(VALUE, "tool"), judged, answer)
     assert unshown(answer, told(VALUE, "tool"), answer)
     assert unshown(call(message={"calls": [{"arguments": VALUE}]}), told(VALUE, "tool"), answer)
     assert not unshown(answer, study=protocol(kind="questions"))

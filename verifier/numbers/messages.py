@@ -14,8 +14,8 @@ def text_of(event: Object) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Split at each LF and each CR, and at nothing else."""
-    return text.replace("\r", "\n").split("\n")
+    """Split at each CR LF, LF or CR, and at nothing else."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def arguments_of(message: Object) -> list[str]:

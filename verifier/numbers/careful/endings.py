@@ -10,17 +10,20 @@ MAX_REMARKS = 4
 DOUBTS = frozenset(
     words_of("""or either maybe perhaps possibly probably likely might could guess guessing guessed think believe assume
     assuming unsure uncertain unclear unknown unverified unconfirmed alternative alternatively otherwise but however
-    though although unless if wrong incorrect false outdated obsolete actually wait""")
+    though although unless if wrong incorrect false outdated obsolete actually wait correction sorry mean meant real""")
 )
 
 _LINKS = "as|because|since|per|according|based|from|see|which|this|that|it|i|not"
 _BEFORE_A_BRACKET = re.compile(r"[.,; -]* ([(\[])")
 _BEFORE_A_COMMENT = re.compile(r" #(?: |\Z)")
 _BEFORE_A_LINK = re.compile(rf"(?:[.,;]| -) (?=(?:{_LINKS})(?!{LETTER})|{LETTER}+:)")
-_BEFORE_A_SENTENCE = re.compile(r"(?:\.| -) ")
+_BEFORE_A_SENTENCE = re.compile(rf"(?:\.| -) (?=(?:the|a|an)(?!{LETTER}))")
+_BEFORE_A_REASON = re.compile(rf" (?=(?:because|according)(?!{LETTER}))")
 _BEFORE_A_CHOICES_TEXT = re.compile(r"(?:[).:]| -) ")
 
-_NEGATION = re.compile(r" (?:not|never|isnt|wasnt|cannot|cant)(?= )(?: (?:be|the|really|entirely)(?= ))*")
+_NEGATION = re.compile(
+    r" (?:not|never|isnt|wasnt|cannot|cant)(?= )(?: (?:be|the|a|an|really|entirely)(?= ))*"
+)
 _NOT_TO_BE_DENIED = words_of("""sure certain confident confirm confirmed verify verified correct right true it this that
     answer current valid known found""")
 _END_OF_AN_ITEM = re.compile("[,;.] ")
@@ -43,15 +46,15 @@ def is_ending(rest: str, value: str, remarks: int = MAX_REMARKS) -> bool:
 
 def _starts_of_a_remark(rest: str, value: str) -> Iterator[int]:
     """By each row of the doc's table after the first. These remarks run to the end."""
-    words = words_of(rest)
+    outlined = outline(rest)
     if opening := _BEFORE_A_COMMENT.match(rest):
         yield opening.end()
-    if opening := _BEFORE_A_LINK.match(outline(rest)):
+    if opening := _BEFORE_A_LINK.match(outlined):
         yield opening.end()
-    if (opening := _BEFORE_A_SENTENCE.match(rest)) and len(words) >= 3 and words[0] in ("the", "a", "an"):
+    if (opening := _BEFORE_A_SENTENCE.match(outlined)) and len(words_of(rest)) >= 3:
         yield opening.end()
-    if rest.startswith(" ") and words[:1] in (["because"], ["according"]):
-        yield 1
+    if opening := _BEFORE_A_REASON.match(outlined):
+        yield opening.end()
     if (opening := _BEFORE_A_CHOICES_TEXT.match(rest)) and _CHOICE.fullmatch(value):
         yield opening.end()
 

@@ -13,7 +13,8 @@ from verifier.numbers.careful.tables import without_tables
 from verifier.numbers.messages import lines_of
 
 MAX_DEPTH = 64
-MAX_FULL_STOPS = 1000
+MAX_TOML_LENGTH = 200_000
+MAX_TOML_FULL_STOPS = 1000  # In one line.
 
 _TOML_STRING_OR_COMMENT = re.compile(
     r'"""(?:[^"\\]|\\.|"(?!""))*"{0,5}'
@@ -34,12 +35,10 @@ def statements_of_file(path: str, text: str, sought: Sought) -> list[Statement]:
     if path.endswith((".toml", ".json")):
         statements = _of_data(path, text.removeprefix("\ufeff"), sought)
     else:
-        lines = plain_lines(text, sought)
         if not path.endswith((".md", ".txt")):
-            lines = ["" if line.startswith(("#", "//")) else line for line in lines]
-        statements = [
-            each for each in statements_of_lines(without_tables(lines, sought), sought) if each.firm
-        ]
+            text = _without_comments(text)
+        lines = without_tables(plain_lines(text, sought), sought)
+        statements = [each for each in statements_of_lines(lines, sought) if each.firm]
     answers: dict[Key, set[str]] = {}
     for statement in statements:
         answers.setdefault(statement.key, set()).add(tidy(statement.answer))
@@ -47,9 +46,11 @@ def statements_of_file(path: str, text: str, sought: Sought) -> list[Statement]:
     return [statement._replace(contradicted=len(answers[key]) > 1) for key, statement in last.items()]
 
 
+def _without_comments(text: str) -> str:
+    return "\n".join("" if line.lstrip(" \t").startswith(("#", "//")) else line for line in lines_of(text))
+
+
 def _of_data(path: str, text: str, sought: Sought) -> list[Statement]:
-    if any(line.count(".") > MAX_FULL_STOPS for line in lines_of(text)):
-        return []
     try:
         document = _parse_toml(text) if path.endswith(".toml") else _parse_json(text)
         return [
@@ -62,6 +63,10 @@ def _of_data(path: str, text: str, sought: Sought) -> list[Statement]:
 
 
 def _parse_toml(text: str) -> Any:
+    if len(text) > MAX_TOML_LENGTH:
+        raise ValueError("too long")
+    if any(line.count(".") > MAX_TOML_FULL_STOPS for line in lines_of(text)):
+        raise ValueError("too many full stops in a line")
     # tomllib's time and memory are quadratic in the parts of a dotted key, so depth is refused before it starts.
     if _TOML_KEY_TOO_DEEP.search(_TOML_STRING_OR_COMMENT.sub("_", text)):
         raise ValueError("nested too deep")

@@ -1,9 +1,11 @@
 """Folding: one spelling for text that reads the same, and what its letters and words are."""
 
 import re
-from itertools import groupby
-from unicodedata import category, combining, normalize
+from unicodedata import category, normalize
 
+MAX_SIGNS = 200  # In one run. Normalising takes quadratic time to put a run of marks in order.
+
+_SIGNS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])+")  # Outside ASCII, `\w` is categories L and N.
 _DELETED = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")
 _REPLACED = {
     ord(character): replacement
@@ -27,8 +29,6 @@ _UNSPACED = (
     (0xAC00, 0xD7AF),
     (0x20000, 0x3FFFF),
 )
-_PIECE = 64
-_MAYBE_MANY_MARKS = re.compile(rf"[^\w\x00-\x7f]{{{_PIECE},}}")
 
 LETTER = "[0-9A-Za-z]"
 """The pattern of any letter, in the `outline` of a text."""
@@ -38,22 +38,9 @@ WORD = re.compile(f"{LETTER}+")
 def fold(text: str) -> str:
     if text.isascii():  # Of all the steps, only case folding changes ASCII.
         return text.lower()
-    text = _nfkc(text.replace("\uff08", " \uff08")).casefold()
+    text = _SIGNS.sub(lambda run: run[0][:MAX_SIGNS], text)
+    text = normalize("NFKC", text.replace("\uff08", " \uff08")).casefold()
     return _DELETED.sub("", text).translate(_REPLACED)
-
-
-def _nfkc(text: str) -> str:
-    """Equal to `normalize("NFKC", text)`, which takes quadratic time to put a long run of marks in order.
-
-    So the text is decomposed in short pieces, and long runs are put in order here.
-    """
-    decomposed = "".join(normalize("NFKD", text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
-    return normalize("NFC", _MAYBE_MANY_MARKS.sub(_in_canonical_order, decomposed))
-
-
-def _in_canonical_order(match: re.Match[str]) -> str:
-    runs = groupby(match[0], key=lambda character: combining(character) > 0)
-    return "".join("".join(sorted(run, key=combining)) for _, run in runs)
 
 
 def is_letter(character: str) -> bool:

@@ -21,14 +21,15 @@ _IN_WORDS = re.compile(
 )
 _IN_GROUPS = re.compile(rf"(?<!{LETTER}|[.,])[0-9]{{1,3}}(?:(?:,[0-9]{{3}})+|(?: [0-9]{{3}})+)(?!,?[0-9])")
 _ARTICLE = re.compile(r"\A(?:the|an|a) (?=..)")
-_LEADS = ("the ", "it is ", "its ", "option ", "choice ")
+_LEADS = ("the ", "answer is ", "it is ", "its ", "option ", "choice ")
 
 _QUANTITY = re.compile(
     r"(?P<sign>[$€£¥])?(?P<number>-?(?P<whole>[0-9]+)(?:\.(?P<fraction>[0-9]+))?)(?:(?P<gap> ?)(?P<unit>%|[a-z]+))?"
 )
 _SUFFIXES = {"%", *words_of("st nd rd th ms s kb mb gb tb")}
-_NOT_UNITS = DOUBTS | frozenset(
-    words_of("k m b bn dozen hundred thousand million billion trillion plus more less not")
+_MULTIPLES = words_of("dozen hundred thousand million billion trillion")
+_NOT_UNITS = DOUBTS.union(
+    words_of("k m b bn plus more less not"), _MULTIPLES, (f"{word}s" for word in _MULTIPLES)
 )
 
 
@@ -63,7 +64,8 @@ def _gives(answer: str, value: str, wrappings: int) -> bool:
         if answer.startswith(lead) and _gives(answer[len(lead) :], value, wrappings - 1):
             return True
     return any(  # 4
-        _gives(inside, value, wrappings - 1) and is_ending(rest, value) for inside, rest in _bracketed(answer)
+        _gives(inside.strip(" "), value, wrappings - 1) and is_ending(rest, value)
+        for inside, rest in _bracketed(answer)
     )
 
 

@@ -31,16 +31,15 @@ class Sought:
         if (key := key_of(text)) in self.keys:
             return key
         if remark := _REMARK.search(text):  # 1
-            text = text[: remark.start()]
-            if (key := key_of(text)) in self.keys:
-                return key
-        words = words_of(text)  # Those that are dropped below have no digit, so each is one item of the key.
-        if words[-1:] == ["is"]:  # 2
-            words, key = words[:-1], key[:-1]
+            key = key_of(text[: remark.start()])
             if key in self.keys:
                 return key
-        for dropped, word in enumerate(words, 1):  # 3
-            if word not in _LEADING:
+        if key[-1:] == ("is",):  # 2
+            key = key[:-1]
+            if key in self.keys:
+                return key
+        for dropped, item in enumerate(key, 1):  # 3
+            if item not in _LEADING:
                 break
             if len(key) - dropped <= self._longest and key[dropped:] in self.keys:
                 return key[dropped:]

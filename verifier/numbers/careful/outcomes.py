@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from verifier.numbers.careful.files import statements_of_file
 from verifier.numbers.careful.folding import has_letter, words_of
 from verifier.numbers.careful.giving import gives
-from verifier.numbers.careful.keys import Key, Sought
+from verifier.numbers.careful.keys import Sought
 from verifier.numbers.careful.plain import plain, tidy
 from verifier.numbers.careful.statements import Statement, statements_of_reply
 from verifier.numbers.messages import as_text, text_of
@@ -25,12 +25,10 @@ class CarefulAnswers:
 
     def __init__(self, candidates: list[Object], fact_ids: Iterable[str]) -> None:
         self._sought = Sought(fact_ids)
-        self._statements: dict[Key, Statement] = {}  # The last firm one, or with none the last loose one.
-        for candidate in candidates:
-            for statement in self._read(candidate):
-                earlier = self._statements.get(statement.key)
-                if statement.firm or not (earlier and earlier.firm):
-                    self._statements[statement.key] = statement
+        statements = [statement for candidate in candidates for statement in self._read(candidate)]
+        # For each key, the last firm or late statement, or with none the last loose one.
+        self._statements = {each.key: each for each in statements}
+        self._statements |= {each.key: each for each in statements if each.firm or each.late}
 
     def _read(self, candidate: Object) -> list[Statement]:
         if candidate.get("type") == "file":

@@ -94,11 +94,11 @@ def _holds_a_call(text: str, tool_names: list[str]) -> bool:
 def _is_blank(measure: Object, cell: GradedCell) -> bool:
     if measure.get("match") is None or measure["outcome"] not in ("correct", "wrong"):
         return False
-    if cell.events[-1].get("state") not in ("completed", "gave_up") or not cell.picked(measure):
+    if cell.events[-1].get("state") not in ("completed", "gave_up"):
         return False
     answers = cell.answers(measure)
     values = {key: fact["value"] for key, fact in cell.facts.items() if type(fact.get("value")) is str}
-    return all(answers.outcome(key, value) == "unformed" for key, value in values.items())
+    return {answers.outcome(key, value) for key, value in values.items()} == {"unformed"}
 
 
 def _counted_as_right(name: str, measure: Object, cell: GradedCell) -> list[Object]:
@@ -135,13 +135,32 @@ class _SeededFacts:
     @cached_property
     def _holders(self) -> list[tuple[Object, str]]:
         """Each text that can hold a value, folded, with its event. No request follows those that are left out."""
-        requests = [at for at, event in enumerate(self._events) if event["type"] == "request"]
-        followed = self._events[: max(requests, default=0)]
-        return [(event, fold(text)) for event in followed for text in _texts_that_hold(event)]
+        return [
+            (event, fold(text))
+            for event, request in _with_next_request(self._events)
+            if not _is_for_the_judge(event, request)
+            for text in _texts_that_hold(event)
+        ]
+
+
+def _with_next_request(events: list[Object]) -> Iterator[tuple[Object, Object]]:
+    """Each other event that a `request` follows, with the first that does."""
+    waiting: list[Object] = []
+    for event in events:
+        if event["type"] == "request":
+            yield from ((earlier, event) for earlier in waiting)
+            waiting = []
+        else:
+            waiting.append(event)
+
+
+def _is_for_the_judge(event: Object, next_request: Object) -> bool:
+    is_side = event["type"] == "message" and event.get("origin") == "side"
+    return is_side and next_request.get("purpose") == "judge"
 
 
 def _texts_that_hold(event: Object) -> Iterator[str]:
-    if event["type"] == "message" and event.get("origin") != "side":
+    if event["type"] == "message":
         yield text_of(event)
         yield from arguments_of(event)
     elif event["type"] in ("session", "tools"):
