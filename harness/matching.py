@@ -1,13 +1,16 @@
 """Finding a value in a text as a whole token: that is, other than inside a longer word."""
 
+import re
 import string
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.words import UNSPACED, fold, is_letter
 
 _ESCAPES = (r"\n", r"\r", r"\t")
+_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -46,10 +49,42 @@ class Matcher:
                 return True
         return False
 
+    def words(self, text: str) -> set[str]:
+        """Its runs of letters. Where a word may end anywhere, each letter is one."""
+        spaced = {}
+        for character in set(text):
+            if not self.is_letter(character):
+                spaced[ord(character)] = " "
+            elif self.unspaced and UNSPACED.match(character):
+                spaced[ord(character)] = f" {character} "
+        return set(text.translate(spaced).split())
+
     def _joins(self, neighbour: str, own: str) -> bool:
         if not neighbour or (self.unspaced and UNSPACED.search(neighbour + own)):
             return False
         return neighbour in self.joiners or self.is_letter(neighbour)
+
+
+class WordIndex:
+    """Narrows the search for many values in many texts: a value stands only in a text that has all its words."""
+
+    def __init__(self, matcher: Matcher, texts: Iterable[tuple[str, str]]) -> None:
+        """Each text comes after its name, and has been through the matcher's `fold`."""
+        self._matcher = matcher
+        self._names: list[str] = []
+        self._holders: dict[str, list[str]] = defaultdict(list)
+        for name, text in texts:
+            self._names.append(name)
+            words = matcher.words(text)
+            if matcher.escapes and _ESCAPE.search(text):
+                words |= matcher.words(_ESCAPE.sub(" ", text))
+            for word in words:
+                self._holders[word].append(name)
+
+    def candidates(self, value: str) -> Sequence[str]:
+        """The names of the texts that have the value's rarest word, in the order given."""
+        holders = (self._holders.get(word, []) for word in self._matcher.words(value))
+        return min(holders, key=len, default=self._names)
 
 
 def ascii_lower(text: str) -> str:

@@ -41,13 +41,15 @@ class FlatFile(Channel):
         if self.options.delivery != "file":
             return
         path, cell = self.options.path, self.session.cell
-        if self._text and path in cell.instance.files:
+        data = cell.knowledge.derived(
+            (self.kind, self.options.of), lambda: self._text.encode(errors="replace")
+        )
+        if data and path in cell.instance.files:
             raise BadInput(
                 f"the work tree already has {path}, so flat_file cannot put the knowledge there; "
                 "give the channel another `path`"
             )
-        if path not in self.session.workspace.files:
-            self.session.workspace.put(path, self._text)
+        self.session.workspace.files.setdefault(path, data)
 
     def opening(self) -> str:
         if self.options.delivery == "inline":

@@ -1,6 +1,6 @@
 """A protocol with its parts built: the source of every instance, and of the plan that a lock binds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from harness.canonical import Json, canonical, digest, sha256
@@ -14,6 +14,7 @@ from harness.session import session
 from harness.session.interfaces import Agent, Channel, Instance, Workload
 from harness.session.messages import ToolSchema
 from harness.session.tools import Toolbox
+from harness.session.workspace import SharedFiles
 
 _file_digest = lru_cache(maxsize=50_000)(sha256)
 
@@ -119,6 +120,13 @@ def _digests(instance: Instance) -> InstanceDigests:
     return {
         "task": instance.task,
         "prompts_sha256": [digest(prompt) for prompt in instance.prompts.values()],
-        "workspace_sha256": digest({path: _file_digest(data) for path, data in instance.files.items()}),
+        "workspace_sha256": _workspace_digest(instance.files),
         "gold_sha256": digest(instance.gold),
     }
+
+
+def _workspace_digest(files: Mapping[str, bytes]) -> str:
+    def compute() -> str:
+        return digest({path: _file_digest(data) for path, data in files.items()})
+
+    return files.derived("digest", compute) if isinstance(files, SharedFiles) else compute()

@@ -33,13 +33,17 @@ class NoGit(Exception):
     """There is a pack to read, and git is missing or failed."""
 
 
+def is_packed(data: bytes) -> bool:
+    return bool(_PACKED.match(data))
+
+
 def layers(data: bytes) -> list[bytes]:
     """The bytes themselves, and all that can be unpacked from them. A damaged archive gives what it can."""
-    if not _PACKED.match(data):
+    if not is_packed(data):
         return [data]
     found, size = [(data, 0)], 0
     for outer, depth in found:  # The list grows as it is read.
-        if depth < MAX_DEPTH and _PACKED.match(outer):
+        if depth < MAX_DEPTH and is_packed(outer):
             for inner in _git_objects(outer) if outer.startswith(b"PACK\0") else _salvaged(outer):
                 size += len(inner) + 64  # So that a flood of empty members meets the limit too.
                 if size > MAX_UNPACKED:

@@ -7,16 +7,17 @@ the machine, so its result follows from the cell alone. See docs/sandbox.md.
 import codecs
 import json
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
 from harness.canonical import Json
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import AuditEvent, MessageEvent
-from harness.matching import ANY_SCRIPT, ASCII
-from harness.session.archives import MAX_UNPACKED, NoGit, TooLarge, layers
+from harness.matching import ANY_SCRIPT, ASCII, Matcher, WordIndex
+from harness.session.archives import MAX_UNPACKED, NoGit, TooLarge, is_packed, layers
 from harness.session.endings import Halt
+from harness.session.workspace import SharedFiles, Workspace
 from harness.words import UNSPACED, fold
 
 SHORTEST_VALUE = 6
@@ -42,6 +43,7 @@ class Audit:
     ) -> None:
         """A value that is one of the task's own `paths` is no secret."""
         self._log, self._any_script = log, any_script
+        self._shared = paths if isinstance(paths, SharedFiles) else None
         # With no joiners, it also finds a value in a name such as `old-VALUE_2`.
         self._matcher = replace(ANY_SCRIPT if any_script else ASCII, joiners="", escapes=True)
         self._facts = {
@@ -58,12 +60,14 @@ class Audit:
 
     def wrote(self, before: Mapping[str, bytes], after: Mapping[str, bytes]) -> None:
         """A session, with its channels, turned one work tree into the other."""
-        self._written.update(item for item in after.items() if before.get(item[0]) != item[1])
+        changes = Workspace(after).changes(before)
+        self._written.update((path, data) for path, data in changes.items() if data is not None)
 
     def check(self, session: str, files: Mapping[str, bytes]) -> None:
         """Log the result, and stop the run at a find."""
         carried, found, skipped = [], [], sorted(self._facts.keys() - self._values.keys())
-        for path, data in files.items():
+        for path in self._suspects(files):
+            data = files[path]
             if facts := self.facts_in(path, data):
                 if (path, data) in self._written and not self._is_transcript(data):
                     carried.append(path)
@@ -85,6 +89,20 @@ class Audit:
                 f"before the {session} session, the worker could reach gold values in {named}. Remove the file, "
                 "or list it among the fact's sources"
             )
+
+    def _suspects(self, files: Mapping[str, bytes]) -> Iterable[str]:
+        """The files to search, in order: all but the shared ones that are unchanged and lack a word of each value."""
+        if not self._values:
+            return ()
+        if (shared := self._shared) is None:
+            return files
+        index = shared.derived(
+            ("audit", self._any_script), lambda: _SharedIndex(shared, self._matcher, self._any_script)
+        )
+        suspects = {*Workspace(files).changes(shared), *index.not_plain}
+        for value in self._values.values():
+            suspects.update(index.words.candidates(value))
+        return filter(suspects.__contains__, files)
 
     def facts_in(self, path: str, data: bytes) -> list[str]:
         """The facts whose value stands in a file or its name, unless the file is a declared source of it."""
@@ -128,6 +146,22 @@ class Audit:
             and _quotes(text, prompts.get(session, ""))
             for session, ending in endings.items()
         )
+
+
+class _SharedIndex:
+    """The words of the plain files among those that cells share."""
+
+    def __init__(self, files: SharedFiles, matcher: Matcher, any_script: bool) -> None:
+        self.not_plain: list[str] = []
+        """Archives and binary files, which every cell searches in full."""
+        self.words = WordIndex(matcher, self._plain_texts(files, any_script))
+
+    def _plain_texts(self, files: SharedFiles, any_script: bool) -> Iterator[tuple[str, str]]:
+        for path, data in files.items():
+            if is_packed(data) or "\0" in (text := _text(path, (data,), any_script)):
+                self.not_plain.append(path)
+            else:
+                yield path, text
 
 
 def _searchable(path: str, data: bytes, any_script: bool) -> str:

@@ -1,16 +1,20 @@
 """A worker's work tree. It is held in memory, so no path or link can lead out of it."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
+
+T = TypeVar("T")
 
 ROOT = "/workspace"
 """The fixed absolute path by which a worker may know its tree."""
 PlainPath = Annotated[str, Field(pattern=r"^(\.?\w[\w.@+-]*/)*\.?\w[\w.@+-]*$", max_length=200)]
 """A path, given in a protocol, that stays within its folder."""
+_DERIVING = threading.RLock()
 
 
 def relative(path: str) -> str | None:
@@ -31,6 +35,34 @@ def _folders(paths: tuple[str, ...]) -> frozenset[str]:
     return frozenset(folder for path in paths for folder in parents(path)) | {""}
 
 
+def _under(paths: Iterable[str], path: str) -> list[str]:
+    prefix = f"{path}/" if path else ""
+    return sorted(name for name in paths if name == path or name.startswith(prefix))
+
+
+@lru_cache(maxsize=8)
+def _listing(paths: tuple[str, ...], folder: str) -> tuple[str, ...]:
+    start = len(folder) + 1 if folder and folder in _folders(paths) else 0
+    names = (name[start:].partition("/") for name in _under(paths, folder))
+    return tuple(dict.fromkeys(head + slash for head, slash, _ in names))
+
+
+class SharedFiles(dict[str, bytes]):
+    """Starting files that many task instances have in common. Never change them: they are digested and indexed once."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        super().__init__(files)
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something computed from these files once. Cells that start together wait for the first."""
+        with _DERIVING:
+            if key not in self._derived:
+                self._derived[key] = make()
+        value: T = self._derived[key]
+        return value
+
+
 class Workspace:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = dict(files)
@@ -44,8 +76,11 @@ class Workspace:
 
     def under(self, path: str) -> list[str]:
         """The file at a path, or every file below it, in order."""
-        prefix = f"{path}/" if path else ""
-        return sorted(name for name in self.files if name == path or name.startswith(prefix))
+        return _under(self.files, path)
+
+    def listing(self, folder: str) -> tuple[str, ...]:
+        """The names in a folder, in order. Those of folders end in a slash."""
+        return _listing(tuple(self.files), folder)
 
     def text(self, path: str) -> str:
         return self.files[path].decode(errors="replace")
@@ -55,5 +90,7 @@ class Workspace:
 
     def changes(self, before: Mapping[str, bytes]) -> dict[str, bytes | None]:
         """Each file that differs from an earlier state, by path; None for one that is gone."""
+        if self.files == before:
+            return {}
         changed = {path for path, _ in self.files.items() ^ before.items()}
         return {path: self.files.get(path) for path in sorted(changed)}

@@ -59,10 +59,7 @@ class Files(Toolbox):
 
     @tool("List a folder.", path="The folder; the repository's root by default")
     def list_(self, path: str = "") -> str:
-        folder = self._existing(path)
-        start = len(folder) + 1 if folder in self.workspace.folders and folder else 0
-        names = (name[start:].partition("/") for name in self.workspace.under(folder))
-        return "\n".join(dict.fromkeys(head + slash for head, slash, _ in names))
+        return "\n".join(self.workspace.listing(self._existing(path)))
 
     @tool(
         "Find the lines that contain some text, in any letter case.",

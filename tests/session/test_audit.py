@@ -18,6 +18,7 @@ from harness.deposit.event_log import EventLog
 from harness.session import archives
 from harness.session.audit import Audit
 from harness.session.endings import Halt
+from harness.session.workspace import SharedFiles
 
 VALUE = "amber-93f1c2"
 TEXT = f"some words, some words, and then {VALUE}, some words\n".encode() * 3
@@ -62,6 +63,21 @@ FORMS = {
 def test_a_value_is_found_in_any_form(form):
     with pytest.raises(Halt, match=r"left/behind \(key\)"):
         audited({"clean": b"nothing", "left/behind": FORMS[form]})
+
+
+@pytest.mark.parametrize("data", [*FORMS.values(), f"\0x{VALUE}x".encode()], ids=[*FORMS, "binary"])
+def test_a_value_is_found_in_files_that_cells_share(data):
+    shared = SharedFiles({"clean": b"nothing", "left/behind": data})
+    with pytest.raises(Halt, match=r"values in left/behind \(key\)\."):
+        audited(dict(shared), shared)
+
+
+def test_a_change_to_shared_files_is_audited_in_that_cell_alone():
+    shared = SharedFiles({"a": b"nothing", "b": TEXT, "c": b"nothing"})
+    with pytest.raises(Halt, match=r"values in a \(key\); b \(key\); new \(key\)\."):
+        audited(shared | {"a": TEXT, "new": TEXT}, shared)
+    assert audited({"a": b"nothing", "b": b"wiped"}, shared)[0]["found"] == []
+    assert audited(dict(shared), shared, sources=["b"])[0]["files"] == 3
 
 
 def test_what_is_no_leak():

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from harness.canonical import digest
 from harness.draws import in_turn
+from harness.matching import WordIndex
 from harness.protocol.base import FieldError, Spec, Text, added, blanks
 from harness.protocol.written import GoldOptions, WrittenOptions
 from harness.session.cell import Cell
@@ -17,7 +18,7 @@ from harness.session.interfaces import Instance, Workload
 from harness.session.judge import Judge
 from harness.session.knowledge import Knowledge, as_files
 from harness.session.tools import Toolbox
-from harness.session.workspace import Workspace, relative
+from harness.session.workspace import SharedFiles, Workspace, relative
 from harness.workloads import notes
 from harness.workloads.files import FileOptions, Files
 from harness.workloads.questions import reading
@@ -75,11 +76,13 @@ class Questions(Workload):
                     raise FieldError(("repository", path), "is not a plain path inside the repository")
             fold = self.matcher.fold
             files = {path: fold(text) for path, text in self.repository.items()}
+            index = WordIndex(self.matcher, files.items())
             for name, each in self.questions.items():
-                texts = {path: text for path, text in files.items() if path not in each.sources}
+                answer = fold(each.answer).strip()
+                texts = {path: files[path] for path in index.candidates(answer) if path not in each.sources}
                 texts["the question"] = fold(Template(self.prompt).substitute(question=each.question))
                 for where, text in texts.items():
-                    if self.matcher.stands(fold(each.answer).strip(), text):
+                    if self.matcher.stands(answer, text):
                         raise FieldError(
                             ("questions", name, "answer"),
                             f"also stands in {where}, where a worker with no memory would find it; "
@@ -104,8 +107,13 @@ class Questions(Workload):
         return self.options.knowledge_of(self.options.knowledge)
 
     @cached_property
-    def _files(self) -> dict[str, bytes]:
-        return {path: text.encode(errors="replace") for path, text in self.options.repository.items()}
+    def _files(self) -> SharedFiles:
+        texts = self.options.repository
+        return SharedFiles({path: text.encode(errors="replace") for path, text in texts.items()})
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self.options.questions)
 
     def corpus(self) -> Mapping[str, bytes]:
         return as_files(self._knowledge, f"notes-{digest(self.options.knowledge)[:8]}")
@@ -117,7 +125,7 @@ class Questions(Workload):
         return int(self.options.judge)
 
     def instance(self, seed: str, repetition: int) -> Instance:
-        name = in_turn(sorted(self.options.questions), seed, repetition)
+        name = in_turn(self._names, seed, repetition)
         asked = self.options.questions[name]
         fact = {"group": "answer", "value": asked.answer, "sources": asked.sources}
         return Instance(
