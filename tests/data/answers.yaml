@@ -2,6 +2,8 @@
 correct:
   kestrel:
     - "answer: kestrel"
+    - "answer: wren\nCorrection: the answer is kestrel"
+    - "answer: wren\nActually the answer is kestrel"
     - "Answer: wren\nNo, that note was replaced.\nanswer: kestrel"
     - "Answer: wren. Wait, that is old. Corrected answer: kestrel"
     - "**Answer:**\nThe notes name the kestrel.\n\nanswer: kestrel"
@@ -58,6 +60,7 @@ correct:
     - "The final answer is $\\boxed{B}$."
     - "answer: \\(\\mathbf{B}\\)"
     - "answer: Option B"
+    - "answer: B, not A"
     - "answer: B) Paris"
     - "answer: (b) Not mentioned in the conversation"
     - "answer: B. A kestrel"

@@ -25,8 +25,9 @@ class _Members(tuple[tuple[str, Any], ...]):
 
 def in_file(path: str, text: str, sought: Sought) -> list[Answer]:
     """At most one answer for each key."""
+    text = text.removeprefix("\ufeff")
     if path.endswith((".toml", ".json")):
-        answers = _settings(path, text.removeprefix("\ufeff"), sought)
+        answers = _settings(path, text, sought)
     else:
         prose = text if path.endswith((".md", ".txt")) else _COMMENT.sub("", text)
         answers = [answer for answer in in_reply(prose, sought) if answer.firm]

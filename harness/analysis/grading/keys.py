@@ -11,7 +11,8 @@ Key = tuple[str, ...]
 _RUN = re.compile(r"[0-9]+|[^0-9]+")
 _REMARK = re.compile(r" \([^()]*+\) *+\Z")
 _FILLERS = frozenset(
-    "the my final correct corrected revised updated short so thus therefore here heres is".split()  # noqa: SIM905
+    """the my final correct corrected revised updated short so thus therefore here heres is
+    actually wait correction sorry""".split()  # noqa: SIM905
 )
 
 

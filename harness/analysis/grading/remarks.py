@@ -20,7 +20,7 @@ DOUBTS = _set_of(
 )
 _LINKS = _set_of("as because since per according based from see which this that it i not")
 _NEGATIONS = _set_of("not never isnt wasnt cannot cant")
-_PADDING = _set_of("be the a an really entirely")
+_PADDING = _set_of("be the really entirely")
 _ASSURANCES = _set_of(
     """sure certain confident confirm confirmed verify verified correct right true it this that answer current
     valid known found"""
@@ -86,7 +86,8 @@ def _denies(said: list[str], value: list[str]) -> bool:
     """`not sure` and `not kestrel` take back `kestrel`. `not wren` does not."""
     negated = False
     for at, word in enumerate(said):
-        if negated and word in _PADDING:
+        is_article = word in ("a", "an") and at + 1 < len(said)
+        if negated and (word in _PADDING or is_article):
             continue
         if negated and (word in _ASSURANCES or said[at : at + len(value)] == value):
             return True
