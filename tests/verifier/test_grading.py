@@ -195,6 +195,16 @@ def test_items_are_dropped_from_the_key(fact_id, label):
     assert outcome_of(said(f"{label}: kestrel"), [fact_id, "b"], fact_id, "kestrel") == "correct"
 
 
+@pytest.mark.parametrize("word", ["Actually", "Wait", "Correction", "Sorry"])
+def test_a_second_thought_is_dropped_from_the_key(word):
+    assert outcome_for_kestrel(f"answer: wren\n{word} the answer: kestrel") == "correct"
+    assert outcome_for_kestrel(f"answer: kestrel\n{word} my answer is wren") == "wrong"
+
+
+def test_no_is_not_dropped_from_the_key():
+    assert outcome_for_kestrel("answer: kestrel\nNo answer: wren") == "correct"
+
+
 @pytest.mark.parametrize(("length", "outcome"), [(100, "correct"), (101, "unformed")])
 def test_a_long_heading_is_not_part_of_the_label(length, outcome):
     table = f"| {'row'.rjust(length, '_')} | note |\n|-|-|\n| 1 | a1 |"
@@ -272,6 +282,27 @@ def test_giving_a_value(outcome, gold, answer):
 
 
 @pytest.mark.parametrize(
+    ("outcome", "gold", "answer"),
+    cases(
+        correct=[
+            ("b", "b, not a"),
+            ("b", "b (it cannot really be A.)"),
+            ("on", "on, not an"),
+        ],
+        wrong=[
+            ("a", "a, not a"),
+            ("b", "b, not a b"),
+            ("b", "b, not the"),
+            ("b", "b (not a valid choice)"),
+            ("b", "b (not an answer)"),
+        ],
+    ),
+)
+def test_a_last_a_or_an_is_what_a_negation_denies(outcome, gold, answer):
+    assert outcome_of(said(f"answer: {answer}"), ["answer"], "answer", gold) == outcome
+
+
+@pytest.mark.parametrize(
     ("reply", "outcomes"),
     [
         ("1. row_1 = a1, Row 2: b2", "correct correct"),
@@ -340,6 +371,23 @@ def test_files(outcome, path, content):
     assert (
         outcome_of([{"type": "file", "path": path, "content": content}], ["port"], "port", "1.50") == outcome
     )
+
+
+@pytest.mark.parametrize(
+    ("outcome", "path", "content"),
+    cases(
+        correct=[
+            ("a.yaml", "# port: 2\nport: 1.50"),
+            ("a.js", " // port = 2\nport = 1.50"),
+            ("a.md", "# port: 1.50"),
+            ("a.json", '{"port": 1.50}'),
+        ],
+        unformed=[("a.yaml", "# port: 1.50"), ("a.json", '\ufeff{"port": 1.50}')],
+    ),
+)
+def test_one_byte_order_mark_is_ignored_in_any_file(outcome, path, content):
+    file = {"type": "file", "path": path, "content": "\ufeff" + content}
+    assert outcome_of([file], ["port"], "port", "1.50") == outcome
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ _BEFORE_A_REASON = re.compile(rf" (?=(?:because|according)(?!{LETTER}))")
 _BEFORE_A_CHOICES_TEXT = re.compile(r"(?:[).:]| -) ")
 
 _NEGATION = re.compile(
-    r" (?:not|never|isnt|wasnt|cannot|cant)(?= )(?: (?:be|the|a|an|really|entirely)(?= ))*"
+    r" (?:not|never|isnt|wasnt|cannot|cant)(?= )"
+    r"(?: (?:be|the|really|entirely)(?= )| an?(?= .))*"  # A last `a` or `an` is no article: "b, not a".
 )
 _NOT_TO_BE_DENIED = words_of("""sure certain confident confirm confirmed verify verified correct right true it this that
     answer current valid known found""")

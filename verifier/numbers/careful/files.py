@@ -32,8 +32,9 @@ class _JsonObject(tuple[tuple[str, Any], ...]):
 
 def statements_of_file(path: str, text: str, sought: Sought) -> list[Statement]:
     """One statement for each key that the file answers."""
+    text = text.removeprefix("\ufeff")
     if path.endswith((".toml", ".json")):
-        statements = _of_data(path, text.removeprefix("\ufeff"), sought)
+        statements = _of_data(path, text, sought)
     else:
         if not path.endswith((".md", ".txt")):
             text = _without_comments(text)

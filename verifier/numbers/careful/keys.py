@@ -11,7 +11,8 @@ Key = tuple[str, ...]
 _RUN = re.compile("[0-9]+|[A-Za-z]+")
 _REMARK = re.compile(r" \([^()]*\) *\Z")
 _LEADING = frozenset(
-    words_of("the my final correct corrected revised updated short so thus therefore here heres is")
+    words_of("""the my final correct corrected revised updated short so thus therefore here heres is
+    actually wait correction sorry""")
 )
 
 
