@@ -5,6 +5,7 @@ from harness.canonical import Json
 from harness.deposit.folder import Deposit
 from harness.errors import BadInput, Refused
 from harness.memory.retrieval.retriever import Index, Retriever
+from harness.memory.systems.system import Connection, Document, Hit, MemorySystem
 from harness.protocol.base import Spec
 from harness.protocol.lock import Lock
 from harness.protocol.worker import Profile
@@ -28,9 +29,10 @@ from harness.tables.importing import import_table
 from harness.tables.loading import Results, load
 
 __all__ = [
-    "Agent", "Article", "BadInput", "Call", "Cell", "CellContext", "Channel", "Deposit", "Ended", "Entry",
-    "Fault", "Frozen", "Index", "Instance", "Json", "Judge", "Knowledge", "Lock", "LoggedMessage", "Message",
-    "Model", "Observer", "Profile", "Progress", "Question", "Refused", "Reply", "Results", "Retriever",
-    "Sandbox", "Scorer", "Scoring", "Session", "Spec", "Tool", "ToolError", "ToolSchema", "Toolbox", "Usage",
-    "Workload", "Workspace", "amend", "estimate", "freeze", "import_table", "load", "run", "tool",
+    "Agent", "Article", "BadInput", "Call", "Cell", "CellContext", "Channel", "Connection", "Deposit",
+    "Document", "Ended", "Entry", "Fault", "Frozen", "Hit", "Index", "Instance", "Json", "Judge", "Knowledge",
+    "Lock", "LoggedMessage", "MemorySystem", "Message", "Model", "Observer", "Profile", "Progress", "Question",
+    "Refused", "Reply", "Results", "Retriever", "Sandbox", "Scorer", "Scoring", "Session", "Spec", "Tool",
+    "ToolError", "ToolSchema", "Toolbox", "Usage", "Workload", "Workspace", "amend", "estimate", "freeze",
+    "import_table", "load", "run", "tool",
 ]  # fmt: skip

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from itertools import groupby
+from typing import Any
 
 UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+"
@@ -56,3 +58,16 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text)
     return [run for is_word, run in runs(text) if is_word]
+
+
+@lru_cache(maxsize=2**17)
+def stem(word: str) -> str:
+    """By Porter's algorithm (1980), in NLTK's variant, which is the one that LoCoMo's scores use."""
+    return str(_stemmer().stem(word))
+
+
+@cache
+def _stemmer() -> Any:
+    from nltk.stem.porter import PorterStemmer  # It is slow to import.
+
+    return PorterStemmer()

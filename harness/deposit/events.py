@@ -119,6 +119,8 @@ class RequestEvent(Event):
     messages: int
     sha256: str
     ids: list[int] | None = None
+    tools: list[Json] | None = None
+    settings: Json | None = None
 
 
 class ToolEvent(Event):

@@ -14,7 +14,7 @@ from harness.protocol.base import FieldError, Spec
 from harness.protocol.written import WrittenOptions
 from harness.text import choices
 
-Group = Literal["workload", "channel", "retriever", "scorer", "agent"]
+Group = Literal["workload", "channel", "retriever", "scorer", "agent", "system"]
 
 BUILT_IN: dict[Group, dict[str, str]] = {
     "workload": {
@@ -47,6 +47,11 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "sparse": "harness.memory.retrieval.sparse:Sparse",
         "dense": "harness.memory.retrieval.dense:Dense",
         "hybrid": "harness.memory.retrieval.hybrid:Hybrid",
+    },
+    "system": {
+        "sparse": "harness.memory.systems.retrievers:SparseSystem",
+        "dense": "harness.memory.systems.retrievers:DenseSystem",
+        "hybrid": "harness.memory.systems.retrievers:HybridSystem",
     },
     "scorer": {
         "logprobs": "harness.models.scorers:LogProbs",
@@ -140,6 +145,7 @@ _INTERFACES: dict[Group, str] = {
     "retriever": "harness.memory.retrieval.retriever:Retriever",
     "scorer": "harness.session.scorer:Scorer",
     "agent": "harness.session.interfaces:Agent",
+    "system": "harness.memory.systems.system:MemorySystem",
 }
 
 
@@ -160,8 +166,9 @@ def _load(group: Group, name: str) -> type[Part]:
         part = plugins.load(name)
     except ValueError as error:
         raise FieldError(("kind",), f"names a {group} that is not there: {error}") from None
-    if not (isinstance(part, type) and issubclass(part, resolve_name(_INTERFACES[group]))):
-        raise FieldError(("kind",), f"is {name}; make it a subclass of harness.{group.title()}")
+    interface = resolve_name(_INTERFACES[group])
+    if not (isinstance(part, type) and issubclass(part, interface)):
+        raise FieldError(("kind",), f"is {name}; make it a subclass of harness.{interface.__name__}")
     return part
 
 
@@ -190,3 +197,4 @@ WorkloadSpec = Annotated[Json, BeforeValidator(partial(settle, "workload"))]
 RetrieverSpec = Annotated[Json, BeforeValidator(partial(settle, "retriever"))]
 ScorerSpec = Annotated[Json, BeforeValidator(partial(settle, "scorer"))]
 AgentSpec = Annotated[Json, BeforeValidator(partial(settle, "agent"))]
+SystemSpec = Annotated[Json, BeforeValidator(partial(settle, "system"))]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from harness.canonical import Json
 
-GROUPS = ("workload", "channel", "retriever", "scorer", "agent", "model")
+GROUPS = ("workload", "channel", "retriever", "scorer", "agent", "system", "model")
 _TARGET = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 

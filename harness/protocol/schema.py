@@ -20,7 +20,11 @@ _INCLUDE = {
     "additionalProperties": False,
 }
 _PLUG_IN = {"type": "string", "pattern": "^[\\w.]+:[\\w.]+$"}
-_PARTS = {("Protocol", "workload"): "workload", ("Worker", "agent"): "agent"}
+_PARTS = {
+    ("Protocol", "workload"): "workload",
+    ("Worker", "agent"): "agent",
+    ("SystemOptions", "system"): "system",
+}
 
 
 def schema() -> Json:

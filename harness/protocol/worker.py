@@ -13,6 +13,10 @@ Price = Annotated[float, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 JUDGE = "judge"
 """The purpose of a side call that grades the worker. It goes to the protocol's `judge`, if there is one."""
+MEMORY, EMBEDDER = "memory", "embedder"
+"""The purposes of a memory system's own calls, for a reply and for embeddings."""
+NOT_THE_WORKERS = (JUDGE, MEMORY, EMBEDDER)
+"""Calls with these purposes count against none of a cell's limits."""
 SHARED_SETTINGS = (
     "context_window",
     "max_output",
@@ -148,3 +152,16 @@ class Worker(Spec):
     """What drives the model: the built-in tool loop, unless another is named."""
     system: str = "You are a software engineer working in a repository. Use the tools to do what is asked."
     limits: Limits = Limits()
+
+
+class Memory(Spec):
+    """What every memory system of a study gets alike."""
+
+    results: Annotated[int, Field(ge=1, le=1000)] = 20
+    """How many results a search asks for."""
+    context_tokens: Positive = 4000
+    """The most that a reader is shown of its memory, at four characters a token."""
+    model: Profile | None = None
+    """Answers a system's requests for a reply. By default, the arm's model does."""
+    embedder: Profile | None = None
+    """Answers its requests for embeddings."""

@@ -30,7 +30,7 @@ def play(
     """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
     worker = study.worker
     try:
-        meter = Meter(route, worker.limits, wallet, log, clock, judge)
+        meter = Meter(route, worker.limits, wallet, log, clock, {"judge": judge} if judge else {})
         instance = study.instance(arm, repetition)
         channels = study.channels(arm)
         cell = Cell(instance, channels, study.agent, worker.system, meter, log, outside, study.protocol.rules)

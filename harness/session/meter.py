@@ -3,19 +3,20 @@
 import random
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from harness.canonical import Json
 from harness.clock import awake
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import ChargeEvent, FaultEvent, PingEvent, UsageEvent
 from harness.deposit.spend import Charge
-from harness.protocol.worker import JUDGE, Limits, Profile
+from harness.protocol.worker import NOT_THE_WORKERS, Limits, Profile
 from harness.session.costs import ceiling, cost
 from harness.session.endings import Ended, Halt
 from harness.session.messages import Message, ToolSchema
-from harness.session.model import Fault, Model, Reply, Usage
+from harness.session.model import Fault, Model, Reply, Steerable, Usage
 
 LONGEST_WAIT = 120.0
 """A server that asks for a longer pause stops the run instead."""
@@ -77,6 +78,7 @@ class _Request(NamedTuple):
     size: int
     session: str
     purpose: str
+    settings: Json | None
 
 
 class Meter:
@@ -87,15 +89,15 @@ class Meter:
         wallet: Wallet,
         log: EventLog,
         clock: Callable[[], float] = awake,
-        judge: Route | None = None,
+        others: Mapping[str, Route] | None = None,
         calls: int = 0,
     ) -> None:
-        """Without a `judge`, the worker's model takes the judge's calls. They never count against `limits`.
+        """`others` has the models for side calls, by purpose. The worker's model takes the rest.
 
         `calls` is how many the wallet has paid for already.
         """
         self.profile, self.limits = worker.profile, limits
-        self._worker, self._judge = worker, judge
+        self._worker, self._others = worker, others or {}
         self._wallet, self._log, self._clock = wallet, log, clock
         self.calls, self.turns, self.tokens = calls, 0, 0
         self.seconds = 0.0
@@ -117,15 +119,16 @@ class Meter:
         *,
         session: str,
         purpose: str,
+        settings: Json | None = None,
     ) -> Reply:
         """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
-        judge = self._judge if purpose == JUDGE else None
+        request = _Request(messages, tools, size, session, purpose, settings)
         try:
-            reply = self._persist(judge or self._worker, _Request(messages, tools, size, session, purpose))
+            reply = self._persist(self._others.get(purpose, self._worker), request)
         except Fault as fault:
             if fault.kind == "overflow":
                 raise
-            raise _ending(fault, "for the judge, " if judge else "") from None
+            raise _ending(fault, f"for the {purpose}, " if purpose in self._others else "") from None
         self.turns += purpose == "work"
         return reply
 
@@ -180,7 +183,7 @@ class Meter:
         held, session = self.reserve(ceiling(request.size, route.profile)), request.session
         began = self._clock()
         try:
-            reply = _call(route.model, request.messages, request.tools)
+            reply = _call(route.model, request.messages, request.tools, request.settings)
         except Fault as fault:
             charge = held if fault.billable else cost(Usage(), route.profile)
             self.settle(
@@ -191,7 +194,7 @@ class Meter:
         charge, billed = cost(usage, route.profile) if reply.usage else held, None
         if charge.usd is not None and reply.billed is not None and reply.billed > charge.usd:
             charge, billed = Charge(charge.tokens, reply.billed), reply.billed
-        if request.purpose != JUDGE:
+        if request.purpose not in NOT_THE_WORKERS:
             self.tokens += charge.tokens
             self.seconds += seconds
         event = UsageEvent(
@@ -224,9 +227,13 @@ class Meter:
         self._log.record(event)
 
 
-def _call(model: Model, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+def _call(
+    model: Model, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json | None = None
+) -> Reply:
     """One try, which can fail only with a `Fault`."""
     try:
+        if settings and isinstance(model, Steerable):
+            return model.complete_with(messages, tools, settings)
         return model.complete(messages, tools)
     except Fault:
         raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from harness.canonical import Json
 from harness.session.messages import Message, ToolSchema
@@ -41,6 +41,8 @@ class Reply:
     """What identifies this exchange, such as the provider's `id` for it."""
     billed: float | None = None
     """Dollars that the call is known to have cost at least, whatever the profile's prices come to."""
+    vectors: Sequence[Sequence[float]] = ()
+    """From an embedder, one for each message. They are not logged."""
 
 
 class Fault(Exception):
@@ -75,3 +77,14 @@ class Model(Protocol):
         """Make exactly one try, or raise `Fault`. The caller meters each try, so it does the retrying."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Steerable(Protocol):
+    """A model that can be told what form its reply must take. Any other is asked without the settings."""
+
+    def complete_with(
+        self, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json
+    ) -> Reply:
+        """As `complete`. The settings are those of OpenAI's API: `response_format`, `tool_choice`,
+        `parallel_tool_calls` and, for an embedder, `dimensions`."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from harness.canonical import Json, sha256
+from harness.canonical import Json, canonical, sha256
 from harness.deposit.event_log import LoggedLine
 from harness.deposit.events import (
     EditEvent,
@@ -171,7 +171,7 @@ class Session:
             self.add(Message("user", reminder), "reminder")
         return answer
 
-    def reply(self) -> Reply:
+    def reply(self, settings: Json | None = None) -> Reply:
         """The model's next reply to the context, which the channels first add to and fit."""
         self.cell.meter.check_limits()
         for channel in self.cell.channels:
@@ -181,14 +181,20 @@ class Session:
                 channel.after_shed()
         while True:
             try:
-                return self._complete(self.context, self.schemas, "work")
+                return self._complete(self.context, self.schemas, "work", settings)
             except Fault as overflow:
                 if not self._shed(overflowed=True):
                     raise Ended("overflow", overflow.detail) from None
 
-    def side_call(self, purpose: str, messages: Sequence[LoggedMessage]) -> Reply:
+    def side_call(
+        self,
+        purpose: str,
+        messages: Sequence[LoggedMessage],
+        tools: Sequence[ToolSchema] = (),
+        settings: Json | None = None,
+    ) -> Reply:
         """A metered call outside the conversation, such as a summary. Raises `Fault` if it overflows."""
-        return self._complete(messages, (), purpose, aside=True)
+        return self._complete(messages, tools, purpose, settings, aside=True)
 
     def _shed(self, overflowed: bool) -> bool:
         """Ask each channel in turn to make the context fit, until one changes it."""
@@ -199,15 +205,24 @@ class Session:
         logged: Sequence[LoggedMessage],
         tools: Sequence[ToolSchema],
         purpose: str,
+        settings: Json | None,
         *,
         aside: bool = False,
     ) -> Reply:
         lines = [self._tools_line, *(each.line for each in logged)]
         digest = sha256("".join([line.digest for line in lines]).encode())
-        ids = [each.id for each in logged] if aside else None
-        self.record(RequestEvent(purpose=purpose, messages=len(logged), sha256=digest, ids=ids))
+        request = RequestEvent(
+            purpose=purpose, messages=len(logged), sha256=digest, settings=settings or None
+        )
+        if aside:
+            request.ids = [each.id for each in logged]
+            request.tools = [tool.as_json() for tool in tools] or None
+        self.record(request)
         messages, size = [each.message for each in logged], sum([line.size for line in lines])
-        reply = self.cell.meter.complete(messages, tools, size, session=self.name, purpose=purpose)
+        size += sum(len(canonical(more)) for more in (request.tools, request.settings) if more)
+        reply = self.cell.meter.complete(
+            messages, tools, size, session=self.name, purpose=purpose, settings=settings
+        )
         message = self._bounded(reply.message)
         self.add(message, "model", aside=aside)
         return reply if message == reply.message else replace(reply, message=message)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from harness.memory.retrieval.retriever import Index, Retriever
 from harness.protocol.base import Spec, added
-from harness.words import UNSPACED, fold, is_letter
+from harness.words import UNSPACED, fold, is_letter, stem, words
 
 K1, B = 1.5, 0.75
 STOPWORDS = frozenset(
@@ -18,6 +18,10 @@ STOPWORDS = frozenset(
     each from further have having here into itself just more most once only other over same should some such
     than that their them then there these they this those through under until very were what when where which
     while will with would your""".split()  # noqa: SIM905
+)
+_COMMONEST = STOPWORDS | frozenset(
+    """a an and are as at be but by did do for had has he her him his how i if in is it its me my no not of on or
+    our s she so t the to us was we who why you""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[a-z0-9][a-z0-9_]{2,}[a-z0-9]")
 
@@ -43,20 +47,31 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def stems(text: str) -> list[str]:
+    """As search engines index English: words of any length, less the commonest, as their stems."""
+    found: list[str] = []
+    for word in words(fold(text)):
+        if not word.isascii():
+            found += terms(word)
+        elif word not in _COMMONEST:
+            found.append(stem(word))
+    return found
+
+
 class Sparse(Retriever):
     class Options(Spec):
-        words: Literal["ascii", "any_script"] = added("ascii")
+        words: Literal["ascii", "any_script", "stemmed"] = added("ascii")
         """Which words are indexed."""
 
     options: Options
 
     def index(self, documents: Mapping[str, str]) -> Index:
-        terms_of = terms if self.options.words == "any_script" else ascii_terms
+        terms_of = {"ascii": ascii_terms, "any_script": terms, "stemmed": stems}[self.options.words]
         names, lengths = list(documents), []
         postings: dict[str, array[int]] = defaultdict(lambda: array("I"))  # Document, times, document, …
         for number, text in enumerate(documents.values()):
-            lengths.append(len(words := terms_of(text)))
-            for term, times in Counter(words).items():
+            lengths.append(len(found := terms_of(text)))
+            for term, times in Counter(found).items():
                 postings[term].extend((number, times))
         mean_length = sum(lengths) / max(len(lengths), 1) or 1
         dampings = [K1 * (1 - B + B * length / mean_length) for length in lengths]
