@@ -53,6 +53,8 @@ class Folder:
         if is_binary(file):
             self.left_out["not text"].append(name)
             return
+        if name in self.files:
+            self.left_out["named as another file is, but for how an accent is stored"].append(name)
         self.files[name] = file
         self.size += file.stat().st_size + len(name)
         if self.size > MAX_BYTES or len(self.files) > MAX_FILES:

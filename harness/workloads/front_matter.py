@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from harness.protocol.written import may_go_on
+from harness.words import fold
 
 _STRICT = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
 _FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
@@ -51,7 +52,9 @@ def leniently(text: str) -> tuple[Fields, str]:
     for key, raw in ((key.lower(), raw) for key, raw in written):
         if key in Fields.model_fields and (value := _value(raw.replace("\xa0", " ").strip(" \t"))):
             fields[key] = value if key == "subject" or isinstance(value, str) else ", ".join(value)
-    return Fields.model_validate(fields), text[found.end() :].strip()
+    read = Fields.model_validate(fields)
+    read.scope = fold(read.scope).rstrip(".")
+    return read, text[found.end() :].strip()
 
 
 def _value(raw: str) -> str | list[str]:

@@ -129,6 +129,23 @@ def test_front_matter_and_markup_do_not_spoil_a_note(text, capsule):
     assert article.body.endswith("Body.") and "capsule" not in article.body.lower()
 
 
+@pytest.mark.parametrize(
+    ("scope", "rule"), [("Rule", True), ("rule.", True), ("\uff52\uff55\uff4c\uff45", True), ("asset", False)]
+)
+def test_a_rule_is_one_however_its_scope_was_typed(scope, rule):
+    assert as_kept({"a.md": f"---\nscope: {scope}\n---\nBody."}).articles["a"].rule == rule
+
+
+def test_of_two_names_that_look_the_same_one_is_said_to_be_left_out(cli, tmp_path):
+    write(tmp_path / "notes", {"cafe\u0301.md": "Apart.", "caf\u00e9.md": "Joined."})
+    if len(list((tmp_path / "notes").iterdir())) == 1:
+        pytest.skip("this file system takes them for one name")
+    options = {"questions": {"a": {"question": "Which?", "answer": 7}}, "knowledge": {"include": "notes"}}
+    path = questions_protocol(tmp_path, options)
+    assert "Left out 1 (named as another file is" in cli("plan", path).out
+    assert freezing.parse(path)[0].workload["knowledge"] == {"café.md": "Joined."}
+
+
 def test_prose_between_rules_stays_in_the_body():
     assert "is 7" in as_kept({"a.md": "---\nThe limit is 7\n---\nBody."}).articles["a"].body
 
