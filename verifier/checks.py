@@ -19,6 +19,7 @@ from verifier import notes, report
 from verifier.explanations import explain_threats
 from verifier.faults import Findings, Refused
 from verifier.integrity import proofs, provenance
+from verifier.integrity.auxiliary import AuxiliaryCells
 from verifier.integrity.bag import MANIFEST, TAG_MANIFEST, Bag
 from verifier.integrity.deposit import IDENTITY, OpenDeposit, read_identity
 from verifier.integrity.launches import LAUNCHES, read_launches
@@ -28,6 +29,7 @@ from verifier.integrity.trees import open_tree
 from verifier.logs.attempts import AttemptChecker
 from verifier.logs.spend import read_journal
 from verifier.numbers import results
+from verifier.numbers.auxiliary import ingests_by_arm, judges_by_name
 from verifier.numbers.threats.claims import StudySigns
 from verifier.values import FilePath, Object
 
@@ -47,6 +49,9 @@ class Verification:
     cells: Object = field(default_factory=lambda: dict.fromkeys(results.COUNTS))
     flow: Object | None = None
     summaries: Object | None = None
+    groups: Object = field(default_factory=dict)
+    ingests: Object = field(default_factory=dict)
+    judges: Object = field(default_factory=dict)
     claims: list[Object] = field(default_factory=list)
     derived: Object = field(default_factory=dict)
     threats: list[Object] = field(default_factory=list)
@@ -98,9 +103,11 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
     if identity and history:
         with findings.guard(LOCK):
             cells = read_cells(history, identity["mode"], findings)  # 4. Cells
+            auxiliary = AuxiliaryCells(history.protocol, cells)
             result.rehearsal = history.is_rehearsal
-            launches = read_launches(bag, history, cells, identity["source"])  # 5. Launches
-            _check_study(OpenDeposit(bag, findings, identity, history, cells, launches), anchors, result)
+            launches = read_launches(bag, history, cells, auxiliary, identity["source"])  # 5. Launches
+            deposit = OpenDeposit(bag, findings, identity, history, cells, auxiliary, launches)
+            _check_study(deposit, anchors, result)
             complete = True
     if not complete:
         findings.unchecked.append("cells and claims: they need an identity and a plan that can be read")
@@ -129,11 +136,14 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
 
     rows = results.rows_by_arm(deposit, grades)
     result.summaries = results.summarise(deposit.protocol["measures"], rows)
+    result.groups = results.summarise_groups(deposit.protocol, rows)
+    result.ingests = ingests_by_arm(deposit, attempts.ingests.graded)
+    result.judges = judges_by_name(deposit, attempts.trials)
     signs = StudySigns(deposit.protocol, results.signs_by_arm(deposit, attempts.signs), rows)
     result.replies, result.answers = signs.replies(), signs.answers()
     entries, threats = results.recompute_entries(deposit, rows, signs)
     result.threats = explain_threats(deposit.protocol, threats)
-    tables = {name: vars(result)[name] for name in ("flow", "summaries", "derived", "replies", "answers")}
+    tables = {name: vars(result)[name] for name in results.TABLES}
     result.claims = results.check_claims(deposit, entries, tables)  # 13. Claims
     report.check_report(deposit.bag, vars(result))  # 14. Report
 

@@ -61,10 +61,23 @@ def about_the_runs(deposit: OpenDeposit) -> Iterator[str]:
 
 def _changed_models(deposit: OpenDeposit) -> Iterator[str]:
     seen: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # By what was seen, and of which model.
+    of_memory: set[str] = set()
     for attempt in deposit.launches.attempts:
-        if model := model_of(deposit.protocol, deposit.cells[attempt.cell].arm):
-            seen["served model", f"{model['provider']}/{model['name']}"] |= attempt.served - {""}
-        seen["judge's served model", ""] |= attempt.judge_served
+        model = model_of(deposit.protocol, deposit.cell(attempt.cell).arm)
+        auxiliary = deposit.auxiliary.by_id.get(attempt.cell)
+        judge = auxiliary.judge if auxiliary and auxiliary.judge else "judge"
+        for field, name in attempt.served:
+            if field == "memory_served":
+                of_memory.add(name)
+            elif field == "judge_served":
+                seen["judge's served model", judge].add(name)
+            elif model and name:
+                seen["served model", f"{model['provider']}/{model['name']}"].add(name)
+    memory = deposit.protocol.get("memory") or {}
+    if len(of_memory - {""}) > sum(memory.get(role) is not None for role in ("model", "embedder")):
+        seen["memory's served model or embedder", ""] = of_memory - {
+            ""
+        }  # The launch log lists both together.
     for run in deposit.launches.runs:
         for server in run.get("servers") or ():
             if weights := (server.get("ollama") or {}).get("weights"):

@@ -18,6 +18,7 @@ _ANSWERS = {
     "unanswered": "unanswered",
     "unformed": "not in the asked form",
 }
+_INGESTS = ("calls", "truncated", "unknown", "tokens", "usd", "seconds")
 
 
 def render(result: Object) -> str:
@@ -25,6 +26,9 @@ def render(result: Object) -> str:
     return page(
         _heading(result),
         table(_HEADER, rows, "<<>>>>>><<<"),
+        _groups(result),
+        _ingests(result["ingests"]),
+        bullets("Judges", [_judge(name, counts) for name, counts in result["judges"].items()]),
         bullets("Threats", [_sentence(threat) for threat in result["threats"]]),
         bullets("Replies", list(_replies(result))),
         _answers(result["answers"]),
@@ -82,6 +86,46 @@ def _show(value: Any) -> str:
     if not is_number(value):
         return "-" if value is None else str(value)[:20]
     return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _groups(result: Object) -> list[str]:
+    """A column for each measure that a claim is about, or for every measure if there is no claim."""
+    rows = [(group, arm, own) for group, by_arm in result["groups"].items() for arm, own in by_arm.items()]
+    claimed = {claim["recomputed"]["measure"] for claim in result["claims"] if claim["recomputed"]}
+    measures = sorted(claimed or {measure for _, _, own in rows for measure in own})
+    return table(
+        ["group", "arm", *(f"{measure} (n)" for measure in measures)],
+        [[group, arm, *(_mean(own[measure]) for measure in measures)] for group, arm, own in rows],
+        "<<" + ">" * len(measures),
+    )
+
+
+def _mean(summary: Object) -> str:
+    return f"{_show(summary['mean'])} ({summary['n']})"
+
+
+def _ingests(by_arm: Object) -> list[str]:
+    rows = [
+        [arm, f"{totals['graded']} of {totals['planned']}", *(_show(totals[name]) for name in _INGESTS)]
+        for arm, totals in by_arm.items()
+    ]
+    return table(["ingests of", "graded", *_INGESTS], rows, "<>" + ">" * len(_INGESTS))
+
+
+def _judge(name: str, counts: Object) -> str:
+    trial = counts["trial"]
+    shares = {kind: f"{each['passed']} of {each['tried']}" for kind, each in trial.items()}
+    wrong = [f"{share} {kind}" for kind, share in shares.items() if kind not in ("gold", "unreadable")]
+    parts = [f"{counts['graded']} of {counts['due']} verdicts graded"]
+    if "gold" in trial:
+        parts.append(f"gold accepted: {shares['gold']}")
+    if wrong:
+        parts.append(f"wrong answers accepted: {', '.join(wrong)}")
+    if "unreadable" in trial:
+        parts.append(f"unreadable replies: {trial['unreadable']['tried']}")
+    if not trial:
+        parts.append("its trial has no result")
+    return f"{name}: {'; '.join(parts)}"
 
 
 def _sentence(threat: Object) -> str:

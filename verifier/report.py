@@ -68,6 +68,20 @@ def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:
             yield ("summaries", arm, measure, "mean"), summary["mean"]
             if 0 < summary["n"] < flow["graded"]:
                 yield ("summaries", arm, measure, "n"), summary["n"]
+    yield from _of_groups(result["groups"])
+    for arm, totals in result["ingests"].items():
+        yield from ((("ingests", arm, key), value) for key, value in totals.items())
+    for judge, counts in result["judges"].items():
+        yield from ((("judges", judge, key), counts[key]) for key in ("due", "graded"))
+        for name, trial in counts["trial"].items():
+            yield from ((("judges", judge, "trial", name, key), count) for key, count in trial.items())
+
+
+def _of_groups(groups: Object) -> Iterator[tuple[Pointer, Any]]:
+    for group, by_arm in groups.items():
+        for arm, by_measure in by_arm.items():
+            for measure, summary in by_measure.items():
+                yield from ((("groups", group, arm, measure, key), summary[key]) for key in ("mean", "n"))
 
 
 def _of_claim(entry: Object) -> Iterator[tuple[Pointer, Any]]:
@@ -92,7 +106,9 @@ def _settled(value: Any, pointer: Pointer, stated: Any) -> Any:
 
 
 def _is_count(pointer: Pointer) -> bool:
-    return pointer[0] == "flow" or pointer[-1] in ("n", "tests")
+    if pointer[0] == "ingests":
+        return pointer[-1] not in ("usd", "seconds")
+    return pointer[0] in ("flow", "judges") or pointer[-1] in ("n", "tests")
 
 
 def _written(pointer: Pointer, value: Any) -> str:

@@ -136,3 +136,31 @@ def test_a_reservation_is_no_measurement(event, summed, null_value):
     assert grade({"sum": "tokens", "where": {}}, events) == summed
     assert grade({"sum": "tokens", "where": {}}, events, reservations="null_value") == null_value
     assert grade({"sum": "tokens", "where": {"tokens": 1}}, events, reservations="null_value") == 1
+
+
+@pytest.mark.parametrize(
+    ("wanted", "sources", "share"),
+    [
+        (["a", "b", "b", "c", 1], [["a", "x"], None, ["b", "a", ["c"]]], 2 / 3),
+        (["a"], [[]], 0),
+        (["a"], [None, "a"], None),
+        (["a"], [], None),
+        ([], [["a"]], None),
+        ("a", [["a"]], None),
+    ],
+)
+def test_recall(wanted, sources, share):
+    events = [
+        {"type": "other", "sources": ["a", "c"]},
+        *({"type": "retrieval", "sources": s} for s in sources),
+    ]
+    measures = {"it": {"recall": "evidence", "where": {"type": "retrieval"}}}
+    assert compile_measures(measures)(events, {"vars": {"evidence": wanted}}) == {"it": share}
+
+
+@pytest.mark.parametrize("judged", ["reader", "read"])
+def test_a_measure_of_a_judge_stands_alone(judged):
+    measures = {"read": {"count": {}}, "reader": {"count": {}, "only_if": {"read": 1}}}
+    measures[judged]["of"] = "judge"
+    with pytest.raises(ValueError, match="may read no other, and none may read it"):
+        compile_measures(measures)

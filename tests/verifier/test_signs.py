@@ -173,7 +173,7 @@ def test_unshown():
 
 def study_of(by_arm, **rules):
     named = {arm: {f"{arm}{n}": cell for n, cell in enumerate(by_arm.get(arm, ()))} for arm in "abc"}
-    rows = {arm: [CellRow(1, "t", {})] * len(cells) for arm, cells in named.items()}
+    rows = {arm: [CellRow(1, "t", {}, cell) for cell in cells] for arm, cells in named.items()}
     return StudySigns(protocol(**rules), named, rows)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from verifier.faults import Findings, Problem, quote
+from verifier.integrity.auxiliary import AuxiliaryCells
 from verifier.integrity.bag import Bag
 from verifier.integrity.launches import LaunchLog
 from verifier.integrity.lock import PlanHistory
@@ -20,11 +21,18 @@ class OpenDeposit:
     identity: Object
     history: PlanHistory
     cells: dict[str, PlannedCell]  # By id. A smoke run has those of repetition 1 alone.
+    auxiliary: AuxiliaryCells
     launches: LaunchLog
 
     @property
     def protocol(self) -> Object:
         return self.history.protocol
+
+    def cell(self, name: str) -> PlannedCell:
+        """A planned cell, or an auxiliary one, which has its origin's fields but for its id."""
+        if auxiliary := self.auxiliary.by_id.get(name):
+            return auxiliary.origin._replace(id=name)
+        return self.cells[name]
 
     @cached_property
     def blind(self) -> int:

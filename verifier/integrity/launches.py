@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from verifier.faults import Problem, quote
+from verifier.integrity.auxiliary import AuxiliaryCell, AuxiliaryCells
 from verifier.integrity.bag import Bag
-from verifier.integrity.lock import PlanHistory, model_of
+from verifier.integrity.lock import PlanHistory, judges_of, model_of
 from verifier.integrity.plan import PlannedCell
 from verifier.values import NULL, NUMBER, Object, need, parse_time
 
@@ -18,6 +19,7 @@ GRADED = frozenset(
 )
 LOST = frozenset({"provider_error", "tool_error", "grader_error", "crashed"})
 UNCOUNTED = frozenset({"interrupted", "stopped"})
+SERVED_FIELDS = ("served", "judge_served", "memory_served")
 
 
 @dataclass(slots=True)
@@ -30,8 +32,7 @@ class LaunchedAttempt:
     at: datetime
     state: str | None = None
     seal: str = ""
-    served: frozenset[str] = frozenset()
-    judge_served: frozenset[str] = frozenset()
+    served: frozenset[tuple[str, str]] = frozenset()  # Each model's name, after the field that lists it.
 
     @property
     def folder(self) -> str:
@@ -45,6 +46,7 @@ class LaunchLog:
     """The runs, and each launched cell's attempts, both in the order of the log."""
 
     allowed: int  # How many lost attempts lose a cell.
+    auxiliary: AuxiliaryCells
     runs: list[Object] = field(default_factory=list)
     by_cell: dict[str, list[LaunchedAttempt]] = field(default_factory=dict)
 
@@ -54,15 +56,27 @@ class LaunchLog:
 
     def fate(self, cell: str) -> str | None:
         """`graded` or `lost`; None while the cell may still be launched."""
+        if (ingest := self.auxiliary.ingest_of.get(cell)) and self.fate(ingest) == "lost":
+            return "lost"
         states = [attempt.state for attempt in self.by_cell.get(cell, ())]
         if not GRADED.isdisjoint(states):
             return "graded"
         return "lost" if sum(state in LOST for state in states) >= self.allowed else None
 
+    def is_due(self, cell: AuxiliaryCell, withdrawn: set[str]) -> bool:
+        """Whether a finished deposit must have it graded or lost."""
+        if cell.kind == "ingest":
+            return not withdrawn.issuperset(self.auxiliary.sharers[cell.id])
+        if cell.kind == "verdict":
+            return self.fate(cell.origin.id) == "graded" and cell.origin.id not in withdrawn
+        return True
 
-def read_launches(bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell], source: str) -> LaunchLog:
+
+def read_launches(
+    bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell], auxiliary: AuxiliaryCells, source: str
+) -> LaunchLog:
     findings = bag.findings
-    log = LaunchLog(history.protocol["attempts"])
+    log = LaunchLog(history.protocol["attempts"], auxiliary)
     controls, main_began = history.protocol.get("controls") or (), False
     for place, entry in bag.chain(LAUNCHES, history.digests[0]):
         with findings.guard(place):
@@ -75,9 +89,10 @@ def read_launches(bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell],
             elif entry["type"] == "launch":
                 _launch(log, entry, at, cells)
                 findings.add(place, _too_early(entry, at, history, log.runs[-1]))
+                findings.add(place, _out_of_turn(log, entry["cell"], history))
             elif entry["type"] == "end":
                 _end(log, entry)
-            if entry["type"] in ("launch", "end"):
+            if entry["type"] in ("launch", "end") and entry["cell"] in cells:
                 if cells[entry["cell"]].arm not in controls:
                     main_began = True
                 elif main_began:
@@ -90,6 +105,9 @@ def read_launches(bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell],
     for cell in cells:
         if not log.fate(cell) and cell not in history.withdrawn:
             findings.problem(LAUNCHES, f"planned cell {cell} is neither graded, lost nor withdrawn")
+    for name, each in auxiliary.by_id.items():
+        if not log.fate(name) and log.is_due(each, history.withdrawn):
+            findings.problem(LAUNCHES, f"the {each.kind} {name} is due, but is neither graded nor lost")
     return log
 
 
@@ -115,7 +133,7 @@ def _run(log: LaunchLog, run: Object, history: PlanHistory, source: str) -> Iter
 def _launch(log: LaunchLog, entry: Object, at: datetime, cells: dict[str, PlannedCell]) -> None:
     need(entry, cell=str, attempt=int)
     cell = entry["cell"]
-    if cell not in cells:
+    if cell not in cells and cell not in log.auxiliary.by_id:
         raise Problem(f"launches {cell}, which is not a planned cell")
     if fate := log.fate(cell):
         raise Problem(f"launches cell {cell} again after it was {fate}")
@@ -137,6 +155,22 @@ def _too_early(entry: Object, at: datetime, history: PlanHistory, run: Object) -
             yield f"cell {entry['cell']} is dated {entry['at']}, before {what}"
 
 
+def _out_of_turn(log: LaunchLog, cell: str, history: PlanHistory) -> Iterator[str]:
+    """A cell waits for its ingest, and a verdict for its origin and its judge's trial."""
+    if (ingest := log.auxiliary.ingest_of.get(cell)) and log.fate(ingest) != "graded":
+        yield f"launches cell {cell} before its ingest {ingest} is graded"
+    auxiliary = log.auxiliary.by_id.get(cell)
+    if auxiliary is None or auxiliary.judge is None:
+        return
+    if auxiliary.judge not in judges_of(history.plans[log.runs[-1]["amendments"]]["protocol"]):
+        yield f"launches {cell} in a run whose plan does not have that judge"
+    if auxiliary.kind == "verdict":
+        if log.fate(auxiliary.origin.id) != "graded":
+            yield f"launches the verdict {cell} before its origin is graded"
+        if not log.fate(log.auxiliary.trial_of[auxiliary.judge]):
+            yield f"launches the verdict {cell} before its judge's trial is graded or lost"
+
+
 def _end(log: LaunchLog, entry: Object) -> None:
     need(entry, cell=str, attempt=int, state=str, seal=str, served=list)
     attempts = log.by_cell.get(entry["cell"])
@@ -145,6 +179,9 @@ def _end(log: LaunchLog, entry: Object) -> None:
     if entry["state"] not in GRADED | LOST | UNCOUNTED:
         raise Problem(f"{quote(entry['state'])} is not an end state")
     attempt = attempts[-1]
-    attempt.served = frozenset(map(str, entry["served"]))
-    attempt.judge_served = frozenset(map(str, entry.get("judge_served", ())))
+    attempt.served = frozenset((key, str(name)) for key in SERVED_FIELDS for name in entry.get(key, ()))
     attempt.state, attempt.seal = entry["state"], entry["seal"]
+    if attempt.cell in log.auxiliary.by_id and attempt.state in GRADED - {"completed"}:
+        raise Problem(
+            f"ends {attempt.cell} as {attempt.state}, but an auxiliary cell is graded only as completed"
+        )

@@ -1,5 +1,6 @@
 """Checks 3 and 6: the lock, the plan after each amendment, and what an amendment may change."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -15,7 +16,8 @@ AMENDMENTS = "data/protocol/amendments.jsonl"
 PROTOCOL = "data/protocol/protocol.json"
 MAX_CELLS = 100_000
 
-_MAY_GROW = ("measures", "claims", "families")
+_MAY_GROW = ("measures", "claims", "families", "groups", "judges")
+_MAY_BE_ADDED_WHOLE = ("groups", "judges")
 _MAY_CHANGE = ("title", "question", "figures", "published", "prior_runs")
 
 
@@ -25,6 +27,11 @@ def model_of(protocol: Object, arm: str) -> Object | None:
         return None
     model: Object = protocol["arms"][arm].get("model") or protocol["worker"]["model"]
     return model
+
+
+def judges_of(protocol: Object) -> list[str]:
+    """The names that the measures give in `of`."""
+    return sorted({measure.get("of") for measure in protocol["measures"].values()} - {None})
 
 
 @dataclass(frozen=True)
@@ -124,17 +131,30 @@ def _check_size(plan: Object) -> None:
 
 def check_late_changes(history: PlanHistory, blind: int, findings: Findings) -> None:
     """Check 6. Once a cell has been seen, an amendment may add to the analysis but not alter it."""
-    registered_families = history.plans[blind]["protocol"]["families"]
+    registered = history.plans[blind]["protocol"]
+    findings.add(LOCK, _left_open(registered))
     for number, amendment in enumerate(history.amendments[blind:], blind + 1):
         for change in amendment["changes"]:
             match change["path"]:
                 case ["protocol", field, *_] if field in _MAY_CHANGE:
                     continue
+                case ["protocol", field] if field in _MAY_BE_ADDED_WHOLE and "before" not in change:
+                    continue
                 case ["protocol", field, _] if field in _MAY_GROW and "before" not in change:
-                    if field != "claims" or change["after"].get("family") not in registered_families:
+                    if field != "claims" or change["after"].get("family") not in registered["families"]:
                         continue
                     problem = "adds a claim to a registered family"
                 case _:
                     problem = "changes the registered plan"
             path = ".".join(change["path"])
             findings.problem(f"{AMENDMENTS}: line {number}", f"is not blind, yet {problem} at `{path}`")
+
+
+def _left_open(registered: Object) -> Iterator[str]:
+    """A group or a judge that the registered analysis names, but leaves for a late amendment to define."""
+    for name, claim in registered["claims"].items():
+        if claim.get("group") not in (None, *(registered.get("groups") or ())):
+            yield f"claim {name} is about the group {quote(claim['group'])}, which the registered plan lacks"
+    for judge in judges_of(registered):
+        if judge not in ("judge", *(registered.get("judges") or ())):
+            yield f"a measure is `of` the judge {quote(judge)}, which the registered plan lacks"

@@ -7,9 +7,10 @@ from verifier.faults import Findings, Problem, Refused, quote
 from verifier.integrity.lock import AMENDMENTS, LOCK, PlanHistory
 from verifier.integrity.rules import rules_of
 from verifier.integrity.trees import MAX_FILE_BYTES, MIB
-from verifier.values import Object, canonical, digest, need
+from verifier.values import NULL, Object, canonical, digest, need
 
 MAX_STEM = 255
+_OF_AN_INSTANCE = ("task", "prompts_sha256", "gold_sha256", "labels", "history_sha256")
 
 
 class PlannedCell(NamedTuple):
@@ -20,6 +21,8 @@ class PlannedCell(NamedTuple):
     arm_sha256: str
     prompts_sha256: list[str]
     gold_sha256: str
+    labels: dict[str, str]
+    history_sha256: str | None
 
 
 def read_cells(history: PlanHistory, mode: str, findings: Findings) -> dict[str, PlannedCell]:
@@ -39,7 +42,7 @@ def read_cells(history: PlanHistory, mode: str, findings: Findings) -> dict[str,
             cell["arm_sha256"] = digests[arm]
         elif cell["arm_sha256"] != digests[arm]:
             findings.problem(LOCK, f"`arm_sha256` of cell {name} is not that of arm {arm}")
-        cells[name] = PlannedCell._make(cell[field] for field in PlannedCell._fields)
+        cells[name] = _planned_cell(cell)
         repetitions[arm].append(cell["repetition"])
     for arm, found in repetitions.items():
         if len(set(found)) < len(found):
@@ -51,6 +54,14 @@ def read_cells(history: PlanHistory, mode: str, findings: Findings) -> dict[str,
     for name in sorted(history.withdrawn - cells.keys()):
         findings.problem(AMENDMENTS, f"withdraws {name}, which is not a planned cell")
     return {name: cell for name, cell in cells.items() if mode != "smoke" or cell.repetition == 1}
+
+
+def _planned_cell(entry: Object) -> PlannedCell:
+    cell: Object = {"labels": {}, "history_sha256": None} | entry
+    need(cell, labels=dict, history_sha256=(str, NULL))
+    if not all(type(label) is str for label in cell["labels"].values()):
+        raise Problem(f"the `labels` of cell {cell['id']} are not all text")
+    return PlannedCell._make(cell[field] for field in PlannedCell._fields)
 
 
 def _is_compact(plan: Object) -> bool:
@@ -90,5 +101,5 @@ def _expand(cell: Any, plan: Object) -> Object:
     if type(stem) is not str or len(stem) > MAX_STEM:
         raise Problem(f"arm {quote(arm)} needs a stem: text of at most {MAX_STEM} characters")
     need(instance, task=str, prompts_sha256=list, gold_sha256=str)
-    shared = {name: instance[name] for name in ("task", "prompts_sha256", "gold_sha256")}
+    shared = {name: instance[name] for name in _OF_AN_INSTANCE if name in instance}
     return shared | {"id": f"{stem}-r{repetition:02}", "arm": arm, "repetition": repetition}

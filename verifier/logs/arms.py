@@ -3,11 +3,14 @@
 from verifier.integrity.lock import model_of
 from verifier.values import Object, same
 
-_WORKLOADS = frozenset({"decisions", "lookup", "questions", "trace", "chain", "scenarios", "ledger", "table"})
+_WORKLOADS = frozenset(
+    {"decisions", "lookup", "questions", "trace", "chain", "scenarios", "ledger", "table", "benchmark"}
+)
 _CHANNELS = frozenset(
     {"flat_file", "addresses", "search", "mcp", "orientation", "extension", "touch", "recommend", "recall"}
-    | {"relevance", "check_back", "inert", "folding", "compaction", "truncation"}
+    | {"relevance", "check_back", "inert", "folding", "compaction", "truncation", "memory", "full_context"}
 )
+_MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")
 
 
 class LockedArm:
@@ -15,7 +18,8 @@ class LockedArm:
         arm = protocol["arms"][name]
         self.worker: Object | None = protocol["worker"]
         self.model: Object | None = model_of(protocol, name)
-        self.judge: Object | None = protocol.get("judge")
+        self._judges: Object = (protocol.get("judges") or {}) | {"judge": protocol.get("judge")}
+        self._memory: Object = protocol.get("memory") or {}
         self.workload: Object = protocol["workload"] | arm["workload"]
         self.channels: dict[str, Object] = {channel["kind"]: channel for channel in arm["channels"]}
         self.wording: dict[str, str] = texts["wording"]
@@ -24,6 +28,23 @@ class LockedArm:
         self.built_in = self.workload["kind"] in _WORKLOADS and self.channels.keys() <= _CHANNELS
         """Whether the format says how all its parts behave. A plug-in may do what they never would."""
         self._sound_lines: set[bytes] = set()
+
+    def other_model(self, purpose: str, judge: str) -> Object | None:
+        """The profile that the protocol names for calls of this purpose. With none, they go to the arm's model."""
+        profiles: dict[str, Object | None] = {
+            "judge": self._judges[judge],
+            "memory": self._memory.get("model"),
+            "embedder": self._memory.get("embedder"),
+        }
+        return profiles.get(purpose)
+
+    @property
+    def own_memory_system(self) -> str | None:
+        """The kind of the arm's memory system, if that does not ship with the harness."""
+        if "memory" not in self.channels:
+            return None
+        kind: str = self.channels["memory"]["system"]["kind"]
+        return None if kind in _MEMORY_SYSTEMS else kind
 
     def is_whole(self, text: str) -> bool:
         """Whether a message is too short to have been cut."""

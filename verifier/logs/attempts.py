@@ -1,20 +1,26 @@
 """Checks 10, 11 and 12, made on one attempt's folder at a time, so that only one log is ever in memory."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from verifier.faults import Problem
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED, LAUNCHES, LaunchedAttempt
 from verifier.integrity.lock import LOCK
 from verifier.integrity.plan import texts_by_arm
+from verifier.logs import auxiliary
 from verifier.logs.arms import LockedArm
 from verifier.logs.conduct import ConductChecker
-from verifier.logs.events import CellLog, LogReplay
+from verifier.logs.events import Breaches, CellLog, LogReplay
+from verifier.logs.ingests import IngestChecker
 from verifier.logs.reuse import ReusableReplies
 from verifier.logs.spend import CallsByCaller
+from verifier.logs.stored import StoredTexts
+from verifier.numbers.auxiliary import TrialCounts
 from verifier.numbers.compare import Keyed, differences
 from verifier.numbers.derived import Derivation
-from verifier.numbers.measures import GradedCell, Grader, Grades
+from verifier.numbers.measures import Grader, Grades
 from verifier.numbers.threats.signs import CellSigns, read_signs
 from verifier.values import Object, digest
 
@@ -24,6 +30,16 @@ _AS_RECORDED = {
     "judge": "model-judged verdicts are as recorded: they were counted again, but no model was asked",
 }
 _TOO_SHORT = "gold values, counted once in each graded cell, that the leak audit passed over as too short"
+_SEARCHES = "what a memory system's search returned, and its sources, are as recorded: no system was run"
+_TRIALS = "the answers on which a judge was tried, and the kind of each, are as recorded"
+
+
+class Origin(NamedTuple):
+    """What is kept of a graded cell until its verdicts have been checked."""
+
+    id: str
+    answer: str
+    gold: Object  # As its measures read it, with any derived sets.
 
 
 class AttemptChecker:
@@ -35,60 +51,133 @@ class AttemptChecker:
         self.derivation = Derivation(protocol)
         self.replies = ReusableReplies(self.derivation.controls)
         self.conduct = ConductChecker(deposit)
+        self.ingests = IngestChecker(deposit.auxiliary, protocol)
+        self.stored = StoredTexts(deposit.bag, deposit.history.plans[-1]["corpus"])
         self.deciders: set[str] = set()  # The `by` of every `check` event.
         self.unchecked: Counter[str] = Counter()
+        self.grades: dict[str, Grades] = {}  # Of each planned cell, with those that its verdicts give.
         self.signs: dict[str, CellSigns] = {}  # What each graded cell shows, for its claims' threats.
+        self.trials: dict[str, TrialCounts] = {}  # By the id of each graded trial.
+        self._origin: Origin | None = None
 
     def check_all(self) -> dict[str, Grades]:
-        """The grades of each cell that could be graded again. Controls go first, as other cells draw on them."""
-        cells, controls = self.deposit.cells, self.derivation.controls
-        ended = [attempt for attempt in self.deposit.launches.attempts if attempt.state is not None]
-        grades: dict[str, Grades] = {}
-        for attempt in sorted(ended, key=lambda attempt: cells[attempt.cell].arm not in controls):
-            log = None
-            with self.findings.guard(f"{attempt.folder}/events.jsonl"):
-                log = self._read_log(attempt)  # Check 10.
-                self.conduct.check(log)  # Check 11.
-                self.replies.check(log)
-            if attempt.state in GRADED and (graded := self._regrade(attempt, log)):  # Check 12.
-                grades[attempt.cell] = graded.grades
-                with self.findings.guard(f"{attempt.folder}/events.jsonl"):
-                    self.signs[attempt.cell] = read_signs(
-                        graded, self.deposit.protocol, cells[attempt.cell].arm
-                    )
-                    self.unchecked[_TOO_SHORT] += len(_skipped_by_audits(graded.events))
-            with self.findings.guard(f"{attempt.folder}/{SEAL}"):
-                self._check_seal(attempt)
-        self.findings.unchecked += [text for by, text in _AS_RECORDED.items() if by in self.deciders]
-        self.findings.unchecked += [f"{text}: {count}" for text, count in self.unchecked.items() if count]
-        self.conduct.report()
-        return grades
+        """The grades of each cell that could be graded again."""
+        for name in self._cells_in_order():
+            for attempt in self.deposit.launches.by_cell.get(name, ()):
+                if attempt.state is not None:
+                    self._check_attempt(attempt)
+        self._report_unchecked()
+        return self.grades
+
+    def _cells_in_order(self) -> Iterator[str]:
+        """Each cell after those that it draws on: ingests, then controls, and each verdict after its origin."""
+        others = self.deposit.auxiliary
+        yield from others.sharers
+        yield from others.trial_of.values()
+        for cell in sorted(self.deposit.cells.values(), key=lambda c: c.arm not in self.derivation.controls):
+            yield cell.id
+            yield from others.verdicts_on.get(cell.id, ())
+
+    def _check_attempt(self, attempt: LaunchedAttempt) -> None:
+        log, path = None, f"{attempt.folder}/events.jsonl"
+        with self.findings.guard(path):
+            log = self._read_log(attempt)  # Check 10.
+            self.conduct.check(log)  # Check 11.
+            self.replies.check(log)
+        if attempt.state in GRADED:
+            gold, grades = self._read_gold(attempt), None
+            if log is not None and gold is not None:
+                with self.findings.guard(path):
+                    for number, text in self._auxiliary_breaches(log, gold):
+                        self.findings.problem(f"{path}: line {number}", text)
+                with self.findings.guard(attempt.folder):
+                    grades = self._regrade(log, gold)  # Check 12.
+            self._compare_grades(attempt, grades)
+        with self.findings.guard(f"{attempt.folder}/{SEAL}"):
+            self._check_seal(attempt)
 
     def _read_log(self, attempt: LaunchedAttempt) -> CellLog:
-        cell = self.deposit.cells[attempt.cell]
-        log = CellLog(attempt, cell, self.arms[cell.arm], [], self.unchecked)
+        cell, others = self.deposit.cell(attempt.cell), self.deposit.auxiliary
+        log = CellLog(attempt, cell, self.arms[cell.arm], [], self.unchecked, others.by_id.get(cell.id))
         calls = self.journal.get((attempt.cell, attempt.number), [])
-        LogReplay(log, calls, self.deposit.protocol["format"]).read(self.bag)
+        LogReplay(log, calls, self.deposit.protocol["format"], self.stored).read(self.bag)
         return log
 
-    def _regrade(self, attempt: LaunchedAttempt, log: CellLog | None) -> GradedCell | None:
-        folder, gold, graded = attempt.folder, None, None
-        with self.findings.guard(f"{folder}/gold.json"):
-            gold = self.bag.object(f"{folder}/gold.json")
-            if digest(gold) != self.deposit.cells[attempt.cell].gold_sha256:
+    def _read_gold(self, attempt: LaunchedAttempt) -> Object | None:
+        gold = None
+        with self.findings.guard(path := f"{attempt.folder}/gold.json"):
+            gold = self.bag.object(path)
+            if digest(gold) != self.deposit.cell(attempt.cell).gold_sha256:
                 raise Problem(f"is not the gold that {LOCK} plans for this cell")
-        with self.findings.guard(folder):
-            if log is not None and gold is not None:
-                self.deciders |= {str(e.get("by")) for e in log.events if e.get("type") == "check"}
-                graded = self.grader.grade(log.events, self.derivation.gold_for(log.cell, log.events, gold))
-        with self.findings.guard(path := f"{folder}/grades.json"):
+        return gold
+
+    def _auxiliary_breaches(self, log: CellLog, gold: Object) -> Breaches:
+        """The rules of docs/auxiliary-cells.md, for a graded attempt. No plug-in excuses a breach of these."""
+        yield from self.ingests.breaches(log)
+        if log.auxiliary:
+            yield from auxiliary.side_calls_only(log)
+        if log.kind == "trial":
+            yield from auxiliary.trial(log)
+            self.trials[log.cell.id] = auxiliary.trial_counts(log)
+        elif log.kind == "verdict":
+            yield from auxiliary.verdict(log, self._origin_of(log).answer, gold)
+
+    def _origin_of(self, verdict: CellLog) -> Origin:
+        origin = self._origin
+        if origin is None or verdict.cell.id not in self.deposit.auxiliary.verdicts_on[origin.id]:
+            raise Problem("cannot be checked, as its origin has no sound graded log")
+        return origin
+
+    def _regrade(self, log: CellLog, gold: Object) -> Grades:
+        """The grades that belong in this attempt's own folder."""
+        self.deciders |= {str(event.get("by")) for event in log.events if event.get("type") == "check"}
+        if log.kind == "planned":
+            return self._regrade_planned(log, gold)
+        if log.kind == "verdict":
+            return self._regrade_verdict(log)
+        return {}
+
+    def _regrade_planned(self, log: CellLog, gold: Object) -> Grades:
+        name, gold = log.cell.id, self.derivation.gold_for(log.cell, log.events, gold)
+        graded = self.grader.grade(log.events, gold)
+        self.grades[name] = graded.grades
+        with self.findings.guard(f"{log.attempt.folder}/events.jsonl"):
+            self.signs[name] = read_signs(graded, self.deposit.protocol, log.cell.arm)
+            ingest = self.ingests.graded.get(self.deposit.auxiliary.ingest_of.get(name, ""))
+            if ingest and ingest.cut:
+                self.signs[name].of_replies.add("cut")
+            self.unchecked[_TOO_SHORT] += len(_skipped_by_audits(log.events))
+            self._origin = Origin(name, auxiliary.answer_of(log.events), gold)
+        return graded.grades
+
+    def _regrade_verdict(self, log: CellLog) -> Grades:
+        origin = self._origin_of(log)
+        graded = self.grader.grade(log.events, origin.gold, log.judge)
+        self.grades[origin.id] |= graded.grades
+        self.signs[origin.id].add_measures(read_signs(graded, self.deposit.protocol, log.cell.arm))
+        return graded.grades
+
+    def _compare_grades(self, attempt: LaunchedAttempt, grades: Grades | None) -> None:
+        with self.findings.guard(path := f"{attempt.folder}/grades.json"):
             stored = self.bag.object(path)
-            if graded:
-                grades = graded.grades
+            if grades is not None:
                 in_force = self.deposit.history.plans[attempt.run["amendments"]]["protocol"]["measures"]
                 due = Keyed((name, grades[name]) for name in grades if name in in_force or name in stored)
                 self.findings.add(path, (f"the grade {text}" for text in differences(stored, due)))
-        return graded
+
+    def _report_unchecked(self) -> None:
+        unchecked = self.findings.unchecked
+        unchecked += [text for by, text in _AS_RECORDED.items() if by in self.deciders]
+        if any(self.trials.values()):
+            unchecked.append(_TRIALS)
+        if self.ingests.searched:
+            unchecked.append(_SEARCHES)
+        for name, arm in self.arms.items():
+            if kind := arm.own_memory_system:
+                system = f"its memory system, {kind}, is the author's own"
+                unchecked.append(f"arm {name}: {system}, and could have reached a model unmetered")
+        unchecked += [f"{text}: {count}" for text, count in self.unchecked.items() if count]
+        self.conduct.report()
 
     def _check_seal(self, attempt: LaunchedAttempt) -> None:
         """It comes last, since a file's digest is known once the file has been read."""

@@ -10,7 +10,7 @@ from verifier.faults import a_few, explain, quote
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED
 from verifier.integrity.provenance import CORPUS
-from verifier.logs import channels, endings, worktree
+from verifier.logs import channels, endings, ingests, worktree
 from verifier.logs.events import Breaches, CellLog
 from verifier.logs.table import ImportedTable
 from verifier.values import Object
@@ -40,7 +40,7 @@ class ConductChecker:
         if attempt.state not in GRADED:
             if any(event["type"] == "audit" and event["found"] for event in log.events):
                 self.leaked.append(f"{attempt.cell}.{attempt.number}")
-            elif endings.worker_finished(log.events):
+            elif endings.was_finished(log):
                 self.set_aside.append(f"{attempt.cell}.{attempt.number} as {attempt.state}")
 
     def _breaches(self, log: CellLog) -> Breaches:
@@ -122,7 +122,7 @@ def results(log: CellLog) -> Breaches:
 
 
 def sessions(log: CellLog) -> Breaches:
-    """Each session is audited first, and offers all of its arm's tools."""
+    """Each session is audited first, and offers all of its arm's tools unless its cell is auxiliary."""
     audited = None
     for number, event in enumerate(log.events, 1):
         if event["type"] == "audit":
@@ -132,7 +132,7 @@ def sessions(log: CellLog) -> Breaches:
                 yield number, f"session {quote(event['session'])} has no audit before it"
             audited = None
             lacking = log.arm.tools.keys() - {schema["name"] for schema in event["tools"]}
-            if lacking and log.arm.agent is None:
+            if lacking and log.arm.agent is None and log.auxiliary is None:
                 yield number, f"does not offer {quote(min(lacking))}, which its arm has in the lock"
 
 
@@ -150,6 +150,8 @@ def checks(log: CellLog) -> Breaches:
             unlogged[verdict] -= 1
             if unlogged[verdict] < 0:
                 yield number, f"check {quote(event['name'])} is not a verdict that the grader returned"
+        elif log.kind == "verdict" and not any(each["type"] == "request" for each in log.events):
+            continue  # A verdict on no answer has no call. `auxiliary.verdict` holds it to its origin.
         elif event["stage"] != "judge":
             reply = log.events[number - 2]
             contrary = r"\W*no\b" if event["passed"] else r"\W*yes\b"
@@ -160,4 +162,4 @@ def checks(log: CellLog) -> Breaches:
             yield len(log.events), f"the grader's verdict on {quote(name)} has no `check` event"
 
 
-RULES = (sessions, replies, results, checks, *channels.RULES, worktree.files)
+RULES = (sessions, replies, results, checks, *channels.RULES, *ingests.RULES, worktree.files)

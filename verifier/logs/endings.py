@@ -37,7 +37,7 @@ def _of_graded(log: CellLog, state: str, metered: list[Object], limits: Object) 
     if state == "completed" and any(turn["stop"] in _STOPS.values() for turn in turns):
         yield "a reply was cut short or refused"
     never_converses = not turns and (metered or log.arm.workload["kind"] == "trace")
-    excused = log.arm.agent is not None or never_converses
+    excused = log.arm.agent is not None or never_converses or log.auxiliary is not None
     if state in ("completed", "gave_up") and not excused and not worker_finished(log.events):
         yield "its conversation did not finish"
 
@@ -49,6 +49,15 @@ def _met_limit(log: CellLog, state: str, metered: list[Object], limits: Object) 
         return bool(sum(event["tokens"] for event in metered) >= limits["tokens"])
     seconds = sum(event.get("seconds", 0) + 0.001 for event in metered)  # Each is rounded.
     return log.arm.agent is not None or seconds >= limits["seconds"]
+
+
+def was_finished(log: CellLog) -> bool:
+    """Whether an attempt had done all its work, whatever state it then ended in."""
+    if log.kind == "ingest":
+        return any(event["type"] == "ingest" for event in log.events)
+    if log.kind == "verdict":
+        return any(event["type"] == "check" and event.get("stage") == "answer" for event in log.events)
+    return worker_finished(log.events)
 
 
 def worker_finished(events: list[Object]) -> bool:

@@ -6,15 +6,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verifier.faults import Problem, explain, quote
+from verifier.integrity.auxiliary import AuxiliaryCell
 from verifier.integrity.bag import Bag
 from verifier.integrity.launches import GRADED, LaunchedAttempt
 from verifier.integrity.plan import PlannedCell
+from verifier.integrity.trees import MAX_FILE_BYTES, MIB
 from verifier.logs.arms import LockedArm
 from verifier.logs.spend import SPEND, Cost, JournalCall, cost_of_usage, take_call
+from verifier.logs.stored import StoredTexts
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
 _WITHOUT_HANDLER = ("memory", "surfacing", "ranking", "evidence", "reuse", "recorded", "check")
+_OF_A_MEMORY_SYSTEM = ("ingest", "share", "retrieval")
+_SERVED_FIELD = {"judge": "judge_served", "memory": "memory_served", "embedder": "memory_served"}
 _NEED_SESSION = ("message", "request", "tool", "tools", "edit")
 
 Breaches = Iterator[tuple[int, str]]
@@ -29,6 +34,24 @@ class CellLog(NamedTuple):
     arm: LockedArm
     events: list[Object]
     unchecked: Counter[str]  # How often each thing had to be taken on trust, over the whole deposit.
+    auxiliary: AuxiliaryCell | None
+
+    @property
+    def kind(self) -> str:
+        """`planned`, `ingest`, `trial` or `verdict`."""
+        return self.auxiliary.kind if self.auxiliary else "planned"
+
+    @property
+    def judge(self) -> str:
+        """The name of the judge that answers its calls with the purpose `judge`."""
+        return self.auxiliary.judge if self.auxiliary and self.auxiliary.judge else "judge"
+
+    def only_event(self, kind: str) -> tuple[int, Object]:
+        """The line and the event of a type that the log must have once."""
+        found = [(number, event) for number, event in enumerate(self.events, 1) if event["type"] == kind]
+        if len(found) != 1:
+            raise Problem(f"has {len(found)} `{kind}` events, where it must have one")
+        return found[0]
 
 
 class LogReplay:
@@ -37,9 +60,12 @@ class LogReplay:
     Each updates the state before it raises, so that one edit is one problem and not one at every later event.
     """
 
-    def __init__(self, log: CellLog, calls: list[JournalCall], protocol_format: int) -> None:
+    def __init__(
+        self, log: CellLog, calls: list[JournalCall], protocol_format: int, stored: StoredTexts
+    ) -> None:
         self.log, self.attempt, self.cell, self.arm = log, log.attempt, log.cell, log.arm
         self.format = protocol_format
+        self.stored, self.stored_characters = stored, 0
         self.unpaid, self.last_call = dict(enumerate(calls, 1)), len(calls)
         self.line = b""  # The bytes of the event in hand.
         self.session: str | None = None
@@ -48,8 +74,7 @@ class LogReplay:
         self.context: list[int] = []
         self.context_hash = hashlib.sha256()  # Grows with the context, so that no request hashes it anew.
         self.tool_calls: list[Object] = []  # Those of the model's last message that have not been run.
-        self.served: set[str] = set()
-        self.judge_served: set[str] = set()
+        self.served: set[tuple[str, str]] = set()  # As `LaunchedAttempt.served`.
         self.snapshot: str | None = None
         self.step = 0
         self.needed: str | None = None  # What the next message must state.
@@ -65,10 +90,13 @@ class LogReplay:
                 self._check(event)
             except Exception as error:
                 findings.problem(f"{path}: line {number}", explain(error))
+            if self.stored_characters > MAX_FILE_BYTES:
+                limit = f"the limit of {MAX_FILE_BYTES // MIB} MiB for one file"
+                raise bag.refusal(path, f"its stored messages, written out, are past {limit}")
         kinds = [event.get("type") for event in self.log.events]
         if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
             findings.problem(path, "does not run from one `cell` event to one `end` event")
-        if self.served != attempt.served or self.judge_served != attempt.judge_served:
+        if self.served != attempt.served:
             findings.problem(path, "the models that answered are not those that the launch log names")
         for number in self.unpaid:
             if not (attempt.state == "interrupted" and number == self.last_call):
@@ -79,6 +107,9 @@ class LogReplay:
             raise Problem("the event has no `type`")
         if handler := _HANDLERS.get(kind):
             handler(self, event)
+        elif kind in _OF_A_MEMORY_SYSTEM and "memory" in self.arm.channels:
+            if event.get("channel") != "memory":
+                raise Problem(f"the `{kind}` event is not of the channel `memory`")
         elif kind not in _WITHOUT_HANDLER:
             return  # A reader ignores the types that it does not know.
         if (session := event.get("session")) is None:
@@ -130,6 +161,9 @@ class LogReplay:
             if origin == "model":
                 self.tool_calls = list(event.get("calls") or ())
         needed, self.needed = self.needed, None
+        if "stored" in event:
+            event["content"] = self.stored.text_of(event)
+            self.stored_characters += len(event["content"])
         if needed is not None and needed not in event["content"]:
             raise Problem("does not state what the `progress` event before it says the next step needs")
         for held in event.get("holds") or ():
@@ -175,10 +209,11 @@ class LogReplay:
             raise Problem("the request's digest is not that of the messages in the log")
 
     def on_usage(self, event: Object) -> None:
-        judged = self.arm.judge is not None and event.get("purpose") == "judge"
-        model = (self.arm.judge if judged else self.arm.model) or {}
+        purpose = str(event.get("purpose"))
+        other = self.arm.other_model(purpose, self.log.judge)
+        model = other or self.arm.model or {}
         if event.get("served") is not None:
-            (self.judge_served if judged else self.served).add(event["served"])
+            self.served.add((_SERVED_FIELD[purpose] if other else "served", event["served"]))
         due = cost_of_usage(event, take_call(event, self.unpaid).reserved, model.get("prices"))
         billed = Cost(due.tokens, event.get("billed"))
         if due.usd is not None and (billed.usd or 0) > due.usd and not billed.equals(due):
@@ -186,7 +221,7 @@ class LogReplay:
             self.log.unchecked["calls whose cost is as `billed`, above what the frozen prices give"] += 1
         if not due.equals(stated := Cost(event["tokens"], event["usd"])):
             raise Problem(f"call {event['call']} cost {stated}, but its usage comes to {due}")
-        if event.get("estimated") and (judged or model["provider"] != "reference"):
+        if event.get("estimated") and (other or model["provider"] != "reference"):
             raise Problem("the counts are the reference worker's, but the protocol names another model")
 
     def on_charge(self, event: Object) -> None:

@@ -16,7 +16,7 @@ class ReusableReplies:
         self._digests: set[str] = set()
 
     def check(self, log: CellLog) -> None:
-        is_control = log.cell.arm in self._controls
+        is_control = log.auxiliary is None and log.cell.arm in self._controls
         if not is_control and "reuse" not in [event.get("type") for event in log.events]:
             return
         texts = {event["id"]: event["content"] for event in log.events if event.get("type") == "message"}

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from verifier.faults import Findings, Problem, quote
 from verifier.integrity.lock import LOCK
 from verifier.numbers.compare import Keyed
+from verifier.numbers.groups import rows_of_claim
 from verifier.numbers.methods import FACTORIAL_ARMS, METHODS, TERMS, adjust, at_most
-from verifier.numbers.samples import CellRow, Inference, run_test
+from verifier.numbers.samples import Inference, RowsByArm, run_test
 from verifier.values import Object
-
-RowsByArm = dict[str, list[CellRow]]
 
 _COPIED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
 _ARMS_OF_DESIGN = {"one arm": 1, "independent": 2, "paired": 2, "factorial": 4}
@@ -24,7 +23,8 @@ def recompute_claims(protocol: Object, rows: RowsByArm, findings: Findings) -> d
     for name, claim in protocol["claims"].items():
         with findings.guard(f"{LOCK}: claim {name}"):
             _check_method_fits(claim, protocol["analysis"])
-            tests[name] = [ClaimTest(protocol, claim, arms, rows) for arms in tested_arms(claim)]
+            own_rows = rows_of_claim(protocol, claim, rows)
+            tests[name] = [ClaimTest(protocol, claim, arms, own_rows) for arms in tested_arms(claim)]
     entries = {}
     for name, own in sorted(tests.items()):
         with findings.guard(f"{LOCK}: claim {name}"):
@@ -100,7 +100,8 @@ class ClaimTest:
         if any(self._verdict(bound, family) != verdict for bound in bounds.values()):
             flags.add("flips")
         values = ([cell.value for cell in cells] for cells in result.used)
-        return {name: claim[name] for name in _COPIED} | {
+        copied = _COPIED if claim.get("group") is None else (*_COPIED, "group")
+        return {name: claim[name] for name in copied} | {
             "arm": None if claim["factorial"] else self.arms[0],
             "term": claim["factorial"]["term"] if claim["factorial"] else None,
             "verdict": verdict,

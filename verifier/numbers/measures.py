@@ -6,6 +6,7 @@ Each operation is a function: in `_ON_A_GROUP` if it counts facts, and otherwise
 import math
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
+from statistics import fmean
 
 from verifier.faults import Problem
 from verifier.integrity.rules import rules_of
@@ -13,6 +14,7 @@ from verifier.numbers.answers import ANSWER_RULES, OUTCOMES, AnswerRule, Answers
 from verifier.numbers.carriage import CARRIAGES, Window
 from verifier.numbers.conditions import Selection, field_value, holds, scalar_key, select
 from verifier.numbers.messages import as_text, text_of
+from verifier.numbers.overlap import f1_score
 from verifier.values import Object, is_number
 
 Grades = dict[str, float | None]
@@ -88,16 +90,22 @@ class Grader:
         self._rule = ANSWER_RULES[rules["answers"]]
         self._sums_reservations = rules["reservations"] == "summed"
         reads = {name: named_by(measure) for name, measure in self.measures.items()}
+        judged = {name for name, measure in self.measures.items() if measure.get("of") is not None}
+        for name, others in reads.items():
+            if others and not judged.isdisjoint([name, *others]):
+                raise Problem(f"measure {name}: a measure with `of` may read no other, and none may read it")
         try:
             order = list(TopologicalSorter(reads).static_order())
         except CycleError:
             raise Problem("the measures read each other in a cycle") from None
         self.operations = {name: _operation(name, self.measures[name]) for name in order}
 
-    def grade(self, events: list[Object], gold: Object) -> GradedCell:
+    def grade(self, events: list[Object], gold: Object, judge: str | None = None) -> GradedCell:
+        """Take the measures of a cell's own log or, given a judge, those of that judge's verdict."""
         cell = GradedCell(events, gold, self._rule)
         for name in self.operations:
-            cell.grades[name] = self._value(name, cell)
+            if self.measures[name].get("of") == judge:
+                cell.grades[name] = self._value(name, cell)
         return cell
 
     def _value(self, name: str, cell: GradedCell) -> float | None:
@@ -136,7 +144,7 @@ def is_cost(measure: Object) -> bool:
 def _is_reservation(event: Object) -> bool:
     if event["type"] == "fault":
         return is_number(event.get("tokens")) and event["tokens"] > 0
-    return event["type"] == "usage" and event.get("unknown") is True
+    return event["type"] in ("usage", "share") and event.get("unknown") is True
 
 
 def _operation(name: str, measure: Object) -> str:
@@ -245,6 +253,24 @@ def _find(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
     return [key for key, fact in facts.items() if appears(fact)]
 
 
+def _f1(measure: Object, cell: GradedCell) -> float | None:
+    reply = text_of(next(reversed(cell.select(measure["where"]).values()), {}))
+    facts = [fact for fact in cell.groups.get(measure["f1"], {}).values() if type(fact.get("value")) is str]
+    return fmean(f1_score(reply, fact["value"], fact.get("scoring")) for fact in facts) if facts else None
+
+
+def _recall(measure: Object, cell: GradedCell) -> float | None:
+    wanted = _texts_in(cell.vars.get(measure["recall"]))
+    lists = [e["sources"] for e in cell.select(measure["where"]).values() if type(e.get("sources")) is list]
+    if not wanted or not lists:
+        return None
+    return len(wanted & {source for sources in lists for source in _texts_in(sources)}) / len(wanted)
+
+
+def _texts_in(value: object) -> set[str]:
+    return {item for item in value if type(item) is str} if type(value) is list else set()
+
+
 def _ratio(measure: Object, cell: GradedCell) -> float | None:
     above, below = (cell.grades[name] for name in measure["ratio"])
     return above / below if above is not None and below else None
@@ -255,6 +281,8 @@ _OPERATIONS: dict[str, Callable[[Object, GradedCell], float | None]] = {
     "sum": _sum,
     "max": lambda measure, cell: max(_amounts(cell.select(measure["where"]), measure["max"]), default=None),
     "min": lambda measure, cell: min(_amounts(cell.select(measure["where"]), measure["min"]), default=None),
+    "f1": _f1,
+    "recall": _recall,
     "ratio": _ratio,
     "all": lambda measure, cell: int(cell.satisfies(measure["all"])),
 }

@@ -5,16 +5,19 @@ from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.lock import LOCK
 from verifier.integrity.plan import cell_entries
 from verifier.integrity.rules import rules_of
-from verifier.numbers.claims import RowsByArm, describe, recompute_claims, tested_arms
+from verifier.numbers.claims import describe, recompute_claims, tested_arms
 from verifier.numbers.compare import Keyed, differences
+from verifier.numbers.groups import groups_of, read_groups, rows_of_group
 from verifier.numbers.measures import Grades
-from verifier.numbers.samples import CellRow
+from verifier.numbers.samples import CellRow, RowsByArm
 from verifier.numbers.threats.claims import StudySigns, Threat, accepted_threats, fields_of_entry
 from verifier.numbers.threats.signs import CellSigns
 from verifier.values import Object, need, parse_versioned
 
 CLAIMS = "data/claims.json"
 COUNTS = ("planned", "launched", "graded", "lost", "withdrawn")
+TABLES = ("flow", "summaries", "groups", "ingests", "judges", "derived", "replies", "answers")
+_ONLY_IF_ANY = ("groups", "ingests", "judges")
 _ONLY_IF_WITHHOLDING = ("replies", "answers", "threats", "affected", "accepted")
 
 
@@ -36,9 +39,12 @@ def cell_flow(deposit: OpenDeposit) -> Keyed:
 
 def rows_by_arm(deposit: OpenDeposit, grades: dict[str, Grades]) -> RowsByArm:
     rows: RowsByArm = {arm: [] for arm in deposit.protocol["arms"]}
+    groups = read_groups(deposit.protocol)
     for name, cell in deposit.cells.items():
         found = None if name in deposit.history.withdrawn else grades.get(name)
-        rows[cell.arm].append(CellRow(cell.repetition, cell.task, found))
+        rows[cell.arm].append(
+            CellRow(cell.repetition, cell.task, found, name, groups_of(cell.labels, groups))
+        )
     return rows
 
 
@@ -53,8 +59,13 @@ def summarise(measures: Object, rows: RowsByArm) -> Keyed:
     return Keyed((arm, Keyed((name, _summary(rows[arm], name)) for name in measures)) for arm in rows)
 
 
+def summarise_groups(protocol: Object, rows: RowsByArm) -> Keyed:
+    measures = protocol["measures"]
+    return Keyed((name, summarise(measures, rows_of_group(name, rows))) for name in read_groups(protocol))
+
+
 def _summary(rows: list[CellRow], measure: str) -> Object:
-    values = [value for row in rows if row.grades and (value := row.grades[measure]) is not None]
+    values = [value for row in rows if row.grades and (value := row.grades.get(measure)) is not None]
     return describe(values) | {"min": min(values, default=None), "max": max(values, default=None)}
 
 
@@ -81,7 +92,7 @@ def _withholds(protocol: Object) -> bool:
 def check_claims(deposit: OpenDeposit, entries: dict[str, Object], tables: Object) -> list[Object]:
     """For each claim that is planned or stated: its id, both entries, and whether they agree.
 
-    `tables` holds the recomputed `flow`, `summaries`, `derived`, `replies` and `answers`.
+    `tables` holds the recomputed value of each of `TABLES`.
     """
     findings, protocol = deposit.findings, deposit.protocol
     by_id: Object = {}
@@ -93,6 +104,11 @@ def check_claims(deposit: OpenDeposit, entries: dict[str, Object], tables: Objec
         due = {"format": protocol["format"], "rehearsal": deposit.history.is_rehearsal} | tables
         if not (due["derived"] or stated.get("derived")):
             del due["derived"]
+        for name in _ONLY_IF_ANY:
+            if not due[name]:
+                del due[name]
+                if name in stated:
+                    findings.problem(CLAIMS, f"has `{name}`, but the plan has none")
         if not _withholds(protocol):
             del due["replies"], due["answers"]
             for name in _ONLY_IF_WITHHOLDING:  # Nothing would check them, and a reader might believe them.
@@ -110,6 +126,8 @@ def check_claims(deposit: OpenDeposit, entries: dict[str, Object], tables: Objec
             problems = ["could not be recomputed"]
         else:
             problems = list(differences(given, recomputed))
+            if "group" in given and "group" not in recomputed:
+                problems.append("is stated with a `group`, but has none in the protocol")
         findings.add(f"{CLAIMS}: claim {name}", problems)
         compared.append({"id": name, "ok": not problems, "stated": given, "recomputed": recomputed})
     return compared

@@ -11,11 +11,16 @@ from verifier.values import Object
 
 
 class CellRow(NamedTuple):
-    """A planned cell. `grades` is None when the cell is missing."""
+    """A planned cell. `grades` is None when the cell is missing, and lacks the measures of a lost verdict."""
 
     repetition: int
     task: str
     grades: Grades | None
+    id: str
+    groups: frozenset[str] = frozenset()
+
+
+RowsByArm = dict[str, list[CellRow]]
 
 
 class UsedCell(NamedTuple):

@@ -10,9 +10,11 @@ from verifier.faults import Problem
 from verifier.integrity.lock import model_of
 from verifier.integrity.rules import rules_of
 from verifier.numbers.answers import OUTCOMES
-from verifier.numbers.claims import RowsByArm, tested_arms
+from verifier.numbers.claims import tested_arms
 from verifier.numbers.compare import Keyed
+from verifier.numbers.groups import rows_of_claim
 from verifier.numbers.measures import named_by
+from verifier.numbers.samples import RowsByArm
 from verifier.numbers.threats.prompts import Call, cut_from_cell_to_cell
 from verifier.numbers.threats.signs import CellSigns, counts_correct_answers
 from verifier.values import Object
@@ -52,23 +54,26 @@ class StudySigns:
         self._rules = rules_of(protocol)
         cut = _cut_from_cell_to_cell(protocol, signs)
         self._cells = {
-            arm: [
-                replace(s, of_replies=s.of_replies | {"cut"}) if cell in cut else s
+            arm: {
+                cell: replace(s, of_replies=s.of_replies | {"cut"}) if cell in cut else s
                 for cell, s in cells.items()
-            ]
+            }
             for arm, cells in signs.items()
         }
 
     def replies(self) -> Keyed:
         return Keyed(
-            (arm, {sign: sum(sign in cell.of_replies for cell in cells) for sign in SIGNS_OF_REPLIES})
+            (
+                arm,
+                {sign: sum(sign in cell.of_replies for cell in cells.values()) for sign in SIGNS_OF_REPLIES},
+            )
             for arm, cells in self._cells.items()
         )
 
     def answers(self) -> Keyed:
         names = [name for name, each in self._protocol["measures"].items() if counts_correct_answers(each)]
         return Keyed(
-            (arm, Keyed((name, _total_outcomes(cells, name)) for name in names))
+            (arm, Keyed((name, _total_outcomes(list(cells.values()), name)) for name in names))
             for arm, cells in self._cells.items()
         )
 
@@ -76,8 +81,12 @@ class StudySigns:
         """Sorted by name."""
         arms = sorted({arm for test in tested_arms(claim) for arm in test})
         read = _measures_read(self._protocol["measures"], claim["measure"])
+        planned = rows_of_claim(self._protocol, claim, {arm: self._rows[arm] for arm in arms})
+        graded = {arm: [row.id for row in rows if row.grades is not None] for arm, rows in planned.items()}
         shown = {
-            arm: [cell.for_measures(read) for cell in self._cells[arm]] for arm in arms if self._cells[arm]
+            arm: [self._cells[arm][cell].for_measures(read) for cell in cells]
+            for arm, cells in graded.items()
+            if cells
         }
         threats = []
         for name, signs in _SIGNS_OF_THREAT.items():
@@ -87,7 +96,6 @@ class StudySigns:
                 seen = {sign for cells in found.values() for each in cells for sign in each}
                 threats.append(Threat(name, seen, _with_any(shares)))
         if "flips" in flags:
-            planned = {arm: self._rows[arm] for arm in arms}
             missing = {
                 arm: Share(sum(row.grades is None for row in rows), len(rows))
                 for arm, rows in planned.items()

@@ -9,7 +9,7 @@ from verifier.values import Object, is_number
 
 
 class Call(NamedTuple):
-    """A counted call. The greatest of a cell's is its peak."""
+    """A counted call. The greatest of a cell's, apart from those of its memory system, is its peak."""
 
     prompt: int
     size: int
@@ -21,7 +21,7 @@ class Prompts(NamedTuple):
 
 
 def is_call(event: Object) -> bool:
-    return event["type"] == "usage" and event.get("purpose") != "judge"
+    return event["type"] == "usage" and event.get("purpose") not in ("judge", "embedder")
 
 
 def _is_counted(event: Object) -> bool:
@@ -42,14 +42,16 @@ def read_prompts(events: list[Object]) -> Prompts:
         elif event["type"] in ("edit", "tools"):
             earlier = None
         elif _is_counted(event):
-            calls.append(call := Call(event["input"] + event["cached"] + event["cache_write"], size))
+            call = Call(event["input"] + event["cached"] + event["cache_write"], size)
+            if event["purpose"] != "memory":
+                calls.append(call)
             cut |= call.size >= 2000 and call.prompt < Fraction(6, 10) * call.size
             if event["purpose"] == "work":
                 cut |= earlier is not None and _stopped_growing(earlier, call, allowance)
                 earlier = call
         if is_call(event) and _has_reasoning(event, following):
             allowance += event["output"]
-    return Prompts(cut, max(calls))
+    return Prompts(cut, max(calls, default=None))
 
 
 def _stopped_growing(earlier: Call, later: Call, allowance: int) -> bool:

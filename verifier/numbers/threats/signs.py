@@ -30,6 +30,11 @@ class CellSigns:
     def for_measures(self, measures: Iterable[str]) -> set[str]:
         return self.of_replies.union(*(self.by_measure.get(name, ()) for name in measures))
 
+    def add_measures(self, of_verdict: "CellSigns") -> None:
+        """Take in what the measures of a verdict found. What the judge's own replies show is left out."""
+        self.by_measure |= of_verdict.by_measure
+        self.answers |= of_verdict.answers
+
 
 def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
     events, prompts = cell.events, read_prompts(cell.events)
@@ -39,12 +44,11 @@ def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
         "unparsed": _is_unparsed(events),
     }
     arm = protocol["arms"][arm_name]
-    unmetered = any(
-        each["kind"] == "mcp" and each.get("calls_models") is not False for each in arm["channels"]
-    )
+    unmetered = any(map(_is_unmetered, arm["channels"]))
     seeded = _SeededFacts(cell, (protocol["workload"] | arm["workload"])["kind"])
     by_measure, answers = {}, {}
-    for name, measure in protocol["measures"].items():
+    for name in cell.grades:
+        measure = protocol["measures"][name]
         signs = {
             "blank": name in cell.counted and _is_blank(measure, cell),
             "unpriced": name in cell.unpriced,
@@ -56,6 +60,15 @@ def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
         if name in cell.counted and counts_correct_answers(measure):
             answers[name] = Counter(match_outcomes(measure, cell.groups[measure["match"]], cell).values())
     return CellSigns(_present(of_replies), by_measure, prompts.peak, answers)
+
+
+def _is_unmetered(channel: Object) -> bool:
+    """Whether the channel has an MCP server that could call a model by some way other than the harness."""
+    if channel["kind"] == "memory":
+        system = channel["system"]
+        has_a_way = system["kind"] == "mcp" and bool(system.get("url") or system.get("pass_env"))
+        return has_a_way and system.get("calls_models") is not False
+    return channel["kind"] == "mcp" and channel.get("calls_models") is not False
 
 
 def _present(signs: dict[str, bool]) -> set[str]:
