@@ -220,3 +220,34 @@ def test_what_threatens_a_claim(sign, a, b, reservations, threats):
     assert [threat.name for threat in study.threats_to(claim, [])] == threats
     assert study.threats_to(claim | {"measure": "seconds"}, []) == []
     assert study.threats_to(claim | {"best_of": ["c"], "baseline": None}, []) == []
+
+
+def test_an_embedder_shows_nothing_and_a_memory_call_is_no_peak():
+    embedded = signs(words(3000), call(100, purpose="embedder", stop="length"))
+    assert (embedded.of_replies, embedded.peak) == (set(), None)
+    remembered = signs(words(3000), call(100, purpose="memory", stop="length"))
+    assert (remembered.of_replies, remembered.peak) == ({"cut", "truncated"}, None)
+    assert signs(words(5), call(900, purpose="memory"), call(10)).peak == Call(10, 5)
+
+
+@pytest.mark.parametrize(
+    ("system", "unmetered"),
+    [
+        ({"kind": "mcp", "url": "http://localhost/mcp"}, True),
+        ({"kind": "mcp", "pass_env": ["KEY"], "calls_models": True}, True),
+        ({"kind": "mcp", "pass_env": ["KEY"], "calls_models": False}, False),
+        ({"kind": "mcp", "url": None, "pass_env": []}, False),
+        ({"kind": "mine", "url": "http://localhost/mcp"}, False),
+    ],
+)
+def test_a_memory_system_with_a_way_to_a_model(system, unmetered):
+    shown = signs(call(tokens=9), study=protocol({"kind": "memory", "system": system}))
+    assert ("unmetered" in shown.for_measures(["tokens"])) == unmetered
+    assert "unmetered" not in shown.for_measures(["seconds"])
+
+
+@pytest.mark.parametrize("unknown", [True, False])
+def test_a_share_of_an_unknown_cost_is_a_reservation(unknown):
+    study = protocol() | {"measures": {"ingest": {"sum": "tokens", "where": {"type": "share"}}}}
+    shown = signs([{"type": "share", "tokens": 2.5, "unknown": unknown}], study=study)
+    assert ("unpriced" in shown.for_measures(["ingest"])) == unknown
