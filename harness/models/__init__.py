@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness.errors import BadInput
-from harness.models.endpoints import Endpoint, read_key
+from harness.models.endpoints import Endpoint, check_embedder, read_key
 from harness.models.providers import PROVIDERS
 from harness.models.wires import wire_named
 from harness.protocol import plugins
@@ -33,6 +33,18 @@ def connect(profile: Profile, endpoint: Endpoint | None, *, always_join: bool = 
     from harness.models.client import Client  # A rehearsal need not import httpx.
 
     return Client(profile, endpoint, read_key(endpoint), always_join)
+
+
+def connect_embedder(profile: Profile, endpoint: Endpoint | None) -> Model:
+    """A model whose replies hold a vector for each message. `endpoint` is from `embedder_endpoint`."""
+    check_embedder(profile)
+    if endpoint is None:
+        raise BadInput(
+            f"the embedder is {profile.label}, which is a plug-in; name one that is served over HTTP"
+        )
+    from harness.models.embedder import Embedder
+
+    return Embedder(profile, endpoint, read_key(endpoint))
 
 
 def _in_process(provider: str) -> Callable[[Profile], Model]:

@@ -27,9 +27,10 @@ _URL = re.compile(
 )
 _OPENAI_HOST = re.compile(r"(\w+\.)?api\.openai\.com")
 _USUAL_PIECE = re.compile(
-    r"v\d\w{0,6}|api|openai|anthropic|deployments|chat|completions|responses|messages"
+    r"v\d\w{0,6}|api|openai|anthropic|deployments|chat|completions|responses|messages|embeddings"
     r"|api-version|preview|\d{4}-\d\d-\d\d(-preview)?"
 )
+EMBEDDINGS = "/embeddings"
 SHORTEST_SECRET = 8
 """A shorter key is a placeholder, such as `none`. Taking that out of replies would change the answers."""
 
@@ -85,14 +86,44 @@ class Endpoint:
 def endpoint(
     profile: Profile, base_url: str | None = None, key_env: str | None = None, flag: str = "--"
 ) -> Endpoint:
-    provider = PROVIDERS[profile.provider]
-    if key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
-        raise BadInput(f"{flag}key-env takes the name of a variable, such as {provider.key_env}, not a key")
-    base = _default_base(profile.provider, flag) if base_url is None else parse(base_url, f"{flag}base-url")
+    base = _base(profile, base_url, flag)
     path, pasted_wire = _without_route(base.path)
     wire = profile.wire or pasted_wire or _default_wire(profile, base)
     path = _api_root(profile, base._replace(path=path), wire) + wire_named(wire).route
-    return Endpoint(base._replace(path=path), wire, key_env or provider.key_env, key_env is not None, flag)
+    return _with_key(profile, base._replace(path=path), wire, key_env, flag)
+
+
+def embedder_endpoint(
+    profile: Profile, base_url: str | None = None, key_env: str | None = None, flag: str = "--embedder-"
+) -> Endpoint:
+    """The provider's OpenAI-compatible route for embeddings, which lies beside its chat completions."""
+    check_embedder(profile)
+    base = _base(profile, base_url, flag)
+    path, _ = _without_route(base.path.removesuffix(EMBEDDINGS))
+    if profile.provider == "ollama":
+        path = f"{path.removesuffix('/v1')}/v1"
+    path = _api_root(profile, base._replace(path=path), "chat") + EMBEDDINGS
+    return _with_key(profile, base._replace(path=path), "embeddings", key_env, flag)
+
+
+def check_embedder(profile: Profile) -> None:
+    able = [name for name, provider in PROVIDERS.items() if provider.embeds]
+    if profile.provider not in able:
+        raise BadInput(
+            f"the embedder is {profile.label}, but {profile.provider} serves no embeddings; use one of "
+            f"{', '.join(able)} (any compatible server is openai/NAME, at its own address)"
+        )
+
+
+def _base(profile: Profile, base_url: str | None, flag: str) -> Address:
+    return _default_base(profile.provider, flag) if base_url is None else parse(base_url, f"{flag}base-url")
+
+
+def _with_key(profile: Profile, address: Address, wire: str, key_env: str | None, flag: str) -> Endpoint:
+    usual = PROVIDERS[profile.provider].key_env
+    if key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key_env):
+        raise BadInput(f"{flag}key-env takes the name of a variable, such as {usual}, not a key")
+    return Endpoint(address, wire, key_env or usual, key_env is not None, flag)
 
 
 def parse(url: str, source: str) -> Address:

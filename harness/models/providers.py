@@ -19,13 +19,15 @@ class Provider:
     """The header that carries the key, if not the wire's usual one."""
     defaults: Json = field(default_factory=dict)
     """Request fields that hold unless the profile's `extra_body` has its own."""
+    embeds: bool = True
+    """Whether it has OpenAI's route for embeddings."""
 
 
 PROVIDERS = {
     "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", wire="messages"),
+    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", wire="messages", embeds=False),
     "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
-    "deepseek": Provider("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+    "deepseek": Provider("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", embeds=False),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
         "OPENROUTER_API_KEY",

@@ -91,8 +91,8 @@ class Served(Scorer):
             if (left := deadline - awake()) <= 0:
                 raise late
             try:
-                with closing(Transport(where, headers, left, MAX_BYTES)) as transport:
-                    response = transport.post(canonical({"model": self.options.model, **body}))
+                with closing(Transport(where, headers, left)) as transport:
+                    response = transport.post(canonical({"model": self.options.model, **body}), MAX_BYTES)
             except Fault as fault:
                 reason = "the scorer's reply broke off or was too long" if fault.billable else "no connection"
                 failed = ScorerFailed(reason, scrub(fault.detail), billable=billable or fault.billable)

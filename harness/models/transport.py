@@ -27,6 +27,10 @@ class Response:
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def text(self) -> str:
+        return self.body.decode("utf-8-sig", "replace").strip()
+
 
 def events(stream: str) -> list[str]:
     """The data of each server-sent event, whatever content type the server claimed."""
@@ -64,8 +68,8 @@ class _Connection:
 class Transport:
     """Each thread has a connection of its own, so that a deadline cuts off only the request that missed it."""
 
-    def __init__(self, address: Address, headers: dict[str, str], seconds: float, max_bytes: int) -> None:
-        self._seconds, self._max_bytes = min(seconds, threading.TIMEOUT_MAX / 2), max_bytes
+    def __init__(self, address: Address, headers: dict[str, str], seconds: float) -> None:
+        self._seconds = min(seconds, threading.TIMEOUT_MAX / 2)
         self._headers, self._proxied = httpx.Headers(headers), not address.loopback
         self._timeout = httpx.Timeout(None, connect=min(self._seconds, CONNECT_SECONDS)).as_dict()
         self._connections: dict[int, _Connection] = {}
@@ -89,7 +93,7 @@ class Transport:
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def post(self, body: bytes) -> Response:
+    def post(self, body: bytes, max_bytes: int) -> Response:
         """Raises `Fault`, whose detail may quote the server."""
         connection = self._connection()
         connection.was_cut, connection.deadline = False, awake() + self._seconds
@@ -97,7 +101,7 @@ class Transport:
         request = httpx.Request("POST", self._url, headers=self._headers, content=body, extensions=extensions)
         try:
             with closing(connection.client.send(request, stream=True)) as response:
-                content = self._read(response)
+                content = self._read(response, max_bytes)
             if not connection.was_cut:
                 return Response(response.status_code, response.headers, content)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -138,11 +142,11 @@ class Transport:
                 else:
                     pause = min(pause, deadline - now)
 
-    def _read(self, response: httpx.Response) -> bytes:
+    def _read(self, response: httpx.Response, max_bytes: int) -> bytes:
         content = bytearray()
         for chunk in response.iter_raw():
             content += chunk
-            if len(content) > self._max_bytes:
-                detail = f"{self._host} sent more than the limit of {self._max_bytes:,} bytes"
+            if len(content) > max_bytes:
+                detail = f"{self._host} sent more than the limit of {max_bytes:,} bytes"
                 raise Fault("transient", detail, billable=True)
         return bytes(content)

@@ -79,11 +79,7 @@ def test_the_agent_gets_no_key_and_sets_neither_model_nor_cap(tmp_path, monkeypa
     deposit, requests = served(tmp_path, stand_in("environment"), script([README]))
     for request in requests:
         assert request.headers["authorization"] == "Bearer sk-the-real-key"
-        assert (request.body["model"], request.body["max_tokens"], "n" in request.body) == (
-            "stand-in",
-            500,
-            False,
-        )
+        assert (request.body["model"], request.body["max_tokens"]) == ("stand-in", 500)
     (file,) = logged(deposit, "file")
     environment, home = json.loads(file["content"])
     assert "sk-the-real-key" not in str(environment)

@@ -49,8 +49,8 @@ def killed_at(rig, server, stage, steps, jobs):
             return "log"
         return "seal" if path.parent.parent.name == "attempts" or path.name[-1].isdigit() else "finish"
 
-    def posted(self, body):
-        response = post(self, body)
+    def posted(self, *arguments):
+        response = post(self, *arguments)
         return die() if due("call") else response
 
     Transport.post = posted

@@ -22,9 +22,11 @@ OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def ask(messages, tools=TOOLS, route="/chat/completions"):
-    body = {"model": "dearest", "max_tokens": 10**6, "n": 5, "messages": messages, "tools": tools}
+    body = {"model": "dearest", "max_tokens": 10**6, "messages": messages, "tools": tools}
     headers = {"authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
-    data = json.dumps(body | {"stream": "streams" in HABITS}).encode()
+    data = json.dumps(
+        body | {"stream": "streams" in HABITS, "stream_options": {"include_usage": True}}
+    ).encode()
     with OPENER.open(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + route, data, headers)) as answer:
         text = answer.read().decode()
     if "streams" not in HABITS:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from harness.agents.loop import Turns
-from harness.agents.outside.gateway import Refusal
 from harness.agents.outside.history import AgentMessage, History
 from harness.agents.outside.steps import Steps
 from harness.canonical import Json
 from harness.deposit.events import UsageEvent
+from harness.models.gateway import Refusal
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
-from harness.agents.outside.gateway import MODEL, AgentRequest, Gateway, Refusal
 from harness.agents.outside.programs import Program
 from harness.clock import countdown
+from harness.models.gateway import CLOSED, MODEL, Asked, Refusal, UnixGateway
 from harness.session.model import Reply
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
 from harness.session.workspace import ROOT
@@ -54,6 +55,11 @@ class Exit:
     home: dict[str, bytes]
 
 
+class _Request(NamedTuple):
+    asked: Asked
+    answers: SimpleQueue[Reply | Refusal]
+
+
 class Process:
     """A running agent. Closing the `stack` ends its processes and threads, and erases its folders."""
 
@@ -70,10 +76,12 @@ class Process:
         self._tree = stack.enter_context(checkout(files))
         self._home = stack.enter_context(checkout(home))
         self._relay_folder = stack.enter_context(checkout({})).root
-        self._waiting = SimpleQueue[AgentRequest | None]()
+        self._waiting = SimpleQueue[_Request | None]()
         """Requests that `next_request` has yet to return, and None once the agent has exited."""
-        self._latest: AgentRequest | None = None
-        self._gateway = stack.enter_context(Gateway(self._relay_folder / "gateway", self._waiting.put))
+        self._latest: _Request | None = None
+        self._gateway = stack.enter_context(
+            UnixGateway(self._relay_folder / "gateway", self._wait_for_answer)
+        )
         self._stopping = threading.Event()
         self._ended: Outcome | Exception | None = None
 
@@ -114,12 +122,19 @@ class Process:
             self._ended = error
         self._waiting.put(None)
 
-    def next_request(self, seconds: float) -> AgentRequest | None:
+    def _wait_for_answer(self, asked: Asked) -> Reply | Refusal:
+        """On the gateway's threads. The session takes the requests one at a time, on its own thread."""
+        if asked.embedding:
+            return Refusal("an agent is served only chat completions, not embeddings", 404)
+        self._waiting.put(request := _Request(asked, SimpleQueue()))
+        return request.answers.get()
+
+    def next_request(self, seconds: float) -> Asked | None:
         """None if the agent has exited, or has made no request in time."""
         for left in countdown(seconds):
             with suppress(Empty):
                 self._latest = self._waiting.get(timeout=left)
-                return self._latest
+                return self._latest.asked if self._latest else None
         return None
 
     def answer(self, answer: Reply | Refusal) -> None:
@@ -156,11 +171,10 @@ class Process:
             self._thread.join(left)
             if not self._thread.is_alive():
                 break
-        over = Refusal("the session is over")
-        self.answer(over)
+        self.answer(CLOSED)
         while not self._waiting.empty():
             if request := self._waiting.get():
-                request.answers.put(over)
+                request.answers.put(CLOSED)
 
 
 def _free_port() -> int:

@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict
 
-from harness.agents.outside.gateway import AgentRequest
 from harness.agents.outside.process import Exit
 from harness.canonical import Json
+from harness.models.gateway import Asked
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.sandbox import patch
 
@@ -18,7 +18,7 @@ class Steps:
         self._messages: list[Message] = []
         self._tools: list[ToolSchema] = []
 
-    def write(self, request: AgentRequest) -> Json:
+    def write(self, request: Asked) -> Json:
         items: list[Json | list[int]] = []
         for message in request.messages:
             if (number := self._numbers.get(message)) is None:

@@ -41,14 +41,15 @@ class Wire:
         """Whether user or system messages in a row become one before any server has refused them."""
         self.strict_roles = False
         """Set once the server has asked for roles that alternate. A user message then joins a tool result too."""
-        self._settings = _with_extra_body(profile, {"model": profile.name, **self.own_settings()})
+        extra_body = PROVIDERS[profile.provider].defaults | profile.extra_body
+        self._settings = with_extra_body({"model": profile.name, **self.own_settings()}, extra_body)
 
     def own_settings(self) -> Json:
         """The profile's cap, sampling and reasoning effort, in this wire's words."""
         raise NotImplementedError
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"authorization": f"Bearer {key}"} if key else {}
+        return bearer(key)
 
     def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
         """The body, as JSON text."""
@@ -90,10 +91,14 @@ class Wire:
         return {name: value for name, value in given.items() if value is not None}
 
 
-def _with_extra_body(profile: Profile, own: Json) -> Json:
+def bearer(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def with_extra_body(own: Json, extra_body: Json) -> Json:
     """`extra_body` may add to the harness's fields, but never change or get round them."""
     fields = dict(own)
-    for name, value in (PROVIDERS[profile.provider].defaults | profile.extra_body).items():
+    for name, value in extra_body.items():
         ours = fields.get(name)
         joins = isinstance(ours, dict) and isinstance(value, dict) and not ours.keys() & value.keys()
         if _RESERVED.fullmatch(name) or (name in fields and not joins):
