@@ -11,17 +11,21 @@ import yaml
 
 from benchmarks.measure import BIN, Cost, cost
 
-SIZES = 100, 1000
-TARGET = 12
 FILES_IN_A_FOLDER = 25
 VOCABULARY = 20_000
+LIMITS = {"turns": 20, "tokens": 10_000_000, "characters": 4_000_000}
+CONTEXT_WINDOW = 2_000_000
+"""These are so high that no text is cut and no cell overflows, which would hide what it costs."""
 
-STUDIES: dict[str, dict[str, Any]] = {
-    "bare, flat, push": {"bare": "bare", "flat": "flat", "push": "push"},
-    "bare, pull, push with recommend": {"bare": "bare", "pull": "pull", "push": ["push", "recommend"]},
-    "bare, flat inline": {"bare": "bare", "inline": [{"kind": "flat_file", "delivery": "inline"}]},
-}
-"""The first has the arms that `harness init` writes. In the last, every request holds all the notes."""
+STUDIES: list[tuple[str, int, dict[str, Any]]] = [
+    ("bare, flat, push", 100, {"flat": "flat", "push": "push"}),
+    ("bare, pull, push with recommend", 100, {"pull": "pull", "push": ["push", "recommend"]}),
+    ("bare, flat inline", 30, {"inline": [{"kind": "flat_file", "delivery": "inline"}]}),
+]
+"""A label, the smaller size, and the arms beside `bare`. The first has those that `harness init` writes.
+
+In the last, every request holds all the notes, so at 1,000 its logs would take 2 GB.
+"""
 
 
 class Prose:
@@ -65,37 +69,42 @@ def write_inputs(folder: Path, size: int) -> None:
         csv.writer(file).writerows(rows)
 
 
-def write_protocol(folder: Path, name: str, size: int, arms: dict[str, Any]) -> Path:
+def write_protocol(folder: Path, size: int, arms: dict[str, Any]) -> Path:
     """The protocol that `harness init` writes, on these inputs and arms, with each question asked once."""
-    cost(BIN / "harness", "init", name, "--from", "questions", cwd=folder)
-    path = folder / f"{name}.yaml"
+    cost(BIN / "harness", "init", "study", "--from", "questions", cwd=folder)
+    path = folder / "study.yaml"
     protocol = yaml.safe_load(path.read_text())
-    for option, included in (("questions", "questions.csv"), ("knowledge", "notes"), ("repository",) * 2):
-        protocol["workload"][option] = {"include": included}
+    protocol["workload"] |= {
+        "questions": {"include": "questions.csv"},
+        "knowledge": {"include": "notes"},
+        "repository": {"include": "repository"},
+    }
+    protocol["worker"]["limits"] = LIMITS
+    protocol["worker"]["model"]["context_window"] = CONTEXT_WINDOW
     claim = protocol["claims"]["push-beats-bare"]
-    claims = {f"{arm}-beats-bare": claim | {"arm": arm} for arm in arms if arm != "bare"}
-    path.write_text(yaml.safe_dump(protocol | {"repetitions": size, "arms": arms, "claims": claims}))
+    protocol["claims"] = {f"{arm}-beats-bare": claim | {"arm": arm} for arm in arms}
+    path.write_text(yaml.safe_dump(protocol | {"repetitions": size, "arms": {"bare": "bare"} | arms}))
     return path
 
 
-def steps(folder: Path, size: int) -> dict[tuple[str, str], Cost]:
-    write_inputs(folder, size)
-    costs = {}
-    for number, (label, arms) in enumerate(STUDIES.items()):
-        protocol = write_protocol(folder, f"study-{number}", size, arms)
-        costs[label, "freeze"] = cost(BIN / "harness", "freeze", protocol, cwd=folder)
-        costs[label, "run"] = cost(BIN / "harness", "run", protocol, "--no-report", cwd=folder)
-    return costs
+def steps(size: int, arms: dict[str, Any]) -> dict[str, Cost]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_inputs(folder, size)
+        protocol = write_protocol(folder, size, arms)
+        return {
+            "freeze": cost(BIN / "harness", "freeze", protocol, cwd=folder),
+            "run": cost(BIN / "harness", "run", protocol, "--no-report", cwd=folder),
+        }
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        small, large = (steps(Path(scratch, str(size)), size) for size in SIZES)
-    print(f"| Arms | Step | {SIZES[0]:,} of each | {SIZES[1]:,} of each | CPU ratio (target {TARGET}×) |")
-    print("|---" * 5 + "|")
-    for (label, step), before in small.items():
-        after = large[label, step]
-        print(f"| {label} | {step} | {before} | {after} | {after.cpu / before.cpu:.1f}× |")
+    print("| Arms | Of each | Step | Smaller | Larger | CPU ratio |\n" + "|---" * 6 + "|")
+    for label, size, arms in STUDIES:
+        small, large = steps(size, arms), steps(10 * size, arms)
+        for step in small:
+            sizes, ratio = f"{size:,} and {10 * size:,}", large[step].cpu / small[step].cpu
+            print(f"| {label} | {sizes} | {step} | {small[step]} | {large[step]} | {ratio:.1f}× |")
 
 
 if __name__ == "__main__":

@@ -47,6 +47,12 @@ def _listing(paths: tuple[str, ...], folder: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(head + slash for head, slash, _ in names))
 
 
+@lru_cache(maxsize=4)
+def _decoded(data: bytes) -> str:
+    """Cached, since a long file is read a window at a time."""
+    return data.decode(errors="replace")
+
+
 class SharedFiles(dict[str, bytes]):
     """Starting files that many task instances have in common. Never change them: they are digested and indexed once."""
 
@@ -83,7 +89,7 @@ class Workspace:
         return _listing(tuple(self.files), folder)
 
     def text(self, path: str) -> str:
-        return self.files[path].decode(errors="replace")
+        return _decoded(self.files[path])
 
     def put(self, path: str, text: str) -> None:
         self.files[path] = text.encode(errors="replace")

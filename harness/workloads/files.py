@@ -69,12 +69,18 @@ class Files(Toolbox):
     def grep(self, pattern: str, path: str = "") -> str:
         fold = self.options.matcher.fold
         wanted = [text for text in map(fold, pattern.split("|")) if text]
-        found = [
-            f"{name}:{number}: {line[:MAX_LINE]}"
-            for name in self.workspace.under(self._existing(path))
-            for number, line in enumerate(self.workspace.text(name).split("\n"), 1)
-            if any(text in fold(line) for text in wanted)
-        ]
+
+        def matches(text: str) -> bool:
+            folded = fold(text)
+            return any(each in folded for each in wanted)
+
+        found = []
+        for name in self.workspace.under(self._existing(path)):
+            text = self.workspace.text(name)
+            # ASCII is quick to fold whole, which rules out most files.
+            if not text.isascii() or matches(text):
+                lines = enumerate(text.split("\n"), 1)
+                found += [f"{name}:{number}: {line[:MAX_LINE]}" for number, line in lines if matches(line)]
         if len(found) > MAX_MATCHES:
             found[MAX_MATCHES:] = [self.say("more_matches", rest=len(found) - MAX_MATCHES)]
         return "\n".join(found) or self.say("no_match")

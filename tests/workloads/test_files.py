@@ -36,6 +36,10 @@ def test_a_long_file_comes_a_window_at_a_time():
     assert bench.call("read", path="/workspace/long.txt", offset="400") == "ab" * 50
 
 
+def test_grep_matches_within_a_line_only():
+    assert Bench(files=FILES).call("grep", pattern="hello\nworld") == "No matches."
+
+
 def test_list_grep_write_and_edit():
     bench = Bench(files=FILES)
     assert bench.call("list") == "README.md\nlong.txt\nsrc/"
