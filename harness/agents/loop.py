@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from harness.canonical import Json
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent
 from harness.session.messages import Call
@@ -25,8 +26,8 @@ class Turns:
     def __init__(self, session: Session) -> None:
         self._session, self._malformed = session, 0
 
-    def reply(self) -> Reply:
-        reply = self._session.reply()
+    def reply(self, settings: Json | None = None) -> Reply:
+        reply = self._session.reply(settings)
         if reply.stop == "length":
             raise Ended("truncated", "a reply met the output cap")
         if reply.stop == "refusal":

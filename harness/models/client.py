@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from harness.canonical import Json
 from harness.models.endpoints import Endpoint
 from harness.models.failures import ROLES_MUST_ALTERNATE, failure
 from harness.models.service import BASE_BYTES, Service, json_body
@@ -28,6 +29,13 @@ class Client:
         self._max_bytes = BASE_BYTES + BYTES_PER_TOKEN * profile.max_output
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        return self.complete_with(messages, tools, {})
+
+    def complete_with(
+        self, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json
+    ) -> Reply:
+        messages = self._wire.instructed(messages, settings)
+
         def read(response: Response) -> Reply:
             reply = self._read(response)
             message = self._wire.bound(self._clean(reply.message, messages), messages, tools)
@@ -35,15 +43,15 @@ class Client:
 
         strict_roles = self._wire.strict_roles
         try:
-            reply = self._service.call(self._wire.request(messages, tools), self._max_bytes, read)
+            reply = self._service.call(self._wire.request(messages, tools, settings), self._max_bytes, read)
         except Fault as fault:
             if strict_roles or not ROLES_MUST_ALTERNATE.search(fault.detail):
                 raise
             self._wire.strict_roles = True
             raise Fault("layout", fault.detail) from None
-        if strict_roles:
-            reply = replace(reply, response=reply.response | {"strict_roles": True})
-        return with_write_premium(reply, self._profile)
+        marks = {"strict_roles": strict_roles, "unenforced": " ".join(self._wire.unenforced(settings))}
+        response = reply.response | {name: mark for name, mark in marks.items() if mark}
+        return with_write_premium(replace(reply, response=response), self._profile)
 
     def close(self) -> None:
         self._service.close()

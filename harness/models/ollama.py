@@ -13,7 +13,7 @@ from harness.models.untrusted import load, obj, objects, text
 from harness.models.wires.ollama import Ollama
 from harness.protocol.worker import Profile
 from harness.session.messages import Message, ToolSchema
-from harness.session.model import Fault, Model, Reply
+from harness.session.model import Fault, Model, Reply, Steerable
 
 OLDEST = (0, 12, 6)
 """Earlier releases cut a long prompt even when told not to."""
@@ -88,8 +88,16 @@ class ShortContext:
     context: int
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+        return self.complete_with(messages, tools, {})
+
+    def complete_with(
+        self, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json
+    ) -> Reply:
         try:
-            reply = self.model.complete(messages, tools)
+            if settings and isinstance(self.model, Steerable):
+                reply = self.model.complete_with(messages, tools, settings)
+            else:
+                reply = self.model.complete(messages, tools)
         except Fault as fault:
             if fault.kind != "overflow":
                 raise

@@ -60,6 +60,7 @@ def link():
             server = stack.enter_context(
                 serve(None, provider if provider in PROFILES else "openai", probes=False)
             )
+            server.format.name = "m"
             profile = Profile(**PROFILES.get(provider, {"provider": provider}), name="m", **settings)
             model = connect(profile, endpoint(profile, server.url))
             return Link(stack.enter_context(closing(model)), server)

@@ -143,7 +143,9 @@ def test_settings(link, provider, own):
     ],
 )
 def test_the_cap_goes_in_the_field_that_the_server_honours(host, chosen, field):
-    text = Chat(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request([ASK], ())
+    text = Chat(Profile(provider="openai", max_output=9, output_cap_field=chosen), host).request(
+        [ASK], (), {}
+    )
     assert {name: value for name, value in json.loads(text).items() if name.startswith("max")} == {field: 9}
 
 

@@ -25,6 +25,7 @@ REQUESTS = {
 }
 REPLIES = {"openai": ChatCompletion, "responses": Response, "anthropic": AnthropicMessage}
 EVENTS = {"openai": ChatCompletionChunk, "responses": ResponseStreamEvent, "anthropic": RawMessageStreamEvent}
+FORMAT = {"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object"}, "strict": True}}
 THOUGHTS = {
     "openai": (),
     "responses": ({"type": "reasoning", "id": "rs_0", "summary": [], "encrypted_content": "AQ=="},),
@@ -49,6 +50,16 @@ def fits(value, hint):
     if origin in (list, Iterable, Sequence):
         return isinstance(value, list) and all(fits(item, arguments[0]) for item in value)
     return isinstance(value, origin or hint)
+
+
+@pytest.mark.parametrize("response_format", [{"type": "text"}, {"type": "json_object"}, FORMAT])
+def test_requests_with_settings(link, wire, response_format):
+    client = link(wire, reasoning_effort="low")
+    client.reply()
+    for choice in ("none", "auto", "required", {"type": "function", "function": {"name": "read_file"}}):
+        settings = {"response_format": response_format, "tool_choice": choice, "parallel_tool_calls": False}
+        client.model.complete_with(probe.MESSAGES, probe.TOOLS, settings)
+        assert fits(client.sent.body, REQUESTS[wire]), client.sent.body
 
 
 def replies(wire):

@@ -204,7 +204,7 @@ class _Run:
         """Answer its requests until it exits, and return that last step. Its edits are kept however it ends."""
         try:
             while "messages" in (step := self._step(stop=False)):
-                answer = self._conversation.respond(*self._conversation.steps.read(step))
+                answer = self._conversation.respond(self._conversation.steps.read(step))
                 if self._process:
                     self._process.answer(answer)
         except Ended:

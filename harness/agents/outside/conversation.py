@@ -8,7 +8,7 @@ from harness.agents.outside.history import AgentMessage, History
 from harness.agents.outside.steps import Steps
 from harness.canonical import Json
 from harness.deposit.events import UsageEvent
-from harness.models.gateway import Refusal
+from harness.models.gateway import Asked, Refusal
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply
@@ -50,13 +50,11 @@ class Conversation:
         self.runs, self.answer = self.runs + 1, None
         return prompt.message.content
 
-    def respond(self, messages: Sequence[Message], tools: list[ToolSchema]) -> Reply | Refusal:
+    def respond(self, asked: Asked) -> Reply | Refusal:
         """An overflow goes back to the agent, which may know how to shorten its history."""
         try:
-            reply = (
-                self._side_call(messages)
-                if self._agent_tools and not tools
-                else self._next_reply(messages, tools)
+            return (
+                self._side_call(asked) if self._agent_tools and not asked.tools else self._next_reply(asked)
             )
         except (Ended, Fault) as error:
             full = isinstance(error, Fault) or error.state == "overflow"
@@ -66,24 +64,23 @@ class Conversation:
             if self.overflows > MAX_OVERFLOWS:
                 raise Ended("overflow", error.detail) from None
             return OVERFLOW
-        return replace(reply, message=replace(reply.message, reasoning=()))
 
-    def _side_call(self, messages: Sequence[Message]) -> Reply:
+    def _side_call(self, asked: Asked) -> Reply:
         """A request with no tools, from an agent that has some, is outside the conversation: a summary, say."""
         cell = self.session.cell
         cell.meter.check_limits()
         made = sum(usage.purpose == "agent" for usage in UsageEvent.among(cell.log.events))
         if made >= cell.meter.limits.turns:
             raise Ended("turn_limit", f"the agent made {made} side calls")
-        return self.session.side_call("agent", self.history.aside(messages))
+        return self.session.side_call("agent", self.history.aside(asked.messages), settings=asked.settings)
 
-    def _next_reply(self, messages: Sequence[Message], tools: list[ToolSchema]) -> Reply:
+    def _next_reply(self, asked: Asked) -> Reply:
         """Carry on until there is a reply for the agent: one with a call of its own, or with none at all."""
-        self.answer_calls(messages)
-        self.history.follow(messages)
-        self._offer(tools)
+        self.answer_calls(asked.messages)
+        self.history.follow(asked.messages)
+        self._offer(asked.tools)
         while True:
-            reply = self._turns.reply()
+            reply = self._turns.reply(asked.settings)
             self.answer, self.overflows = reply.message.content, 0
             for_agent = tuple(filter(self._agent_runs, reply.message.calls))
             if for_agent or not reply.message.calls:

@@ -29,11 +29,12 @@ class Steps:
                 last[1] += 1
             else:
                 items.append([number, number + 1])
-        # As text, since canonical JSON would reorder each tool's arguments.
+        # As text, since canonical JSON would reorder each tool's arguments, and a format's fields.
         tools = json.dumps([tool.as_json() for tool in request.tools]) if request.tools else None
-        return {"messages": items, "tools": "same" if tools and request.tools == self._tools else tools}
+        step = {"messages": items, "tools": "same" if tools and request.tools == self._tools else tools}
+        return step | ({"settings": json.dumps(request.settings)} if request.settings else {})
 
-    def read(self, step: Json) -> tuple[list[Message], list[ToolSchema]]:
+    def read(self, step: Json) -> Asked:
         messages = []
         for item in step["messages"]:
             if isinstance(item, list):
@@ -45,7 +46,7 @@ class Steps:
             self._messages.append(message)
         if step["tools"] and step["tools"] != "same":
             self._tools = [ToolSchema(**tool) for tool in json.loads(step["tools"])]
-        return messages, self._tools if step["tools"] else []
+        return Asked(messages, self._tools if step["tools"] else [], json.loads(step.get("settings", "{}")))
 
 
 def write_exit(exit: Exit, before: dict[str, bytes]) -> Json:

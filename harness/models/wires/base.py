@@ -48,11 +48,23 @@ class Wire:
         """The profile's cap, sampling and reasoning effort, in this wire's words."""
         raise NotImplementedError
 
+    def steered(self, fields: Json, asked: Json) -> Json:
+        """The profile's fields, overruled by one request's settings in this wire's words."""
+        raise NotImplementedError
+
+    def unenforced(self, asked: Json) -> list[str]:
+        """The settings that the API has no way to hold a model to."""
+        return []
+
+    def instructed(self, messages: Sequence[Message], asked: Json) -> Sequence[Message]:
+        """The messages, with words in place of any setting that can only be asked for in words."""
+        return messages
+
     def headers(self, key: str) -> dict[str, str]:
         return bearer(key)
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
-        """The body, as JSON text."""
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
+        """The body, as JSON text. `asked` is this request's own settings, as chat completions has them."""
         raise NotImplementedError
 
     def assemble(self, events: list[str]) -> Json:
@@ -67,9 +79,10 @@ class Wire:
         """The reply, with whatever must be remembered of the request that it answers."""
         return reply
 
-    def settings(self, tools: Sequence[ToolSchema]) -> Json:
-        """The fields of every request, less those that servers refuse when no tool is offered."""
-        return {name: value for name, value in self._settings.items() if tools or name not in _NEED_TOOLS}
+    def settings(self, tools: Sequence[ToolSchema], asked: Json) -> Json:
+        """A request's fields, less those that servers refuse when no tool is offered."""
+        fields = self.steered(self._settings, asked)
+        return {name: value for name, value in fields.items() if tools or name not in _NEED_TOOLS}
 
     def laid_out(self, messages: Sequence[Message]) -> list[Message]:
         """User or system messages in a row become one, since many chat templates refuse them."""
@@ -89,6 +102,21 @@ class Wire:
     def sampling(self) -> Json:
         given = {"temperature": self.profile.temperature, "top_p": self.profile.top_p}
         return {name: value for name, value in given.items() if value is not None}
+
+
+def format_type(asked: Json) -> str | None:
+    """`text`, `json_object` or `json_schema`, or None if the request names no format."""
+    return obj(asked.get("response_format")).get("type")
+
+
+def json_schema(asked: Json) -> Json:
+    """The format's `name`, `schema` and so on."""
+    return obj(asked["response_format"].get("json_schema"))
+
+
+def chosen_tool(asked: Json) -> str | None:
+    """The one tool that `tool_choice` names, if it does."""
+    return obj(obj(asked.get("tool_choice")).get("function")).get("name")
 
 
 def bearer(key: str) -> dict[str, str]:

@@ -52,8 +52,11 @@ class Chat(Wire):
             own |= {"reasoning": {"effort": effort}} if routed else {"reasoning_effort": effort}
         return own
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
-        settings = as_text(self.settings(tools)).removesuffix("}")
+    def steered(self, fields: Json, asked: Json) -> Json:
+        return fields | asked
+
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
+        settings = as_text(self.settings(tools, asked)).removesuffix("}")
         offered = f',"tools":{self._tools(tools)}' if tools else ""
         return f'{settings},"messages":{self._messages(self.laid_out(messages))}{offered}}}'
 

@@ -8,7 +8,17 @@ from dataclasses import replace
 from harness.canonical import Json, canonical
 from harness.models.untrusted import load, obj, objects, text
 from harness.models.wires import carried, outcomes
-from harness.models.wires.base import Wire, argument_text, as_text, results_first, sendable
+from harness.models.wires.base import (
+    Wire,
+    argument_text,
+    as_text,
+    chosen_tool,
+    format_type,
+    json_schema,
+    results_first,
+    sendable,
+)
+from harness.models.wires.schemas import for_anthropic
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Reply, Usage
 
@@ -17,7 +27,10 @@ PREFIX = "prefix"
 """The type of our own block, which holds the digest of all that came before a reply's thinking."""
 LONGEST_UNSTREAMED = 21_333
 """Anthropic's SDK insists on a stream for a larger output cap, as the reply could take over ten minutes."""
+JSON_ONLY = "Reply with one JSON object and nothing else: no code fence, and no words before or after it."
+"""Stands for the format `json_object`, which the API lacks."""
 
+_TOOL_CHOICES = {"none": "none", "auto": "auto", "required": "any"}
 _CALL_FIELDS = ("id", "name", "input", "partial_json")
 _BLANK = {"type": "text", "text": "."}
 """Stands where the API demands a user turn and there is nothing to say."""
@@ -33,11 +46,33 @@ class Messages(Wire):
         effort = {"output_config": {"effort": profile.reasoning_effort}} if profile.reasoning_effort else {}
         return {"max_tokens": profile.max_output, "stream": stream, **self.sampling(), **effort}
 
+    def steered(self, fields: Json, asked: Json) -> Json:
+        fields = dict(fields)
+        if asked.keys() & {"tool_choice", "parallel_tool_calls"}:
+            fields["tool_choice"] = _tool_choice(obj(fields.get("tool_choice")), asked)
+        if kind := format_type(asked):
+            config = dict(obj(fields.pop("output_config", None)))
+            config.pop("format", None)
+            if kind == "json_schema":
+                config["format"] = {"type": kind, "schema": for_anthropic(json_schema(asked).get("schema"))}
+            if config:
+                fields["output_config"] = config
+        return fields
+
+    def unenforced(self, asked: Json) -> list[str]:
+        return ["response_format"] if format_type(asked) == "json_object" else []
+
+    def instructed(self, messages: Sequence[Message], asked: Json) -> Sequence[Message]:
+        if format_type(asked) != "json_object":
+            return messages
+        start = _after_system(messages)
+        return [*messages[:start], Message("system", JSON_ONLY), *messages[start:]]
+
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
-        prompt, settings = _Prompt(messages, tools), self.settings(tools)
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
+        prompt, settings = _Prompt(messages, tools), self.settings(tools, asked)
         if self.profile.prompt_cache and "cache_control" not in settings:
             prompt.mark_for_caching()
         fields = {"system": prompt.system, "tools": prompt.tools, "messages": prompt.turns}
@@ -89,7 +124,7 @@ class _Prompt:
     """
 
     def __init__(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> None:
-        start = next((at for at, message in enumerate(messages) if message.role != "system"), len(messages))
+        start = _after_system(messages)
         self.system = [block for message in messages[:start] for block in _user_blocks(message)]
         self.tools = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools
@@ -126,6 +161,25 @@ class _Prompt:
         ):
             if len(blocks) >= -at:
                 blocks[at] = blocks[at] | {"cache_control": {"type": "ephemeral"}}
+
+
+def _after_system(messages: Sequence[Message]) -> int:
+    return next((at for at, message in enumerate(messages) if message.role != "system"), len(messages))
+
+
+def _tool_choice(profiles: Json, asked: Json) -> Json:
+    """One field holds both `tool_choice` and `parallel_tool_calls`. The profile's stands for any not asked."""
+    choice = {"type": "auto"} | profiles
+    if name := chosen_tool(asked):
+        choice |= {"type": "tool", "name": name}
+    elif "tool_choice" in asked:
+        choice.pop("name", None)
+        choice["type"] = _TOOL_CHOICES[asked["tool_choice"]]
+    if choice["type"] == "none":
+        return {"type": "none"}
+    if "parallel_tool_calls" in asked:
+        return choice | {"disable_parallel_tool_use": not asked["parallel_tool_calls"]}
+    return choice
 
 
 def _user_blocks(message: Message) -> list[Json]:

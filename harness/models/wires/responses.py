@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from harness.canonical import Json
 from harness.models.untrusted import load, obj, objects, text
 from harness.models.wires import carried, outcomes
-from harness.models.wires.base import Wire, argument_text, as_text, sendable
+from harness.models.wires.base import (
+    Wire,
+    argument_text,
+    as_text,
+    chosen_tool,
+    format_type,
+    json_schema,
+    sendable,
+)
 from harness.protocol.worker import Profile
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Reply
@@ -46,11 +54,25 @@ class Responses(Wire):
         cap = {"max_output_tokens": profile.max_output}
         return {"stream": profile.stream, **cap, **stateless, **self.sampling(), **effort}
 
-    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> str:
+    def steered(self, fields: Json, asked: Json) -> Json:
+        fields = fields | {
+            name: asked[name] for name in ("tool_choice", "parallel_tool_calls") if name in asked
+        }
+        if name := chosen_tool(asked):
+            fields["tool_choice"] = {"type": "function", "name": name}
+        if kind := format_type(asked):
+            form: Json = {"type": kind}
+            if kind == "json_schema":
+                given = {name: value for name, value in json_schema(asked).items() if value is not None}
+                form = {"name": "response", "strict": False} | given | form
+            fields["text"] = obj(fields.get("text")) | {"format": form}
+        return fields
+
+    def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
         items = [item for message in self.laid_out(messages) for item in _items(sendable(message))]
         # A strict tool, which is this wire's default, would make every optional argument required.
         schemas = [{"type": "function", **tool.as_json(), "strict": False} for tool in tools]
-        return as_text(self.settings(tools) | {"input": items} | ({"tools": schemas} if tools else {}))
+        return as_text(self.settings(tools, asked) | {"input": items} | ({"tools": schemas} if tools else {}))
 
     def assemble(self, events: list[str]) -> Json:
         items: list[Json] = []
