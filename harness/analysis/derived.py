@@ -40,7 +40,11 @@ class Sets:
 
     def graded(self, cell: str, events: Sequence[Json], gold: Json) -> GradedCell:
         protocol = self._deposit.protocol
-        return GradedCell(protocol.measures, protocol.rules, events, self._applied(cell, gold))
+        auxiliary = self._deposit.auxiliary.cells.get(cell)
+        if auxiliary is None:
+            return GradedCell(protocol.measures_of(None), protocol.rules, events, self._applied(cell, gold))
+        measures = protocol.measures_of(auxiliary.judge) if auxiliary.kind == "verdict" else {}
+        return GradedCell(measures, protocol.rules, events, gold)
 
     def regraded(self, cell: str) -> GradedCell:
         """A sealed cell, graded again from its files."""

@@ -6,11 +6,13 @@ An operation is a method of `GradedCell` with the name that `OPERATIONS` gives i
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from harness.analysis.conditions import field, holds, identity, text_of
 from harness.analysis.context import context_before
 from harness.analysis.grading import READERS, Reader
+from harness.analysis.grading.overlap import f1
 from harness.canonical import Json
 from harness.numerals import is_number
 from harness.protocol.formats import Rules
@@ -21,6 +23,10 @@ Grade = float | int | None
 
 def _object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def _texts(value: Any) -> set[str]:
+    return {each for each in value if isinstance(each, str)} if isinstance(value, list) else set()
 
 
 class GradedCell:
@@ -90,6 +96,16 @@ class GradedCell:
 
     def find(self, measure: Measure) -> Grade:
         return len(self.found(measure)) if self._group(measure.find) else None
+
+    def f1(self, measure: Measure) -> Grade:
+        reply = text_of(next(reversed(self._values(measure.where, "content")), ""))
+        facts = [fact for fact in self._group(measure.f1).values() if isinstance(fact.get("value"), str)]
+        return fmean(f1(reply, fact["value"], fact.get("scoring")) for fact in facts) if facts else None
+
+    def recall(self, measure: Measure) -> Grade:
+        wanted = _texts(self.variables.get(measure.recall or ""))
+        cited = [each for each in self._values(measure.where, "sources") if isinstance(each, list)]
+        return len(wanted & set().union(*map(_texts, cited))) / len(wanted) if wanted and cited else None
 
     def ratio(self, measure: Measure) -> Grade:
         above, below = (self.grades[name] for name in measure.ratio or ())
@@ -215,7 +231,7 @@ class GradedCell:
 def _is_reservation(event: Json) -> bool:
     if field(event, "type") == "fault":
         return is_number(event.get("tokens")) and event["tokens"] > 0
-    return field(event, "type") == "usage" and event.get("unknown") is True
+    return field(event, "type") in ("usage", "share") and event.get("unknown") is True
 
 
 def _amounts(values: list[Any]) -> list[float]:

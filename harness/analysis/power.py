@@ -45,13 +45,15 @@ def outlooks(
     analysis: Analysis,
     repetitions: Mapping[str, int],
     tasks: int,
+    groups: Mapping[str, tuple[Mapping[str, int], int]] | None = None,
 ) -> dict[str, Outlook]:
-    """Each claim's outlook, given each arm's repetitions and the number of distinct tasks."""
+    """Each claim's outlook, given each arm's repetitions and the number of distinct tasks; and the same for each group."""
     family, assumed, least_p = {}, {}, {}
     for name, claim in claims.items():
         family[name] = [member for member in members(name, claims) for _ in claims[member].comparisons]
         alpha = analysis.alpha / len(family[name]) if claim.kind.has_p else 1 - analysis.level
-        test = PlannedTest(_sizes(claim, repetitions, tasks), alpha, claim.expect)
+        design = groups[claim.group] if groups and claim.group else (repetitions, tasks)
+        test = PlannedTest(_sizes(claim, *design), alpha, claim.expect)
         assumed[name] = _assumptions(claim, measures[claim.measure], test)
         least_p[name] = claim.kind.least_p(assumed[name].test)
     found = {}

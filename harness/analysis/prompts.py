@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.analysis.context import Context
 from harness.canonical import Json
-from harness.protocol.worker import JUDGE
+from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY
 
 SMALLEST_WINDOW = 1000
 """No server is set to cut a prompt shorter than this."""
@@ -39,7 +39,7 @@ def calls(events: Sequence[Json]) -> Iterator[ModelCall]:
                 sizes[event["id"]] = _size(event)
             case "request":
                 size = sum(sizes[number] for number in event.get("ids") or context.ids)
-            case "usage" if event["purpose"] != JUDGE:
+            case "usage" if event["purpose"] not in (JUDGE, EMBEDDER):
                 counted = not (event["unknown"] or event["estimated"])
                 prompt = event["input"] + event["cached"] + event["cache_write"] if counted else None
                 yield ModelCall(prompt, size, event["stop"], event["purpose"], stretch, reasoned)
@@ -66,7 +66,8 @@ def was_cut(made: Sequence[ModelCall]) -> bool:
 
 
 def peak(made: Sequence[ModelCall]) -> tuple[int, ...]:
-    return max(((call.prompt, call.size) for call in made if call.prompt is not None), default=())
+    own = [call for call in made if call.purpose != MEMORY]
+    return max(((call.prompt, call.size) for call in own if call.prompt is not None), default=())
 
 
 def at_a_ceiling(peaks: Mapping[str, Sequence[int]]) -> set[str]:

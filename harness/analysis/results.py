@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from harness.analysis.comparison import Comparison, compare
 from harness.analysis.families import adjust, members, procedure_of
-from harness.analysis.rows import CellRow
+from harness.analysis.rows import CellRow, seen_by
 from harness.analysis.verdicts import flags, verdict
 from harness.canonical import Json
 from harness.methods.rates import TERMS
@@ -27,15 +27,17 @@ def analyse(
     rows: Sequence[CellRow],
     statuses: Mapping[str, str],
     rehearsal: bool,
+    groups: Mapping[str, Json] | None = None,
 ) -> Json:
     """Takes a row for every planned cell, in any order. No data makes it raise: the money is spent by now."""
     by_arm: defaultdict[str, list[CellRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.repetition, row.cell)):
         by_arm[row.arm].append(row)
-    analyses = {
-        name: _ClaimAnalysis(claim, measures[claim.measure], by_arm, analysis)
-        for name, claim in claims.items()
-    }
+    groups, analyses = groups or {}, {}
+    for name, claim in claims.items():
+        measure, group = measures[claim.measure], groups[claim.group] if claim.group else None
+        seen = {arm: seen_by(by_arm[arm], group, measure.of) for arm in claim.arms}
+        analyses[name] = _ClaimAnalysis(claim, measure, seen, analysis)
     tests = {name: each.tests() for name, each in analyses.items()}
     entries = []
     for name, claim in sorted(claims.items()):
@@ -45,10 +47,16 @@ def analyse(
         entries.append(
             {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
         )
+
+    def summaries(group: Json | None) -> Json:
+        seen = {arm: seen_by(by_arm[arm], group) for arm in arms}
+        return {arm: {name: _summary(seen[arm], name) for name in measures} for arm in arms}
+
     return {
         "rehearsal": rehearsal,
         "flow": {arm: _flow(by_arm[arm]) for arm in arms},
-        "summaries": {arm: {name: _summary(by_arm[arm], name) for name in measures} for arm in arms},
+        "summaries": summaries(None),
+        **({"groups": {name: summaries(group) for name, group in groups.items()}} if groups else {}),
         "claims": entries,
     }
 
@@ -135,6 +143,7 @@ class _ClaimAnalysis:
         return {
             **{key: getattr(claim, key) for key in ECHOED},
             "arm": None if claim.factorial else test.arms[0],
+            **({"group": claim.group} if claim.group else {}),
             "term": claim.factorial.term if claim.factorial else None,
             **{key: getattr(test, key) for key in ("estimate", "low", "high", "p", "n", "reason")},
             "p_adjusted": adjusted(test),

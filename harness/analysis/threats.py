@@ -1,13 +1,13 @@
 """Why a claim's number may not mean what the claim says. See docs/threats.md."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import permutations
 from typing import NamedTuple
 
 from harness.analysis.prompts import at_a_ceiling
-from harness.analysis.rows import CellRow, rows
+from harness.analysis.rows import CellRow, rows, seen_by
 from harness.canonical import Json
 from harness.deposit.folder import Deposit
 from harness.protocol.claims import Claim
@@ -28,12 +28,12 @@ class Threats:
     """Takes a row for every planned cell."""
 
     def __init__(self, protocol: Protocol, rows: Iterable[CellRow]) -> None:
-        self._protocol, self._missing = protocol, Counter[str]()
+        self._protocol = protocol
+        self._rows: dict[str, list[CellRow]] = {arm: [] for arm in protocol.arms}
         self._graded: dict[str, list[CellRow]] = {arm: [] for arm in protocol.arms}
         for row in rows:
-            if row.missing:
-                self._missing[row.arm] += 1
-            else:
+            self._rows[row.arm].append(row)
+            if not row.missing:
                 self._graded[row.arm].append(row)
         self._cut = cut_cells(protocol, [row for each in self._graded.values() for row in each])
 
@@ -57,6 +57,9 @@ class Threats:
         """For each threat to the claim, how many cells of each arm it affects."""
         protocol, reads = self._protocol, read_by(claim.measure, self._protocol.measures)
         arms = sorted({arm for comparison in claim.comparisons for arm in comparison})
+        group, judge = protocol.groups.get(claim.group or ""), protocol.measures[claim.measure].of
+        seen = {arm: seen_by(self._rows[arm], group if claim.group else None, judge) for arm in arms}
+        graded = {arm: [row for row in seen[arm] if not row.missing] for arm in arms}
         counts_cost = any(protocol.measures[name].is_cost for name in reads)
         unmetered = {arm for arm in arms if counts_cost and has_unmetered_memory(protocol, arm)}
         nulled = protocol.rules.reservations == "null_value"
@@ -74,15 +77,12 @@ class Threats:
         }
         found = {}
         for threat, (affects, threatens) in rules.items():
-            shares = {arm: self._share(arm, affects) for arm in arms if self._graded[arm]}
+            shares = {arm: _share(graded[arm], affects) for arm in arms if graded[arm]}
             if threatens(list(shares.values())):
                 found[threat] = {arm: share.affected for arm, share in shares.items() if share.affected}
         if flips:
-            found["missing_cells"] = {arm: self._missing[arm] for arm in arms if self._missing[arm]}
+            found["missing_cells"] = {arm: count for arm in arms if (count := len(seen[arm]) - len(graded[arm]))}
         return found
-
-    def _share(self, arm: str, affects: Callable[[CellRow], object]) -> Share:
-        return Share(sum(bool(affects(row)) for row in self._graded[arm]), len(self._graded[arm]))
 
     def _replies(self) -> Json:
         return {
@@ -121,7 +121,14 @@ def cut_cells(protocol: Protocol, graded: Sequence[CellRow]) -> set[str]:
 
 def has_unmetered_memory(protocol: Protocol, arm: str) -> bool:
     channels = protocol.arms[arm].channels
-    return any(each["kind"] == "mcp" and each.get("calls_models") is not False for each in channels)
+    servers = [each for each in channels if each["kind"] == "mcp"]
+    systems = [each["system"] for each in channels if each["kind"] == "memory"]
+    servers += [each for each in systems if each["kind"] == "mcp" and (each.get("url") or each.get("pass_env"))]
+    return any(each.get("calls_models") is not False for each in servers)
+
+
+def _share(graded: Sequence[CellRow], affects: Callable[[CellRow], object]) -> Share:
+    return Share(sum(bool(affects(row)) for row in graded), len(graded))
 
 
 def _any(shares: Sequence[Share]) -> bool:

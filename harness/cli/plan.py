@@ -40,7 +40,7 @@ def plan(name: P, model: Model = None) -> None:
         known = all(isinstance(workload, Workload) for workload in study.workloads.values())
         cells = list(study.cells()) if known else []
         _show_arms(study)
-        _show_inputs(study, inputs)
+        _show_inputs(study, inputs + study.remarks())
         _show_power(study, cells)
         _show_cost(planned)
         _show_code("Freezing or running it runs this code, which `plan` has not:", runs)
@@ -104,7 +104,7 @@ def _show_cost(study: Study) -> None:
     most = total(each[arm] for arm in cells)
     say(f"{len(cells):,} cells on {models}.")
     if protocol.rehearsal:
-        free = "The worker costs" if protocol.judge else "They cost"
+        free = "The worker costs" if protocol.other_models else "They cost"
         say(f"{free} nothing. {REHEARSAL} Add --model to see what a real one could cost.")
     else:
         say(f"If every cell ran to its limits: {_priced(most)}.")
@@ -116,6 +116,11 @@ def _show_cost(study: Study) -> None:
             protocol.judge.label if protocol.judge else models,
         )
         say(f"Judging adds up to {calls:,} calls to {judge}, and at most {judging}.")
+    for judge, (count, charge) in outlook.most_for_verdicts(study).items():
+        label = protocol.other_models[judge].label if judge in protocol.other_models else models
+        say(f"Verdicts and their trial add up to {count:,} calls to {label}, and at most {_priced(charge)}.")
+    if protocol.arms_with_systems:
+        say("A memory system's own calls are known only once it runs: try it with --smoke.")
     say(f"Failed tries, and up to {protocol.attempts} attempts a cell, come on top; --max-usd caps it all.")
 
 

@@ -69,7 +69,7 @@ def _write_elsewhere(root: Path, out: Path) -> None:
 def _show_cell(deposit: Deposit, cell: str) -> None:
     """Reads only the cell's own files, so it works while a run is writing others."""
     last, standing = deposit.last_attempt(cell), deposit.standing(cell)
-    planned = deposit.cells[cell]
+    planned = deposit.launchable[cell]
     say(f"{cell}: arm {_one_line(planned['arm'])}, repetition {planned['repetition']}, {standing}")
     say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
     if last.state in GRADED and deposit.folder(last).is_dir():

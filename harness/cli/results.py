@@ -8,9 +8,10 @@ from harness.cli.terminal import REHEARSAL, say, table
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import spent
-from harness.numerals import interval, number, p_value
+from harness.numerals import cell_value, interval, number, p_value
 from harness.protocol.model import Protocol
 from harness.report import threats
+from harness.report.words import trial_in_words
 
 _FLOW = ("planned", "launched", "graded", "lost", "withdrawn")
 MOST_MEANS = 3
@@ -27,6 +28,9 @@ def show_status(deposit: Deposit) -> None:
         ["arm", *(f">{key}" for key in _FLOW)],
         ([arm, *(row[key] for key in _FLOW)] for arm, row in counts.items()),
     )
+    for kind in ("ingest", "verdict"):
+        if standings := Counter(deposit.standing(each.id) for each in deposit.auxiliary.of_kind(kind)):
+            say(f"{kind.title()}s: " + ", ".join(f"{count:,} {name}" for name, count in standings.items()))
     states = Counter(attempt.state or "open" for attempt in deposit.launches.every())
     say("Attempts: " + (", ".join(f"{count} {state}" for state, count in states.most_common()) or "none"))
     _show_spend_and_drift(deposit)
@@ -44,6 +48,8 @@ def show_results(deposit: Deposit) -> None:
         rows.append([arm, *(counts[key] for key in flow), *means])
     say(f"\n{protocol.title or protocol.name}\n")
     table(["arm", *(f">{key}" for key in flow), *(f">mean {name}" for name in measures)], rows)
+    _show_groups(results, measures[:1])
+    _show_auxiliary(results)
     if claims := {claim["id"]: claim for claim in results["claims"]}:
         heads = "claim", ">estimate", f">{protocol.analysis.level:.0%} interval", ">adjusted p"
         table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name]) for name in protocol.claims))
@@ -52,6 +58,24 @@ def show_results(deposit: Deposit) -> None:
     if (deposit.root / "report.html").exists():
         say(f"Report: {deposit.root / 'report.html'}")
     say(f"Deposit: {deposit.root}\nDigest: {deposit.digest}")
+
+
+def _show_groups(results: Json, measures: list[str]) -> None:
+    for measure in measures if "groups" in results else ():
+        rows = (
+            [group, *(f"{number(of[measure]['mean'])} ({of[measure]['n']:,})" for of in arms.values())]
+            for group, arms in results["groups"].items()
+        )
+        table([f"mean {measure} (n)", *(f">{arm}" for arm in results["flow"])], rows)
+
+
+def _show_auxiliary(results: Json) -> None:
+    if ingests := results.get("ingests"):
+        fields = "graded", "calls", "tokens", "usd", "seconds"
+        rows = ([arm, *(cell_value(each[field]) for field in fields)] for arm, each in ingests.items())
+        table(["ingests", *(f">{field}" for field in fields)], rows)
+    for judge, each in results.get("judges", {}).items():
+        say(trial_in_words(judge, each["trial"]) + "\n")
 
 
 def _show_threats(protocol: Protocol, results: Json) -> None:
@@ -78,7 +102,7 @@ def _claim_row(claim: Json) -> list[str]:
 
 
 def _show_spend_and_drift(deposit: Deposit) -> None:
-    whose = "the worker's tokens are " if deposit.protocol.judge else ""
+    whose = "the worker's tokens are " if deposit.protocol.other_models else ""
     estimated = f" ({whose}estimated)" if deposit.protocol.rehearsal else ""
     if deposit.protocol.worker:
         say(f"Spent: {(total := spent(disk.entries(deposit.spend_journal)))}{estimated}")

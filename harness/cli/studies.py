@@ -7,19 +7,33 @@ from typer import Argument, Option
 
 from harness.cli.arguments import Model, P
 from harness.cli.terminal import say, warn
+from harness.errors import BadInput
 from harness.protocol.changes import summary
 from harness.protocol.lock import beside
-from harness.protocol.scaffold import scaffold
+from harness.protocol.scaffold import BENCHMARKS, scaffold
 from harness.runner import amending, freezing, history, outlook
 
 
 def init(
     name: Annotated[str, Argument(metavar="NAME", help="The new study. It is written as NAME.yaml.")],
     study: Annotated[
-        str | None, Option("--from", metavar="STUDY", help="Start from a shipped study.")
+        str | None, Option("--from", metavar="STUDY", help="Start from a shipped study, locomo or longmemeval.")
+    ] = None,
+    data: Annotated[Path | None, Option(metavar="FILE", help="For a benchmark: your copy of it.")] = None,
+    sample: Annotated[int | None, Option(metavar="N", help="Ask a stratified sample of its questions.")] = None,
+    categories: Annotated[list[str] | None, Option(metavar="A,B", help="Ask only these categories.")] = None,
+    disputed: Annotated[
+        Path | None, Option(metavar="FILE", help="Give results without these questions too.")
     ] = None,
 ) -> None:
-    path = scaffold(name, study)
+    if study in BENCHMARKS:
+        from harness.workloads.benchmark.starting import start
+
+        path = start(name, study, data, sample, categories or (), disputed)
+    elif data or sample is not None or categories or disputed:
+        raise BadInput(f"--data, --sample, --categories and --disputed need --from {' or '.join(BENCHMARKS)}")
+    else:
+        path = scaffold(name, study)
     say(f"Wrote {path}. Edit it, then: harness plan {path}, harness freeze {path}, harness run {path}")
 
 

@@ -37,10 +37,12 @@ class EventLog:
         return self.append({"type": type, **fields})
 
     def append(self, event: Json) -> LoggedLine:
-        line = self._file.add(event) if self._file else canonical(event)
+        is_stored = event["type"] == "message" and "stored" in event
+        written = {name: value for name, value in event.items() if name != "content"} if is_stored else event
+        line = self._file.add(written) if self._file else canonical(written)
         self.events.append(event)
         self.size += len(line)
-        return LoggedLine(sha256(line), len(line))
+        return LoggedLine(sha256(line), len(line) + (len(event["content"].encode()) if is_stored else 0))
 
     def flush(self) -> None:
         if self._file:

@@ -101,6 +101,8 @@ class MessageEvent(Event):
     reasoning: list[Json] | None = None
     aside: bool = False
     holds: list[int] | None = None
+    stored: str | None = None
+    """The file of the corpus that has its content, which the line on disk then leaves out."""
 
 
 class EditEvent(Event):
@@ -239,6 +241,37 @@ class EvidenceEvent(Event):
     type = "evidence"
     stage: str
     content: str
+
+
+class IngestEvent(Event):
+    type = "ingest"
+    history_sha256: str
+    documents: int
+    seconds: float
+    state: str
+
+
+class ShareEvent(Event):
+    """A cell's part of the ingest that it shares with others."""
+
+    type = "share"
+    lender: str
+    state: str
+    cells: int
+    tokens: float
+    usd: float | None
+    seconds: float
+    unknown: bool
+
+
+class RetrievalEvent(Event):
+    type = "retrieval"
+    query: str
+    found: int
+    shown: int
+    context_tokens: int
+    seconds: float
+    sources: list[str] | None
 
 
 # What workloads did, and how the work was judged

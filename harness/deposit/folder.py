@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -15,10 +15,12 @@ from harness.deposit.event_log import GRADED
 from harness.deposit.events import CellEvent
 from harness.deposit.launches import Attempt, Launches
 from harness.errors import BadInput, Refused
+from harness.protocol.auxiliary import Auxiliary
 from harness.protocol.formats import DEFAULTS
 from harness.protocol.lock import MAX_LOCK_BYTES, Lock
 from harness.protocol.model import Protocol
 from harness.protocol.plan import PlannedCell
+from harness.protocol.worker import JUDGE
 from harness.text import choices, read_bytes, real_path
 
 
@@ -34,6 +36,9 @@ class Deposit:
         self.launch_log, self.spend_journal = self.data / "launches.jsonl", self.data / "spend.jsonl"
         self.amendments = self.data / "protocol/amendments.jsonl"
         self.signature = root / "signatures/deposit.sig"
+        self.states = root / "memory"
+        """What each ingest left, until the run is finished."""
+        self._stored = lru_cache(maxsize=16)(self._read_stored)
 
     def __fspath__(self) -> str:
         return str(self.root)
@@ -127,6 +132,20 @@ class Deposit:
         return {cell["id"]: cell for cell in self.lock.cells if not smoke or cell["repetition"] == 1}
 
     @cached_property
+    def auxiliary(self) -> Auxiliary:
+        return Auxiliary(self.protocol, list(self.cells.values()))
+
+    @cached_property
+    def launchable(self) -> dict[str, PlannedCell]:
+        """The planned cells, and the id of each auxiliary cell with its origin."""
+        return self.cells | {name: self.cells[each.origin] for name, each in self.auxiliary.cells.items()}
+
+    def judge_of(self, cell: str) -> str:
+        """The judge that the calls of this planned or auxiliary cell go to, if it makes any."""
+        auxiliary = self.auxiliary.cells.get(cell)
+        return (auxiliary and auxiliary.judge) or JUDGE
+
+    @cached_property
     def withdrawn(self) -> set[str]:
         return self.lock.withdrawn
 
@@ -136,11 +155,24 @@ class Deposit:
         return self.lock.blind(self.launches.amendments_at_first_launch)
 
     def standing(self, cell: str) -> str:
-        """`graded`, `lost`, `withdrawn` or `pending`."""
-        return "withdrawn" if cell in self.withdrawn else self.launches.standing(cell, self.protocol.attempts)
+        """`graded`, `lost`, `withdrawn` or `pending`. An auxiliary cell that nothing needs counts as withdrawn."""
+        if cell in self.withdrawn or self._is_needless(cell):
+            return "withdrawn"
+        ingest = self.auxiliary.ingest_of.get(cell)
+        if ingest and self.launches.standing(ingest, self.protocol.attempts) == "lost":
+            return "lost"
+        return self.launches.standing(cell, self.protocol.attempts)
+
+    def _is_needless(self, cell: str) -> bool:
+        auxiliary = self.auxiliary.cells.get(cell)
+        if auxiliary is None or auxiliary.kind == "trial":
+            return False
+        if auxiliary.kind == "ingest":
+            return self.withdrawn.issuperset(self.auxiliary.sharing[cell])
+        return self.standing(auxiliary.origin) in ("lost", "withdrawn")
 
     def model_label(self, cell: str) -> str:
-        return self.protocol.model_of(self.cells[cell]["arm"]).label
+        return self.protocol.model_of(self.launchable[cell]["arm"]).label
 
     def served(self) -> dict[str, list[str]]:
         """The names under which each of the protocol's models has answered. A reply may give none."""
@@ -150,9 +182,18 @@ class Deposit:
                 names[self.model_label(attempt.cell)][name] = None
         return {label: list(each) for label, each in names.items()}
 
+    def judges_served(self) -> dict[str, list[str]]:
+        """The same for each pinned judge that has answered."""
+        names: dict[str, dict[str, None]] = {}
+        for attempt in self.launches.every():
+            for name in filter(None, attempt.judge_served):
+                names.setdefault(self.judge_of(attempt.cell), {})[name] = None
+        return {judge: list(each) for judge, each in names.items()}
+
     def drift(self) -> list[str]:
         """What changed underneath the study while it ran."""
         seen = [("served model", names) for names in self.served().values()]
+        seen += [("judge's served model", names) for names in self.judges_served().values()]
         return [
             f"The {what} changed during the study: {', then '.join(dict.fromkeys(values))}"
             for what, values in (*seen, *self.launches.surroundings().items())
@@ -192,11 +233,23 @@ class Deposit:
     def events(self, attempt: Attempt) -> Iterator[Json]:
         """A seal vouches for a log. Without one, each event's shape is checked."""
         path = self.found_folder(attempt) / "events.jsonl"
-        events = disk.entries(path)
+        events = map(self._with_content, disk.entries(path))
         return events if attempt.seal else shapes.checked(events, shapes.event_log(), path)
 
+    def _with_content(self, event: Json) -> Json:
+        if "stored" in event and event.get("type") == "message":
+            return event | {"content": self._stored(str(event["stored"]))}
+        return event
+
+    def _read_stored(self, name: str) -> str:
+        if name not in self.lock.plan["corpus"]:
+            raise Refused(f"a log of {self.root} names {name[:100]}, which is not in its corpus; restore it")
+        path = self.data / "corpus" / name
+        manifests.expect(path, self.lock.plan["corpus"][name], "has changed since the freeze; restore it")
+        return path.read_bytes().decode()
+
     def first_event(self, attempt: Attempt) -> CellEvent:
-        arm = self.cells[attempt.cell]["arm"]
+        arm = self.launchable[attempt.cell]["arm"]
         return CellEvent(
             format=self.lock.format,
             cell=attempt.cell,

@@ -72,13 +72,9 @@ class Launches:
         servers = (server for run in self.runs for server in run.get("servers", ()))
         return list(dict.fromkeys(server["host"] for server in servers if server["model"] == model))
 
-    def judge_served(self) -> list[str]:
-        return list(dict.fromkeys(name for attempt in self.every() for name in attempt.judge_served if name))
-
     def surroundings(self) -> dict[str, list[str]]:
         """What the study ran on, as each run or attempt saw it."""
         seen = {
-            "judge's served model": self.judge_served(),
             "harness source": [run["source"][:12] for run in self.runs],
             "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
         }

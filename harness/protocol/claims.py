@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from harness.methods import METHODS, default_method
 from harness.methods.record import Method
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Spec, added
 from harness.protocol.measures import Measure, Path, require_known
 
 CORNERS = ("neither", "a_only", "b_only", "both")
@@ -67,6 +67,8 @@ class Claim(Spec):
     family: str | None = None
     scale: Literal["linear", "log"] = "linear"
     cluster: bool = False
+    group: str | None = added(None)
+    """One of the protocol's `groups`. The claim is about its cells alone."""
     assume: Assume | None = None
 
     @property

@@ -18,7 +18,7 @@ from harness.protocol.plan import PlannedCell, arm_digests, cells_of
 from harness.text import read_text
 
 MAX_LOCK_BYTES = 256 * 2**20
-_ADDABLE = ("measures", "claims", "families")
+_ADDABLE = ("measures", "claims", "families", "groups", "judges")
 _PROSE = ("title", "question", "figures", "published", "prior_runs")
 
 
@@ -186,6 +186,8 @@ def _allowed_once_cells_are_seen(change: Json, families: Json) -> bool:
     match change["path"]:
         case ["protocol", field, *_] if field in _PROSE:
             return True
+        case ["protocol", "groups" | "judges"]:
+            return "before" not in change
         case ["protocol", field, _] if field in _ADDABLE and "before" not in change:
             return field != "claims" or change["after"]["family"] not in families
     return False

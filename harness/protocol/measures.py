@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, JsonValue, model_validator
 
 from harness.numerals import LARGEST
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Spec, added
 from harness.text import choices
 
 Path = tuple[str | int, ...]
@@ -24,6 +24,8 @@ OPERATIONS: dict[str, tuple[str, ...]] = {
     "record": ("recorded", "outcome", "against"),
     "carriage": ("where", "after", "pick", "against", "carried", "outcome"),
     "find": ("where", "scoped"),
+    "f1": ("where",),
+    "recall": ("where",),
     "ratio": (),
     "all": (),
 }
@@ -67,6 +69,8 @@ class Measure(Spec):
     record: str | None = None
     carriage: str | None = None
     find: str | None = None
+    f1: str | None = added(None)
+    recall: str | None = added(None)
     ratio: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     all: Annotated[Where, Field(min_length=1)] | None = None
 
@@ -84,6 +88,8 @@ class Measure(Spec):
     only_if: Where | None = None
     range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     label: str | None = None
+    of: str | None = added(None)
+    """A judge. The measure reads the log of its verdict on the cell, in place of the cell's own."""
 
     @property
     def operation(self) -> str:
@@ -137,6 +143,8 @@ class Measure(Spec):
             raise FieldError((), "carriage needs carried: raw, brief, recoverable or absent")
         if self.carriage is not None and self.pick == "all":
             raise FieldError(("pick",), "carriage is about one request; pick first or last")
+        if self.of is not None and (self.operation not in ("count", "sum", "max", "min") or self.needs):
+            raise FieldError(("of",), "goes only with count, sum, max or min, and with no only_if")
         if self.range and not -LARGEST <= self.range[0] < self.range[1] <= LARGEST:
             raise FieldError(("range",), "must be [low, high], with low below high and both within ±1e100")
         for field in ("count", "where", "after", "all", "only_if"):
@@ -210,6 +218,8 @@ def check_measures(measures: Mapping[str, Measure]) -> None:
     for name, measure in measures.items():
         for needed, field in measure.needs.items():
             require_known(needed, measures, "measure", ("measures", name, field))
+            if measures[needed].of is not None:
+                raise FieldError(("measures", name, field), f"reads {needed}, which is a judge's; claim that one itself")
     try:
         in_order(measures)
     except CycleError as error:

@@ -11,10 +11,11 @@ from harness.protocol.claims import Analysis, Claim, Family, check_claims
 from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
 from harness.protocol.formats import Format, Rules
-from harness.protocol.measures import Measure, check_measures
+from harness.protocol.groups import Group
+from harness.protocol.measures import Measure, check_measures, require_known
 from harness.protocol.parts import Parsing, WorkloadSpec, options_of
 from harness.protocol.presentation import Figure, Published
-from harness.protocol.worker import Positive, Profile, Worker
+from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY, Memory, Positive, Profile, Worker
 from harness.text import choices
 
 MAX_CELLS = 100_000
@@ -68,12 +69,19 @@ class Protocol(Spec):
     """Null only in a deposit that was imported from a table."""
     judge: Profile | None = added(None)
     """The model that gives a workload's model-judged verdicts. `--model` leaves it alone."""
+    judges: dict[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,39}$")], Profile] = added({})
+    """More judges of sealed answers, for measures to name in `of`. An amendment may add one."""
+    judge_trial: Annotated[int, Field(ge=1, le=1000)] = added(30)
+    """On how many questions each such judge is tried before the study."""
+    memory: Memory = added(Memory())
     factors: dict[str, Factor] = Field(default={}, exclude=True)
     arms: Annotated[dict[str, ArmSpec], Field(min_length=1)]
     controls: list[str] = []
     """Arms whose cells all end before any other is launched."""
     derived: dict[str, Derived] = {}
     measures: dict[str, Measure]
+    groups: dict[str, Group] = added({})
+    """Sets of cells, by their labels. Results are given for each, and a claim may be about one."""
     claims: dict[str, Claim] = {}
     families: dict[str, Family] = {}
     analysis: Analysis = Field(default_factory=Analysis)
@@ -115,11 +123,31 @@ class Protocol(Spec):
         return any(model.rehearsal for model in self.models.values())
 
     @property
+    def arms_with_systems(self) -> list[str]:
+        """Those that have a memory system."""
+        return [name for name, arm in self.arms.items() if any(c["kind"] == MEMORY for c in arm.channels)]
+
+    @property
+    def judged_by(self) -> list[str]:
+        """The judges of sealed answers."""
+        return sorted({measure.of for measure in self.measures.values() if measure.of})
+
+    @property
+    def other_models(self) -> dict[str, Profile]:
+        """Those that work in no arm, by role: a judge's name, `memory` or `embedder`."""
+        named = {JUDGE: self.judge, **self.judges, MEMORY: self.memory.model, EMBEDDER: self.memory.embedder}
+        return {role: model for role, model in named.items() if model}
+
+    def measures_of(self, judge: str | None) -> dict[str, Measure]:
+        """Those that read a judge's verdicts; with None, those that read a cell's own log."""
+        return {name: measure for name, measure in self.measures.items() if measure.of == judge}
+
+    @property
     def paid(self) -> list[Profile]:
         """The models that may charge. A rehearsal can have a real judge."""
-        models = [*map(self.model_of, self.arms if self.worker else ()), self.judge]
+        models = [*map(self.model_of, self.arms if self.worker else ()), *self.other_models.values()]
         return list(
-            {model.model_dump_json(): model for model in models if model and not model.rehearsal}.values()
+            {model.model_dump_json(): model for model in models if not model.rehearsal}.values()
         )
 
     def repetitions_of(self, arm: str) -> int:
@@ -154,8 +182,7 @@ class Protocol(Spec):
     def _coherent(self, info: ValidationInfo) -> Self:
         if (cells := sum(map(self.repetitions_of, self.arms))) > MAX_CELLS:
             raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
-        if self.judge and self.judge.rehearsal:
-            raise FieldError(("judge",), "is the reference worker, which is no model; give provider and name")
+        self._check_other_models()
         if len({model.rehearsal for model in self.models.values()}) > 1:
             remedy = "give every arm a model, or name one under worker.model"
             raise FieldError(
@@ -164,6 +191,9 @@ class Protocol(Spec):
         check_measures(self.measures)
         check_derived(self.derived, self.controls, self.arms, self.measures)
         check_claims(self.claims, self.families, self.measures, self.arms)
+        for name, claim in self.claims.items():
+            if claim.group is not None:
+                require_known(claim.group, self.groups, "group", ("claims", name, "group"))
         for index, figure in enumerate(self.figures):
             figure.check(("figures", index), self.measures, self.arms)
         if not Parsing.of(info).stored:
@@ -178,6 +208,26 @@ class Protocol(Spec):
                     checked.add(options)
                     self._check_workload(name)
         return self
+
+    def _check_other_models(self) -> None:
+        places = {JUDGE: (JUDGE,), MEMORY: ("memory", "model"), EMBEDDER: ("memory", "embedder")}
+        for name in self.judges:
+            if name in places or name not in self.judged_by:
+                fault = "is a reserved name; rename it" if name in places else f"is idle; give a measure `of: {name}`"
+                raise FieldError(("judges", name), fault)
+        for role, model in self.other_models.items():
+            place = places.get(role, ("judges", role))
+            if model.rehearsal:
+                raise FieldError(place, "is the reference worker, which is no model; give provider and name")
+            if role != JUDGE and role in self.arms:
+                raise FieldError(("arms", role), f"is also the name by which --base-url knows {'.'.join(place)}; rename it")
+            if place[0] == "memory" and not self.arms_with_systems:
+                raise FieldError(place, "is for memory systems, and no arm has one; remove it")
+        for name, measure in self.measures.items():
+            if measure.of is not None:
+                require_known(measure.of, [JUDGE, *self.judges], "judge", ("measures", name, "of"))
+            if measure.of == JUDGE and not self.judge and len(self.models) > 1:
+                raise FieldError(("measures", name, "of"), "would have each model judge itself; name one `judge`")
 
     def _check_workload(self, arm: str) -> None:
         if "kind" in self.arms[arm].workload:

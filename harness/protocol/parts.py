@@ -25,6 +25,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "chain": "harness.workloads.chain.workload:Chains",
         "scenarios": "harness.workloads.scenarios.workload:Scenarios",
         "lookup": "harness.workloads.decisions.workload:Lookup",
+        "benchmark": "harness.workloads.benchmark.workload:Benchmark",
     },
     "channel": {
         "flat_file": "harness.memory.flat:FlatFile",
@@ -42,6 +43,8 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "recall": "harness.memory.recall:Recall",
         "recommend": "harness.memory.recommend:Recommend",
         "relevance": "harness.memory.relevance.hint:Relevance",
+        "memory": "harness.memory.systems.channel:SystemChannel",
+        "full_context": "harness.memory.full_context:FullContext",
     },
     "retriever": {
         "sparse": "harness.memory.retrieval.sparse:Sparse",

@@ -5,7 +5,7 @@ It is stored in one of two layouts. Both are described in docs/deposit.md, and o
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from harness.canonical import Json, canonical, digest
 
@@ -15,6 +15,8 @@ class InstanceDigests(TypedDict):
     prompts_sha256: list[str]
     workspace_sha256: str
     gold_sha256: str
+    labels: NotRequired[dict[str, str]]
+    history_sha256: NotRequired[str]
 
 
 class PlannedCell(InstanceDigests):

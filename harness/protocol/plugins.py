@@ -86,6 +86,8 @@ def named(protocol: Json) -> list[str]:
     models = [
         worker["model"],
         protocol.get("judge"),
+        *protocol.get("judges", {}).values(),
+        protocol.get("memory", {}).get("model"),
         *(arm.get("model") for arm in protocol["arms"].values()),
     ]
     providers = [model["provider"] for model in models if model]

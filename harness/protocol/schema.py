@@ -34,7 +34,8 @@ def schema() -> Json:
     definitions: Json = whole["$defs"]
     for name, definition in definitions.items():
         for field, body in definition.get("properties", {}).items():
-            part = _PARTS.get((name, field), field if field in ("retriever", "scorer") else None)
+            is_inner = field in ("retriever", "scorer", "system") and name != "Worker"
+            part = _PARTS.get((name, field), field if is_inner else None)
             forms = [_reference(part)] if part else [body]
             if field == "seed":
                 forms.append({"type": "integer"})

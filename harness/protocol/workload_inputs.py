@@ -22,7 +22,7 @@ def read_workload(document: Document, defaults: Mapping[str, Json]) -> list[str]
         if isinstance(options, dict):
             inherited = defaults.get(f"workload.{kind}", {}) | workload
             find("workload", kind).read_options(
-                WrittenOptions(options, place, inherited, document.lines, remarks)
+                WrittenOptions(options, place, inherited, document.lines, remarks, document.path.parent)
             )
         return options
 

@@ -126,6 +126,8 @@ class WrittenOptions:
     """Where each place was written, for messages."""
     remarks: list[str]
     """For the user: what was read, what was left out, and what was guessed."""
+    folder: Path
+    """The protocol's."""
 
     def option(self, name: str) -> Any:
         return meaning(self.values.get(name, self.inherited.get(name)))

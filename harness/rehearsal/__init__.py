@@ -15,6 +15,7 @@ from harness.session.model import Fault, Reply, Usage
 
 SKILLS = (
     "harness.rehearsal.side_calls:judge",
+    "harness.workloads.benchmark.rehearsal:mark",
     "harness.workloads.chain.rehearsal:apply_script",
     "harness.workloads.chain.rehearsal:answer_questions",
     "harness.rehearsal.side_calls:summarise",
@@ -23,6 +24,7 @@ SKILLS = (
     "harness.workloads.questions.rehearsal:answer",
     "harness.workloads.decisions.rehearsal:fill_in",
     "harness.workloads.decisions.rehearsal:look_up",
+    "harness.workloads.benchmark.rehearsal:recall",
 )
 """Tried in this order, whatever the workload. Each returns the next move if it recognises the conversation.
 

@@ -32,7 +32,7 @@ def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "No worker was called. The results show what each channel delivers.",
         )
     elif protocol.rehearsal:
-        role = " as the worker" if protocol.judge else ""
+        role = " as the worker" if protocol.other_models else ""
         yield (
             f"Anything about a language model{role}.",
             "The reference worker is a program with fixed habits. Its results show that the study runs, "
@@ -54,8 +54,11 @@ def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "That the worker kept to its work tree.",
             "Code ran without a sandbox, so it could have read the graders, the gold and other cells.",
         )
-    if protocol.judge or any(protocol.workload_of(arm).get("judge") for arm in protocol.arms):
-        judge = protocol.judge.label if protocol.judge else "the worker itself"
+    judges = [each.label for each in protocol.judges.values()]
+    judged_in_cell = any(protocol.workload_of(arm).get("judge") for arm in protocol.arms)
+    if protocol.judge or judged_in_cell or "judge" in protocol.judged_by:
+        judges.insert(0, protocol.judge.label if protocol.judge else "the worker itself")
+    if judge := " and ".join(judges):
         yield (
             "That a person would agree.",
             f"Measures that count a judge’s verdicts are model-judged, by {judge}.",

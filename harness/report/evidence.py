@@ -10,6 +10,7 @@ from harness.canonical import Json, canonical
 from harness.deposit import disk
 from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
+from harness.protocol.plan import texts_of
 from harness.report.threats import answer_measures
 
 
@@ -48,6 +49,11 @@ class Evidence:
 
     def label(self, measure: str) -> str:
         return self.protocol.measures[measure].label or measure
+
+    def system(self, arm: str) -> str:
+        """An arm's memory system, with its version."""
+        kind = next(each["system"]["kind"] for each in self.protocol.arms[arm].channels if each["kind"] == "memory")
+        return f"{kind} {texts_of(self.deposit.lock.plan)[arm]['system_version']}"
 
     def values(self, arm: str, measure: str) -> list[float]:
         return [value for row in self.rows[arm] if (value := row.value(measure)) is not None]

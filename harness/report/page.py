@@ -97,7 +97,7 @@ def _bound(results: Json, path: Sequence[str]) -> Markup:
         value = value[key]
     if path[-1] == "rehearsal":
         text = words.REHEARSAL
-    elif path[0] == "flow" or path[-1] in ("n", "tests"):
+    elif _is_count(path):
         text = f"{value:,}"
     elif path[-1] == "verdict":
         text = value or words.DESCRIPTIVE
@@ -106,6 +106,12 @@ def _bound(results: Json, path: Sequence[str]) -> Markup:
     else:
         text = printable(value) if isinstance(value, str) else number(value)
     return Markup('<span data-ref="{}">{}</span>').format("/".join(map(_segment, path)), text)
+
+
+def _is_count(path: Sequence[str]) -> bool:
+    if path[0] == "ingests":
+        return path[-1] not in ("usd", "seconds")
+    return path[0] in ("flow", "judges") or path[-1] in ("n", "tests")
 
 
 def _segment(name: str) -> str:
@@ -178,10 +184,17 @@ def _transcripts(evidence: Evidence, environment: Environment, listed: int) -> d
     return found
 
 
-def _costs(evidence: Evidence) -> dict[str | None, Charge]:
-    """All that was charged, lost attempts included, by arm. The tool probe has no arm."""
-    journals: dict[str | None, list[Json]] = {arm: [] for arm in evidence.protocol.arms}
-    for entry in disk.entries(evidence.deposit.spend_journal):
-        cell = evidence.deposit.cells.get(entry["cell"])
-        journals.setdefault(cell["arm"] if cell else None, []).append(entry)
-    return {arm: spent(journal) for arm, journal in journals.items()}
+def _costs(evidence: Evidence) -> dict[tuple[str, str], Charge]:
+    """All that was charged, lost attempts included: by arm, and by what it was for if that was no planned cell."""
+    deposit = evidence.deposit
+    journals: dict[tuple[str, str], list[Json]] = {(arm, ""): [] for arm in evidence.protocol.arms}
+    for entry in disk.entries(deposit.spend_journal):
+        auxiliary = deposit.auxiliary.cells.get(entry["cell"])
+        if entry["cell"] is None:
+            payer = "", "tool probe"
+        elif auxiliary and auxiliary.judge:
+            payer = "", f"trial and verdicts of {auxiliary.judge}"
+        else:
+            payer = deposit.launchable[entry["cell"]]["arm"], "ingests" if auxiliary else ""
+        journals.setdefault(payer, []).append(entry)
+    return {payer: spent(journal) for payer, journal in journals.items()}

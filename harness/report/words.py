@@ -59,6 +59,11 @@ def level(protocol: Protocol) -> str:
 
 def contrast(protocol: Protocol, entry: Json) -> str:
     """What a claim's estimate is an estimate of, such as `push minus bare`."""
+    group = f", in {entry['group']}" if "group" in entry else ""
+    return _contrast(protocol, entry) + group
+
+
+def _contrast(protocol: Protocol, entry: Json) -> str:
     claim, log = protocol.claims[entry["id"]], entry["scale"] == "log"
     if claim.factorial:
         unit = ", in log odds" if claim.kind.binary else ", as a ratio" if log else ""
@@ -89,3 +94,22 @@ def reason(protocol: Protocol, entry: Json) -> str:
     if entry["reason"] == "constant" and protocol.claims[entry["id"]].kind.design == "paired":
         return f"every pair has the same {'ratio' if entry['scale'] == 'log' else 'difference'}"
     return REASONS.get(entry["reason"], str(entry["reason"]))
+
+
+TRIAL_ANSWERS = {"gold": "gold answers", "specific": "specific wrong answers", "vague": "vague wrong answers"}
+
+
+def trial_in_words(judge: str, trial: Json) -> str:
+    counts = [
+        f"{count['passed']:,} of {count['tried']:,} {TRIAL_ANSWERS.get(kind, f'{kind} answers')}"
+        for kind, count in trial.items()
+        if kind != "unreadable"
+    ]
+    unreadable = f" It gave no verdict {trial['unreadable']['tried']:,} times." if "unreadable" in trial else ""
+    name = "the judge" if judge == "judge" else f"the judge {judge}"
+    return f"In its trial, {name} accepted {', '.join(counts) or 'nothing'}.{unreadable}"
+
+
+def error_rate(kind: str, count: Json) -> str:
+    errors = count["tried"] - count["passed"] if kind == "gold" else count["passed"]
+    return "" if kind == "unreadable" else f"{errors / count['tried']:.0%}"

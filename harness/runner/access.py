@@ -1,14 +1,14 @@
 """What the person who runs a study allows it: which server and which key each of its models gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness import models
 from harness.errors import BadInput
-from harness.models.endpoints import Endpoint, endpoint
+from harness.models.endpoints import Endpoint, embedder_endpoint, endpoint
 from harness.protocol.model import Protocol
-from harness.protocol.worker import Profile
+from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY, Profile
 
 PerModel = str | Sequence[str] | Mapping[str, str] | None
 """One value for every model, or values by name: as a mapping, or as texts such as `small=VALUE`."""
@@ -16,12 +16,19 @@ DEFAULT_WAIT = 600.0
 
 
 class Deployment(NamedTuple):
-    """A model, where it is served, and the arms that it works in. The judge works in none."""
+    """A model, where it is served, and the arms that it works in."""
 
     profile: Profile
     endpoint: Endpoint | None
     """None for a model that runs inside the harness."""
     arms: list[str]
+    role: str | None = None
+    """What it is for, if it works in no arm: see `Protocol.other_models`."""
+
+    @property
+    def whose(self) -> str:
+        names = {JUDGE: "the judge", MEMORY: "the memory systems' model", EMBEDDER: "the embedder"}
+        return names.get(self.role or JUDGE, f"the judge {self.role}")
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,24 @@ class Access:
     judge_key_env: str | None = None
     wait: float = DEFAULT_WAIT
     """Seconds to wait for a server that is down."""
+    judges: Collection[str] | None = None
+    """If given, the cells are all sealed, and only these judges have work to do."""
 
     def deployments(self, protocol: Protocol) -> list[Deployment]:
-        urls = by_arm(self.base_url, protocol, "--base-url")
-        keys = by_arm(self.key_env, protocol, "--key-env")
+        urls, keys = named_values(self.base_url, "--base-url"), named_values(self.key_env, "--key-env")
+        others = [
+            _other(role, profile, urls.pop(role, None), keys.pop(role, None))
+            for role, profile in protocol.other_models.items()
+            if role != JUDGE
+        ]
+        others = self._judge(protocol.judge) + others
+        workers = self._workers(protocol, by_arm(urls, protocol, "--base-url"), by_arm(keys, protocol, "--key-env"))
+        if self.judges is None:
+            return workers + others
+        worker_judges = JUDGE in self.judges and not protocol.judge
+        return (workers if worker_judges else []) + [each for each in others if each.role in self.judges]
+
+    def _workers(self, protocol: Protocol, urls: Mapping[str, str], keys: Mapping[str, str]) -> list[Deployment]:
         found: dict[tuple[str, Endpoint | None], Deployment] = {}
         for arm in protocol.arms:
             profile = protocol.model_of(arm)
@@ -50,19 +71,25 @@ class Access:
             found.setdefault((profile.model_dump_json(), where), Deployment(profile, where, [])).arms.append(
                 arm
             )
-        return [*found.values(), *self._judge(protocol.judge)]
+        return list(found.values())
 
     def _judge(self, judge: Profile | None) -> list[Deployment]:
         """It takes nothing from the worker's options."""
         if judge and models.is_served(judge):
             return [
-                Deployment(judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [])
+                Deployment(judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [], JUDGE)
             ]
         if self.judge_base_url or self.judge_key_env:
             raise BadInput(
                 "the protocol names no served judge; leave out --judge-base-url and --judge-key-env"
             )
-        return [Deployment(judge, None, [])] if judge else []
+        return [Deployment(judge, None, [], JUDGE)] if judge else []
+
+
+def _other(role: str, profile: Profile, base_url: str | None, key_env: str | None) -> Deployment:
+    if role == EMBEDDER:
+        return Deployment(profile, embedder_endpoint(profile, base_url, key_env), [], role)
+    return Deployment(profile, endpoint(profile, base_url, key_env) if models.is_served(profile) else None, [], role)
 
 
 def by_arm(given: PerModel, protocol: Protocol, option: str) -> dict[str, str]:

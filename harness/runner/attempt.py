@@ -1,12 +1,15 @@
 """One attempt at one cell, from its first event to its last."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from harness.clock import awake
 from harness.deposit.disk import DiskError
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent
 from harness.errors import HarnessError
+from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY
+from harness.runner.auxiliary import play_auxiliary
+from harness.runner.jobs import Job
 from harness.runner.study import Study
 from harness.session.cell import Cell
 from harness.session.endings import Ended, Halt
@@ -18,23 +21,27 @@ MAX_DETAIL = 2000
 
 def play(
     study: Study,
+    job: Job,
     route: Route,
-    arm: str,
-    repetition: int,
     wallet: Wallet,
     log: EventLog,
     clock: Callable[[], float] = awake,
     outside: Outside | None = None,
-    judge: Route | None = None,
+    others: Mapping[str, Route] | None = None,
 ) -> None:
-    """Run a planned cell and log how it ended. Only a disk that cannot be written raises."""
-    worker = study.worker
+    """Run a cell and log how it ended. Only a disk that cannot be written raises. `others` are by role."""
+    worker, protocol = study.worker, study.protocol
+    roles = {JUDGE: job.judge, MEMORY: MEMORY, EMBEDDER: EMBEDDER}
+    by_purpose = {purpose: others[role] for purpose, role in roles.items() if others and role in others}
     try:
-        meter = Meter(route, worker.limits, wallet, log, clock, {"judge": judge} if judge else {})
-        instance = study.instance(arm, repetition)
-        channels = study.channels(arm)
-        cell = Cell(instance, channels, study.agent, worker.system, meter, log, outside, study.protocol.rules)
-        cell.play(study.workloads[arm])
+        meter = Meter(route, worker.limits, wallet, log, clock, by_purpose)
+        instance = study.instance(job.arm, job.repetition)
+        channels, system = ([], "") if job.kind else (study.channels(job.arm), worker.system)
+        cell = Cell(instance, channels, study.agent, system, meter, log, outside, protocol.rules, protocol.memory)
+        if job.kind:
+            play_auxiliary(study, job, cell)
+        else:
+            cell.play(study.workloads[job.arm])
         state, detail = "completed", ""
     except Ended as ended:
         state, detail = ended.state, ended.detail

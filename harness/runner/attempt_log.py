@@ -19,7 +19,7 @@ from harness.deposit.launches import Attempt
 from harness.deposit.source import SourceCode
 from harness.deposit.spend import Calls, charges, entry
 from harness.protocol.plan import PlannedCell
-from harness.protocol.worker import JUDGE
+from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY
 from harness.runner.resuming import Leftovers
 
 
@@ -53,10 +53,10 @@ class AttemptLog:
             **more,
         )
 
-    def launch(self, cell: PlannedCell) -> tuple[Attempt, disk.Lines]:
+    def launch(self, cell: str) -> tuple[Attempt, disk.Lines]:
         """A new attempt, on record before anything is spent on it, and its empty event log."""
-        self._record("launch", cell=cell["id"], attempt=len(self._launches.of(cell["id"])) + 1)
-        attempt = self._launches.of(cell["id"])[-1]
+        self._record("launch", cell=cell, attempt=len(self._launches.of(cell)) + 1)
+        attempt = self._launches.of(cell)[-1]
         self.deposit.working_folder(attempt).mkdir()
         return attempt, disk.Lines(self.deposit.working_folder(attempt) / "events.jsonl")
 
@@ -66,10 +66,10 @@ class AttemptLog:
         file.sync()
         self.journal.sync()
         state, files = events[-1]["state"], dict[str, bytes]()
-        notes: Json = self._served(events)
+        notes: Json = self._served(attempt.cell, events)
         signs = Signs()
         if state in GRADED:
-            gold = self._gold(self.deposit.cells[attempt.cell])
+            gold = self._gold(self.deposit.launchable[attempt.cell])
             graded = self._sets.graded(attempt.cell, events, gold)
             files = {"gold.json": canonical(gold), "grades.json": canonical(graded.grades)}
             signs = signs_of(graded, self.deposit.protocol.workload["kind"])
@@ -79,11 +79,14 @@ class AttemptLog:
         self._move_if_graded(attempt)
         return signs
 
-    def _served(self, events: Sequence[Json]) -> dict[str, list[str]]:
-        """The models that answered. A pinned judge's stand apart, so that they are no change of the worker's."""
-        names, pinned = {"served": set[str]()}, self.deposit.protocol.judge
+    def _served(self, cell: str, events: Sequence[Json]) -> dict[str, list[str]]:
+        """The models that answered. The others' stand apart, so that they are no change of the worker's."""
+        names, others = {"served": set[str]()}, self.deposit.protocol.other_models
+        roles = {JUDGE: self.deposit.judge_of(cell), MEMORY: MEMORY, EMBEDDER: EMBEDDER}
         for usage in UsageEvent.among(events):
-            field = "judge_served" if pinned and usage.purpose == JUDGE else "served"
+            field = "served"
+            if roles.get(usage.purpose) in others:
+                field = "judge_served" if usage.purpose == JUDGE else "memory_served"
             names.setdefault(field, set()).add(usage.served)
         return {field: sorted(each) for field, each in names.items()}
 

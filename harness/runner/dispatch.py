@@ -7,14 +7,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from harness.analysis.auxiliary import trial_of
 from harness.analysis.prompts import at_a_ceiling
 from harness.analysis.signs import Signs
 from harness.deposit.event_log import GRADED, LOST, EventLog
 from harness.deposit.events import EndEvent
 from harness.deposit.spend import Charge
 from harness.errors import Refused
-from harness.protocol.plan import PlannedCell
 from harness.report.threats import THREATS
+from harness.report.words import trial_in_words
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.budget import AttemptBudget, Budget
 from harness.session.meter import Wallet
@@ -26,8 +27,8 @@ MOST_INTERRUPTIONS = 2
 GRACE_SECONDS = 2.0
 """How long an interrupted run waits for replies in flight, so as to record what they really cost."""
 
-Play = Callable[[PlannedCell, Wallet, EventLog], None]
-"""Plays one planned cell into an event log, which it ends with an `end` event."""
+Play = Callable[[str, Wallet, EventLog], None]
+"""Plays the cell with this id into an event log, which it ends with an `end` event."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,8 @@ class Dispatch:
     def __init__(self, attempts: AttemptLog, budget: Budget, execute: Play, observer: Observer) -> None:
         self._attempts, self._budget, self._execute, self._observer = attempts, budget, execute, observer
         self._deposit = deposit = attempts.deposit
-        standings = {name: deposit.standing(name) for name in deposit.cells}
-        self._cells = [deposit.cells[name] for name, standing in standings.items() if standing == "pending"]
-        self._queue: deque[PlannedCell] = deque()
-        self._pending, self._lost = len(self._cells), list(standings.values()).count("lost")
+        self._queue: deque[str] = deque()
+        self._count()
         self._served = deposit.served()
         self._lost_in_a_row, self._interruptions = 0, Counter[str]()
         self._peaks: dict[str, deque[tuple[str, Sequence[int]]]] = defaultdict(lambda: deque(maxlen=50))
@@ -66,10 +65,27 @@ class Dispatch:
     def run(self, jobs: int) -> None:
         """Return once no cell is pending, or raise the reason for stopping short."""
         self._report_progress()
-        controls = self._deposit.protocol.controls
-        for control in (True, False):  # The other cells are graded by what the controls derive.
-            self._queue.extend(cell for cell in self._cells if (cell["arm"] in controls) == control)
-            self._drain(jobs)
+        for phase in self._phases():
+            self._queue.extend(cell for cell in phase if self._deposit.standing(cell) == "pending")
+            if self._queue:
+                self._drain(jobs)
+
+    def _phases(self) -> list[list[str]]:
+        """Each rests on those before it. The other cells, for one, are graded by what the controls derive."""
+        cells, auxiliary = self._deposit.cells, self._deposit.auxiliary
+        is_control = {name: cell["arm"] in self._deposit.protocol.controls for name, cell in cells.items()}
+        return [
+            [each.id for each in auxiliary.of_kind("trial")],
+            [each.id for each in auxiliary.of_kind("ingest")],
+            [name for name in cells if is_control[name]],
+            [name for name in cells if not is_control[name]],
+            [each.id for each in auxiliary.of_kind("verdict")],
+        ]
+
+    def _count(self) -> None:
+        """Losing one cell can settle others, such as those that share an ingest."""
+        standings = Counter(map(self._deposit.standing, self._deposit.launchable))
+        self._pending, self._lost = standings["pending"], standings["lost"]
 
     def _drain(self, jobs: int) -> None:
         finished = [threading.Event() for _ in range(min(jobs, len(self._queue)))]
@@ -85,6 +101,7 @@ class Dispatch:
             for event in finished:
                 event.wait(max(0, deadline - time.monotonic()))
             raise
+        self._count()
         if self._stop and self._pending:
             raise self._stop
 
@@ -98,11 +115,11 @@ class Dispatch:
         finally:
             finished.set()
 
-    def _next(self) -> PlannedCell | None:
+    def _next(self) -> str | None:
         with self._guard:
             return self._queue.popleft() if self._queue and not self._stop else None
 
-    def _attempt(self, cell: PlannedCell) -> None:
+    def _attempt(self, cell: str) -> None:
         attempt, file = self._attempts.launch(cell)
         with closing(file):
             log = EventLog(file, durable=self._budget.durable)
@@ -112,20 +129,21 @@ class Dispatch:
         with self._guard:
             self._notice_cut(cell, signs)
             self._notice_served(attempt.served, self._served[self._deposit.model_label(attempt.cell)])
+            self._notice_trial(cell)
             self._after(cell, EndEvent.read(log.events[-1]))
             self._report_progress()
 
-    def _after(self, cell: PlannedCell, end: EndEvent) -> None:
+    def _after(self, cell: str, end: EndEvent) -> None:
         """Count the cell as done, queue it again, or stop the run."""
         state, detail = end.state, end.detail
         if state in GRADED:
             self._pending, self._lost_in_a_row = self._pending - 1, 0
-        elif state == "interrupted" and self._interruptions[cell["id"]] < MOST_INTERRUPTIONS:
-            self._interruptions[cell["id"]] += 1
+        elif state == "interrupted" and self._interruptions[cell] < MOST_INTERRUPTIONS:
+            self._interruptions[cell] += 1
             self._queue.appendleft(cell)
         elif state not in LOST:
             self._halt(Refused(f"stopped: {detail}. The same command carries on from here"))
-        elif self._deposit.standing(cell["id"]) == "pending":
+        elif self._deposit.standing(cell) == "pending":
             self._queue.appendleft(cell)
         else:
             self._pending, self._lost, self._lost_in_a_row = (
@@ -133,23 +151,29 @@ class Dispatch:
                 self._lost + 1,
                 self._lost_in_a_row + 1,
             )
-            self._observer.note(f"{cell['id']} is lost to {state}: {detail}")
+            self._observer.note(f"{cell} is lost to {state}: {detail}")
             if self._lost_in_a_row >= LOST_IN_A_ROW:
                 remedy = "Mend the cause, then repeat the command"
                 self._halt(Refused(f"stopped: {self._lost_in_a_row} cells in a row were lost. {remedy}"))
 
-    def _notice_cut(self, cell: PlannedCell, signs: Signs) -> None:
+    def _notice_cut(self, cell: str, signs: Signs) -> None:
         """Warn once, at first sight. Only the latest cells are compared, so that this stays cheap."""
-        model = self._deposit.model_label(cell["id"])
-        if self._warned_of_cut or not signs.peak:
+        model = self._deposit.model_label(cell)
+        if self._warned_of_cut or not (signs.peak or signs.cut):
             return
-        self._peaks[model].append((cell["id"], signs.peak))
+        if signs.peak:
+            self._peaks[model].append((cell, signs.peak))
         if signs.cut or at_a_ceiling(dict(self._peaks[model])):
             self._warned_of_cut = True
             self._observer.note(
-                f"Warning: the server of {model} seems to have cut the prompt of {cell['id']}, which puts its "
+                f"Warning: the server of {model} seems to have cut the prompt of {cell}, which puts its "
                 f"arm's claims under threat. {THREATS['prompt_cut'].remedy} Press Ctrl-C to stop."
             )
+
+    def _notice_trial(self, cell: str) -> None:
+        auxiliary = self._deposit.auxiliary.cells.get(cell)
+        if auxiliary and auxiliary.kind == "trial" and self._deposit.standing(cell) == "graded":
+            self._observer.note(trial_in_words(self._deposit.judge_of(cell), trial_of(self._deposit, cell)))
 
     def _notice_served(self, names: list[str], earlier: list[str]) -> None:
         for name in names:
@@ -164,5 +188,5 @@ class Dispatch:
         self._stop = self._stop or reason
 
     def _report_progress(self) -> None:
-        planned = len(self._deposit.cells)
+        planned = len(self._deposit.launchable)
         self._observer.progress(Progress(planned, planned - self._pending, self._lost, self._budget.spent))

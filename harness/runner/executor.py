@@ -8,17 +8,18 @@ from harness.canonical import Json
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import EndEvent
 from harness.models.probe import probe
-from harness.protocol.plan import PlannedCell
+from harness.protocol.worker import EMBEDDER
 from harness.runner import instruments
 from harness.runner.access import Access, Deployment
 from harness.runner.attempt import play
+from harness.runner.jobs import Job
 from harness.runner.routes import Routes
 from harness.runner.study import Study
 from harness.session.endings import Ended, Halt
 from harness.session.messages import Message, ToolSchema
-from harness.session.meter import Meter, Wallet
+from harness.session.meter import PING, Meter, Wallet
 from harness.session.model import Fault, Reply
-from harness.session.outside import Logs, Outside
+from harness.session.outside import Outside
 
 
 class Executor(Protocol):
@@ -31,7 +32,7 @@ class Executor(Protocol):
     slots: int
     """How many cells it runs at once, unless `--jobs` says otherwise."""
 
-    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None: ...
+    def play(self, job: Job, wallet: Wallet, log: EventLog) -> None: ...
 
     def probe(self, wallet: Wallet, log: EventLog) -> None:
         """Try each served model. If all take the study's requests, the end's detail has a line for each warning."""
@@ -56,18 +57,10 @@ class Local:
         if self._routes.record:
             self.record["servers"] = self._routes.record
 
-    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None:
-        worker, outside = self._routes.by_arm[cell["arm"]], Outside(self._sandbox, earlier)
-        play(
-            self._study,
-            worker,
-            cell["arm"],
-            cell["repetition"],
-            wallet,
-            log,
-            outside=outside,
-            judge=self._routes.judge,
-        )
+    def play(self, job: Job, wallet: Wallet, log: EventLog) -> None:
+        routes, outside = self._routes, Outside(self._sandbox, job.earlier, job.ingested)
+        worker = routes.by_arm.get(job.arm) or routes.others[job.judge]  # Judging anew connects no worker.
+        play(self._study, job, worker, wallet, log, outside=outside, others=routes.others)
 
     def probe(self, wallet: Wallet, log: EventLog) -> None:
         try:
@@ -80,7 +73,7 @@ class Local:
         for server, route in self._routes.every:
             if server.endpoint is None:
                 continue
-            whose = route.profile.label if server.arms else f"the judge {route.profile.label}"
+            whose = route.profile.label if server.arms else f"{server.whose} {route.profile.label}"
             meter = Meter(replace(route, ping=None), self._study.worker.limits, wallet, log, calls=calls)
             try:
                 if warning := self._probe(server, meter):
@@ -97,6 +90,9 @@ class Local:
             size = len(repr((messages, tools)).encode())
             return meter.complete(messages, tools, size, session="probe", purpose="probe")
 
+        if server.role == EMBEDDER:
+            ask([PING], ())
+            return None
         system = self._study.worker.system if server.arms else ""
         return probe(ask, system, tools=any(map(self._study.offers_tools, server.arms)))
 

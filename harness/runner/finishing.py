@@ -1,7 +1,9 @@
 """From sealed cells to a finished deposit: the analysis, the bag and the report."""
 
+import shutil
 from collections.abc import Iterator
 
+from harness.analysis import auxiliary
 from harness.analysis.derived import Sets
 from harness.analysis.results import analyse
 from harness.analysis.rows import rows
@@ -23,6 +25,7 @@ _PROTOCOL = (
 
 def finish(deposit: Deposit, *, report: bool) -> None:
     digests = dict(_sealed_files(deposit))
+    shutil.rmtree(deposit.states, ignore_errors=True)
     disk.replace(deposit.data / "claims.json", readable(_results(deposit)))
     others = [deposit.data / name for name in _ALWAYS] + sorted(deposit.data.glob("source-*.zip"))
     others += [path for name in _PROTOCOL if (path := deposit.data / "protocol" / name).exists()]
@@ -73,6 +76,7 @@ def _results(deposit: Deposit) -> Json:
         measures=protocol.measures,
         claims=protocol.claims,
         families=protocol.families,
+        groups=protocol.groups,
         analysis=protocol.analysis,
         rows=cells,
         statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
@@ -80,4 +84,4 @@ def _results(deposit: Deposit) -> Json:
     )
     if protocol.rules.threats == "withhold":
         results = Threats(protocol, cells).added_to(results)
-    return {"format": protocol.format} | derived | results
+    return {"format": protocol.format} | derived | results | auxiliary.results(deposit)

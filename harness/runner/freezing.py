@@ -12,7 +12,7 @@ from harness.canonical import Json, now
 from harness.deposit import disk
 from harness.errors import BadInput, Refused
 from harness.models import check_profile
-from harness.protocol import plugins
+from harness.protocol import groups, plugins
 from harness.protocol.changes import diff, summary
 from harness.protocol.document import Document
 from harness.protocol.explain import read, validated
@@ -24,7 +24,7 @@ from harness.protocol.plan import with_protocol
 from harness.protocol.shipped import locate
 from harness.protocol.worker import Profile
 from harness.protocol.workload_inputs import read_workload
-from harness.protocol.written import meaning
+from harness.protocol.written import meaning, reread
 from harness.runner import history, proofs
 from harness.runner.access import PerModel, by_arm, named_values
 from harness.runner.registration import registration, with_data_collected
@@ -70,6 +70,8 @@ def parse(
             fields["format"] = lock.format if lock else NEWEST
         if (number := meaning(fields["format"])) in list(DEFAULTS):
             defaults = DEFAULTS[number]
+        for pattern in ("groups.*.*", "groups.*.*.not"):
+            reread(fields, pattern, groups.listed)
         for remark in read_workload(document, defaults):
             if note:
                 note(remark)
@@ -83,7 +85,11 @@ def parse(
 
 def load(protocol: StrPath, *, afresh: bool = False, note: Note = None) -> tuple[Study, Path]:
     parsed, path = parse(protocol, afresh=afresh, note=note)
-    return Study(parsed), path
+    study = Study(parsed)
+    if note:
+        for remark in study.remarks():
+            note(remark)
+    return study, path
 
 
 def lock_of(path: Path) -> Lock | None:

@@ -1,8 +1,9 @@
 """Opening a folder for a run: begin a deposit there, or check that the one there may go on."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from harness.canonical import Json, readable
@@ -68,7 +69,7 @@ def _take_folder(deposit: Deposit) -> None:
 
 
 def begin(
-    deposit: Deposit, lock: Lock, mode: str, files: Mapping[str, bytes], weights: Json | None = None
+    deposit: Deposit, lock: Lock, mode: str, files: Iterable[tuple[str, bytes]], weights: Json | None = None
 ) -> None:
     """Write all that precedes the first cell. The identity comes last, and marks the start as whole."""
     _take_folder(deposit)
@@ -78,7 +79,7 @@ def begin(
     protocol = lock.plan["protocol"]
     code = SourceCode(protocol)
     programs = {"source.zip": source.zipped(code.files), "verify.pyz": source.verifier_zipapp()}
-    for name, data in {**files, **programs, "spend.jsonl": b""}.items():
+    for name, data in chain(files, programs.items(), [("spend.jsonl", b"")]):
         disk.replace(deposit.data / name, data)
     _put_amendments(deposit, lock)
     identity: Json = {
@@ -95,9 +96,10 @@ def begin(
     disk.replace(deposit.data / "identity.json", readable(identity))
 
 
-def _starting_files(frozen: Frozen) -> dict[str, bytes]:
-    protocol = {f"protocol/{name}": data for name, data in frozen.files().items()}
-    return protocol | {f"corpus/{path}": data for path, data in frozen.study.corpus().items()}
+def _starting_files(frozen: Frozen) -> Iterator[tuple[str, bytes]]:
+    """One at a time, as a corpus may be large."""
+    yield from ((f"protocol/{name}", data) for name, data in frozen.files().items())
+    yield from ((f"corpus/{path}", data) for path, data in frozen.study.corpus().items())
 
 
 def _weights(frozen: Frozen) -> Json:

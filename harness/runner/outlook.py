@@ -1,15 +1,20 @@
 """What can be said of a study before it runs: its cost at worst, its power, and its warning signs."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from harness.analysis.power import Outlook, outlooks
-from harness.deposit.spend import Charge
+from harness.deposit.spend import Charge, total
+from harness.protocol import groups
 from harness.protocol.plan import PlannedCell
+from harness.protocol.worker import JUDGE
 from harness.runner.soundness import soundness
 from harness.runner.study import Study
 from harness.session.costs import dearest
 
+TRIAL_ANSWERS, JUDGE_PROMPT_TOKENS = 3, 1000
+"""What a plan allows for each question of a judge's trial, and for a judge's prompt less the answer."""
 _GIVEAWAY = re.compile(
     r"\b(memory (test|experiment|benchmark)|memori[sz]e|remember (this|these)|you will be (tested|quizzed))\b",
     re.I,
@@ -36,12 +41,28 @@ def most_for_judging(study: Study) -> Charge:
     return max(costs, key=lambda charge: (charge.usd or 0, charge.tokens))
 
 
+def most_for_verdicts(study: Study) -> dict[str, tuple[int, Charge]]:
+    """For each judge of sealed answers, its calls and their cost, if every answer is as long as it can be."""
+    protocol, found = study.protocol, {}
+    calls = sum(map(protocol.repetitions_of, protocol.arms)) + TRIAL_ANSWERS * protocol.judge_trial
+    longest = max(model.max_output for model in protocol.models.values()) + JUDGE_PROMPT_TOKENS
+    for name in protocol.judged_by:
+        judge = protocol.other_models.get(name) or protocol.model_of(next(iter(protocol.arms)))
+        found[name] = calls, total([dearest(longest, judge.max_output, judge)] * calls)
+    return found
+
+
 def claims(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
     protocol = study.protocol
     repetitions = {arm: protocol.repetitions_of(arm) for arm in protocol.arms}
     tasks = len({cell["task"] for cell in cells}) or protocol.repetitions
+    sizes = {}
+    for name, group in protocol.groups.items() if cells else ():
+        members = [cell for cell in cells if groups.holds(group, cell.get("labels", {}))]
+        counts = Counter(cell["arm"] for cell in members)
+        sizes[name] = {arm: max(1, counts[arm]) for arm in protocol.arms}, len({c["task"] for c in members}) or 1
     return outlooks(
-        protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks
+        protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks, sizes
     )
 
 
@@ -56,7 +77,8 @@ def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
             found.append(
                 f"{name}: it pairs arms whose prompts differ; if their tasks do too, use permutation"
             )
-    if study.judge_calls() and not (study.protocol.judge or study.protocol.rehearsal):
+    is_judged = study.judge_calls() or JUDGE in study.protocol.judged_by
+    if is_judged and not (study.protocol.judge or study.protocol.rehearsal):
         found.append("the worker's model judges its own answers; pin another under the protocol's `judge`")
     prompts = [
         prompt for arm in {c["arm"] for c in cells} for prompt in study.instance(arm, 1).prompts.values()

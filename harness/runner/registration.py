@@ -7,6 +7,7 @@ from harness.canonical import canonical
 from harness.protocol.claims import Claim
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
+from harness.protocol.plan import texts_of
 from harness.runner import outlook
 from harness.runner.history import RealRun
 from harness.runner.study import Study
@@ -52,10 +53,14 @@ def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
             f"{worker}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
         ],
+        "Memory systems": list(_memory(study, lock)),
         "Judge": list(_judge(study)),
         "Measures": [
             f"- {_code(name)}: {_code(canonical(measure.model_dump(exclude_none=True)).decode())}"
             for name, measure in protocol.measures.items()
+        ],
+        "Groups": [
+            f"- {_code(name)}: {_code(canonical(group).decode())}" for name, group in protocol.groups.items()
         ],
         "Hypotheses and analyses": [
             f"Alpha is {analysis.alpha:g}, and intervals are {analysis.level:.0%}.\n",
@@ -126,8 +131,21 @@ def _controls(protocol: Protocol) -> Iterator[str]:
 def _judge(study: Study) -> Iterator[str]:
     if judge := study.protocol.judge:
         yield f"Model-judged verdicts come from {_code(judge.label)}, whichever model is the worker."
-    elif study.judge_calls():
+    elif study.judge_calls() or "judge" in study.protocol.judged_by:
         yield "No judge is pinned, so the worker judges its own answers."
+    for name, profile in study.protocol.judges.items():
+        yield f"The judge {_code(name)} is {_code(profile.label)}."
+    if study.protocol.judged_by:
+        yield f"A judge is first tried on up to {study.protocol.judge_trial} questions, and its errors are reported."
+
+
+def _memory(study: Study, lock: Lock) -> Iterator[str]:
+    protocol, memory = study.protocol, study.protocol.memory
+    for arm in protocol.arms_with_systems:
+        kind, version = study.system_channel(arm).options.system["kind"], texts_of(lock.plan)[arm]["system_version"]
+        yield f"- {_code(arm)}: {_code(kind)}, version {_code(version)}"
+    if protocol.arms_with_systems:
+        yield f"\nEach search asks for {memory.results} results, of which {memory.context_tokens:,} tokens may be shown."
 
 
 def _claim(name: str, claim: Claim, protocol: Protocol) -> str:
@@ -137,9 +155,9 @@ def _claim(name: str, claim: Claim, protocol: Protocol) -> str:
         else ""
     )
     terms = claim.model_dump(
-        include={"expect", "against", "margin", "scale", "cluster"}, exclude_defaults=True
+        include={"expect", "against", "margin", "scale", "cluster", "group"}, exclude_defaults=True
     )
-    details = "".join(f", {key} {value}" for key, value in terms.items())
+    details = "".join(f", {key} {_text(str(value))}" for key, value in terms.items())
     design = f"{_code(claim.measure)} in {', '.join(map(_code, claim.arms))}, by {_code(claim.method)}"
     return f"**{_text(name)}** ({claim.role}). {_text(claim.statement)} {design}{details}{family}."
 

@@ -17,6 +17,7 @@ from harness.protocol.changes import describe, diff
 from harness.protocol.model import Protocol
 from harness.protocol.worker import Profile
 from harness.runner.attempt import play
+from harness.runner.jobs import Jobs
 from harness.runner.study import Study
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.meter import FreeWallet, Route
@@ -77,25 +78,17 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
     if deposit.identity["mode"] == "imported":
         raise Refused(f"{deposit.root} was imported from a table, so it has no replies to replay")
     study = Study(Protocol.model_validate(deposit.lock.plan["protocol"]))
+    for workload in study.workloads.values():
+        workload.restore(deposit.data / "corpus")
+    jobs = Jobs(deposit, study)
     for attempt in deposit.launches.every():
         if attempt.state in GRADED:
-            cell, recorded, log = deposit.cells[attempt.cell], list(deposit.events(attempt)), EventLog()
-            arm, repetition, recording = cell["arm"], cell["repetition"], Recording(recorded)
+            job, recorded, log = jobs.of(attempt.cell), list(deposit.events(attempt)), EventLog()
+            recording, outside = Recording(recorded), Playback(recorded, job.earlier, job.ingested)
             log.record(deposit.first_event(attempt))
-            worker = recording.route(study.protocol.model_of(arm))
-            judge = recording.route(study.protocol.judge) if study.protocol.judge else None
-            earlier = deposit.control_logs(attempt.cell) if study.workloads[arm].reads_controls else {}
-            play(
-                study,
-                worker,
-                arm,
-                repetition,
-                recording,
-                log,
-                recording.clock,
-                Playback(recorded, earlier),
-                judge,
-            )
+            worker = recording.route(study.protocol.model_of(job.arm))
+            others = {role: recording.route(model) for role, model in study.protocol.other_models.items()}
+            play(study, job, worker, recording, log, recording.clock, outside, others)
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 

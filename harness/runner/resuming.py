@@ -19,6 +19,7 @@ from harness.canonical import Json
 from harness.deposit import copies, disk, manifests, source, spend
 from harness.deposit.event_log import STATES
 from harness.deposit.folder import Deposit
+from harness.deposit.ingests import Ingest, require_state
 from harness.deposit.launches import Attempt
 from harness.deposit.spend import Caller, Calls
 from harness.errors import Refused
@@ -47,7 +48,14 @@ def check(deposit: Deposit, lock: Lock) -> Leftovers:
     attempts += [deposit.launches.next_attempt(cell) for cell, _ in unrecorded if cell is not None]
     for attempt in attempts:
         _check_attempt(deposit, attempt, journal.get((attempt.cell, attempt.number), {}))
+    _check_states(deposit)
     return Leftovers(journal, unrecorded)
+
+
+def _check_states(deposit: Deposit) -> None:
+    for ingest, cells in deposit.auxiliary.sharing.items():
+        if deposit.standing(ingest) == "graded" and "pending" in map(deposit.standing, cells):
+            require_state(deposit.states / ingest, Ingest.read(deposit, ingest).event.state)
 
 
 def _unrecorded(deposit: Deposit, journal: dict[Caller, Calls]) -> list[Caller]:
@@ -81,7 +89,7 @@ def _comes_next(deposit: Deposit, caller: Caller) -> bool:
     (cell, number), launches = caller, deposit.launches
     if cell is None:
         return number == len(launches.runs) + 1
-    if not launches.runs or cell not in deposit.cells:
+    if not launches.runs or cell not in deposit.launchable:
         return False
     return number == len(launches.of(cell)) + 1 and all(each.state for each in launches.of(cell))
 
@@ -138,7 +146,7 @@ def _check_corpus(deposit: Deposit) -> None:
 
 def _check_attempt(deposit: Deposit, attempt: Attempt, calls: Calls) -> None:
     """Each charge in an event log must be in the journal. An open attempt may still lack what a crash can lose."""
-    if attempt.cell not in deposit.cells:
+    if attempt.cell not in deposit.launchable:
         raise Refused(
             f"{deposit.launch_log} launches {attempt.cell}, which is not a planned cell; {_RESTORE}"
         )

@@ -4,6 +4,7 @@ from harness import models
 from harness.canonical import Json
 from harness.errors import Refused
 from harness.models.endpoints import keep_keys_apart
+from harness.protocol.worker import EMBEDDER, JUDGE
 from harness.runner.access import Access, Deployment
 from harness.runner.sizing import request_sizes
 from harness.runner.study import Study
@@ -24,7 +25,7 @@ class Routes:
         """What the launch log says of each server."""
         self.every = [(server, self._connect(server)) for server in servers]
         self.by_arm = {arm: route for server, route in self.every for arm in server.arms}
-        self.judge = next((route for server, route in self.every if not server.arms), None)
+        self.others = {server.role: route for server, route in self.every if server.role}
 
     def close(self) -> None:
         for _, route in self.every:
@@ -35,9 +36,8 @@ class Routes:
     def _connect(self, server: Deployment) -> Route:
         profile, endpoint = server.profile, server.endpoint
         always_join = self._study.protocol.rules.join_messages == "always"
-        model = models.connect(profile, endpoint, always_join=always_join)
         if endpoint is None:
-            return Route(model, profile)
+            return Route(models.connect(profile, None), profile)
         record: Json = {
             "model": profile.label,
             "arms": server.arms,
@@ -45,6 +45,13 @@ class Routes:
             "loopback": endpoint.address.loopback,
             "wire": endpoint.wire,
         }
+        if server.role not in (None, JUDGE):
+            record["role"] = server.role
+        self.record.append(record)
+        if server.role == EMBEDDER:
+            ping = Route(models.connect_embedder(profile, endpoint), profile)
+            return Route(models.connect_embedder(profile, endpoint), profile, ping, self._patience)
+        model = models.connect(profile, endpoint, always_join=always_join)
         if endpoint.wire == "ollama":
             from harness.models import ollama
 
@@ -56,7 +63,6 @@ class Routes:
                     if context < profile.context_window
                     else model
                 )
-        self.record.append(record)
         brief = profile.model_copy(update={"max_output": PING_OUTPUT})
         return Route(model, profile, Route(models.connect(brief, endpoint), brief), self._patience)
 

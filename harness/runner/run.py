@@ -13,7 +13,6 @@ from harness.deposit.folder import Deposit, default_folder
 from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
 from harness.protocol.lock import Lock
-from harness.protocol.plan import PlannedCell
 from harness.runner import freezing, history, opening
 from harness.runner.access import DEFAULT_WAIT, Access, Deployment, PerModel
 from harness.runner.attempt_log import AttemptLog
@@ -22,6 +21,7 @@ from harness.runner.dispatch import Dispatch, Observer
 from harness.runner.executor import Executor, Local
 from harness.runner.finishing import finish
 from harness.runner.freezing import Frozen
+from harness.runner.jobs import Jobs
 from harness.runner.study import Study
 from harness.session.meter import Wallet
 from harness.text import StrPath, real_path
@@ -67,7 +67,8 @@ def run(
     protocol_file = frozen.path
     frozen = freezing.on_model(frozen, model) if model else frozen
     study = frozen.study
-    access = Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env, wait)
+    judges = _new_judges(study, Path(carry_on_from)) if carry_on_from else None
+    access = Access(base_url, key_env, allow_unsandboxed, judge_base_url, judge_key_env, wait, judges)
     root = Path(out) if out else default_folder(study.protocol.name, smoke=smoke)
     _check_place(root)
     if Deposit(root).finished:
@@ -104,11 +105,18 @@ def run(
     return deposit
 
 
+def _new_judges(study: Study, earlier: Path) -> list[str] | None:
+    """All the work that amendments can add to a finished deposit."""
+    if not Deposit(earlier).finished:
+        return None
+    return [judge for judge in study.protocol.judged_by if judge not in Deposit.at(earlier).protocol.judged_by]
+
+
 def _announce(servers: list[Deployment], other_hosts: list[str], observer: Observer) -> None:
     """The path of a URL is left out, since some gateways take their key in it."""
     for server in servers:
         if endpoint := server.endpoint:
-            whose = f"Requests for {server.profile.label}" if server.arms else "The judge's requests"
+            whose = f"Requests for {server.profile.label if server.arms else server.whose}"
             observer.note(
                 f"{whose} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
                 f"with the key in {endpoint.key_env} if it is set."
@@ -120,6 +128,8 @@ def _announce(servers: list[Deployment], other_hosts: list[str], observer: Obser
 def _executor(study: Study, access: Access, cluster: str | None) -> Executor:
     if cluster is None:
         return Local(study, access)
+    if study.protocol.arms_with_systems:
+        raise Refused("a memory system's state stays on one machine; use --jobs in place of --cluster")
     from harness.runner.cluster.coordinator import Cluster
 
     return Cluster(cluster, study, access)
@@ -137,9 +147,10 @@ def _work(
 ) -> None:
     """Close what an earlier run left open, then play every pending cell."""
 
-    def play(cell: PlannedCell, wallet: Wallet, log: EventLog) -> None:
-        earlier = deposit.control_logs(cell["id"]) if study.workloads[cell["arm"]].reads_controls else {}
-        executor.play(cell, earlier, wallet, log)
+    job_of = Jobs(deposit, study).of
+
+    def play(cell: str, wallet: Wallet, log: EventLog) -> None:
+        executor.play(job_of(cell), wallet, log)
 
     with closing(
         AttemptLog(deposit, lambda cell: study.instance(cell["arm"], cell["repetition"]).gold)
@@ -150,7 +161,7 @@ def _work(
         so_far = spent(disk.entries(deposit.spend_journal))
         paid = bool(executor.hosts or study.protocol.paid)
         budget = Budget(attempts.journal, so_far, caps, observer.note, durable=paid)
-        if "pending" in map(deposit.standing, deposit.cells):
+        if "pending" in map(deposit.standing, deposit.launchable):
             if "servers" in executor.record:
                 _probe(executor, AttemptBudget(budget, None, len(deposit.launches.runs)), observer)
             if study.protocol.paid:
@@ -185,7 +196,7 @@ def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Obs
 
 
 def _check_request(study: Study, caps: Caps, jobs: int | None, wait: float) -> None:
-    judge = study.protocol.judge
+    others = study.protocol.other_models
     if not 0 <= wait < 1e7:
         raise BadInput(f"--wait is {wait}; it must be a number of seconds, from 0")
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
@@ -193,13 +204,15 @@ def _check_request(study: Study, caps: Caps, jobs: int | None, wait: float) -> N
     for flag, cap in (("--max-usd", caps.usd), ("--max-tokens", caps.tokens)):
         if cap is not None and not 0 < cap < 1e15:
             raise BadInput(f"{flag} is {cap}; it must be a number above 0")
-    if caps.usd is not None and judge and judge.prices is None:
-        raise Refused(
-            "--max-usd needs the judge's prices too; add judge.prices to the protocol, or use --max-tokens"
-        )
+    for role, other in others.items():
+        if caps.usd is not None and other.prices is None:
+            raise Refused(
+                f"--max-usd needs the {role}'s prices too; add `prices` to the profile of {other.label}, "
+                "or use --max-tokens"
+            )
     for name, arm in study.protocol.arms.items():
         profile = study.protocol.model_of(name)
-        if caps.usd is not None and profile.prices is None and not (judge and profile.rehearsal):
+        if caps.usd is not None and profile.prices is None and not (others and profile.rehearsal):
             option = (
                 f"--model {study.protocol.level_of_model(name)}=model.yaml"
                 if arm.model

@@ -7,6 +7,7 @@ from harness import models
 from harness.canonical import Json
 from harness.deposit.event_log import EventLog
 from harness.runner.attempt import play
+from harness.runner.jobs import Job
 from harness.runner.study import Study
 from harness.session.endings import Halt
 from harness.session.messages import Message, ToolSchema, estimated_tokens
@@ -19,7 +20,7 @@ def request_sizes(study: Study, arm: str) -> list[int]:
     """The estimated tokens of each request of the arm's first cell, up to the first that needs an outside program."""
     profile = study.protocol.model_of(arm).model_copy(update={"provider": "reference"})
     worker = _Measuring(models.connect(profile, None).complete)
-    play(study, Route(worker, profile), arm, 1, FreeWallet(), EventLog(), outside=_Nowhere())
+    play(study, Job(arm, 1), Route(worker, profile), FreeWallet(), EventLog(), outside=_Nowhere())
     return worker.sizes
 
 

@@ -10,10 +10,13 @@ from harness.canonical import Json
 from harness.deposit.events import TYPES
 from harness.errors import BadInput
 from harness.protocol import plugins
+from harness.protocol.groups import holds
 from harness.protocol.measures import Measure, read_by
+from harness.runner.memory_checks import unfit_memory
 from harness.runner.study import Study
 from harness.session.audit import SHORTEST_VALUE, too_short
-from harness.session.interfaces import Channel, Supply
+from harness.session.interfaces import Channel, Supply, Workload
+from harness.session.messages import tokens_in
 from harness.text import choices, some
 
 _FORMS = {"articles": "articles", "journal": "journal entries", "document": "document"}
@@ -44,20 +47,28 @@ class _Inspection:
         }
         self._golds: list[Json] = []
         self._has_files = False
+        self._labels: list[Mapping[str, str]] = []
+        self._longest: dict[str, int] = {}
+        """For each arm, the estimated tokens of its longest document."""
         self._supplies: dict[str, set[Supply | None]] = {}
         for workload in dict.fromkeys(study.workloads.values()):
             arms = [arm for arm, each in study.workloads.items() if each is workload]
-            supplies = set()
+            supplies, longest = set(), 0
             for repetition in range(1, max(map(self._protocol.repetitions_of, arms)) + 1):
                 instance = study.instance(arms[0], repetition)
                 self._golds.append(instance.gold)
                 self._has_files |= bool(instance.files)
+                self._labels.append(instance.labels)
+                longest = max(longest, tokens_in(len(instance.knowledge.document)))
                 supplies.add(workload.supply(instance))
             self._supplies |= dict.fromkeys(arms, supplies)
+            self._longest |= dict.fromkeys(arms, longest)
 
     def findings(self) -> Soundness:
         """Where threats withhold no verdict, an unsound design is only warned of."""
         refusals, warnings = list(self._absent_gold()), [*self._unknown_costs(), *self._unaudited()]
+        refusals += [*self._empty_groups(), *self._uneven_tasks(), *unfit_memory(self._study, self._longest)]
+        refusals += self._unjudgeable()
         unsound = refusals if self._protocol.rules.threats == "withhold" else warnings
         for arm in self._protocol.arms:
             idle, all_idle = self._idle_channels(arm)
@@ -72,12 +83,37 @@ class _Inspection:
             "var": {var for gold in self._golds for var in gold.get("vars") or {}},
         }
         for name, measure in self._claimed.items():
-            groups = measure.match, measure.find, measure.record, measure.carriage
+            groups = measure.match, measure.find, measure.record, measure.carriage, measure.f1
             wanted = [("group", group) for group in groups if group is not None]
+            wanted += [("var", measure.recall)] if measure.recall else []
             for kind, each in [*wanted, *(("var", var) for var in _gold_vars(measure.model_dump()))]:
                 if each not in known[kind]:
                     remedy = choices(each, known[kind])
                     yield f"measures.{name} reads the {kind} {each}, which no cell's gold has; {remedy}"
+
+    def _empty_groups(self) -> Iterator[str]:
+        known = {name for labels in self._labels for name in labels}
+        claimed = {claim.group for claim in self._protocol.claims.values()}
+        for name, group in self._protocol.groups.items():
+            if unknown := group.keys() - known:
+                remedy = choices(min(unknown), known) if known else "this workload gives none"
+                yield f"groups.{name} reads the label {min(unknown)}, which no cell has; {remedy}"
+            elif name in claimed and not any(holds(group, labels) for labels in self._labels):
+                yield f"groups.{name} has no cell, so a claim about it could show nothing; widen it, or the sample"
+
+    def _uneven_tasks(self) -> Iterator[str]:
+        for arm, workload in self._study.workloads.items():
+            if (tasks := workload.tasks()) and (repetitions := self._protocol.repetitions_of(arm)) % tasks:
+                yield (
+                    f"arm {arm} has {repetitions:,} repetitions, and its workload {tasks:,} questions; "
+                    f"set repetitions to {tasks}, or to a multiple of it"
+                )
+                return
+
+    def _unjudgeable(self) -> Iterator[str]:
+        workload = next(iter(self._study.workloads.values()))
+        if self._protocol.judged_by and type(workload).judge_prompt is Workload.judge_prompt:
+            yield f"a measure has `of`, but the {workload.kind} workload cannot have its sealed answers judged"
 
     def _idle_channels(self, arm: str) -> tuple[list[str], bool]:
         """Why each channel has nothing to deliver, and whether that leaves the arm with no memory at all."""

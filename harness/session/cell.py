@@ -11,12 +11,13 @@ from harness.canonical import Json, canonical, sha256
 from harness.deposit.event_log import EventLog
 from harness.deposit.events import FileEvent, RecordedEvent
 from harness.protocol.formats import Rules
+from harness.protocol.worker import Memory
 from harness.session.audit import Audit
-from harness.session.endings import Ended
+from harness.session.endings import Ended, Halt
 from harness.session.interfaces import Agent, Channel, Instance, Workload
 from harness.session.knowledge import Knowledge
 from harness.session.meter import Meter
-from harness.session.outside import Outside
+from harness.session.outside import Ingested, Outside, SystemCall
 from harness.session.sandbox import Sandbox
 from harness.session.session import MAX_CHARACTERS, Session
 from harness.session.tools import Tool
@@ -47,6 +48,8 @@ class CellContext:
     meter: Meter
     log: EventLog
     _outside: Outside
+    memory: Memory
+    """What the study allows every memory system."""
     message_ids: Iterator[int] = field(default_factory=lambda: count(1))
 
     @property
@@ -55,6 +58,16 @@ class CellContext:
         if self._outside.sandbox is None:
             raise Ended("tool_error", "there is no sandbox; a part that runs code must set runs_code")
         return self._outside.sandbox
+
+    @property
+    def ingested(self) -> Ingested:
+        if self._outside.ingested is None:
+            raise Halt("this cell has no ingest")
+        return self._outside.ingested
+
+    def calls_to_replay(self) -> list[SystemCall]:
+        """The model calls that went into the next `recorded` result. There are none outside a replay."""
+        return self._outside.calls_for_next_result()
 
     def recorded(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
         """The JSON result of something outside the harness. A replay reads it from the log, and calls nothing."""
@@ -76,12 +89,13 @@ class Cell:
         log: EventLog,
         outside: Outside | None = None,
         rules: Rules | None = None,
+        memory: Memory | None = None,
     ) -> None:
         outside = outside or Outside()
         view = InstanceView(
             instance.prompts, instance.files, instance.knowledge, instance.task, instance.date
         )
-        self.context = CellContext(view, instance.knowledge, channels, agent, system, meter, log, outside)
+        self.context = CellContext(view, instance.knowledge, channels, agent, system, meter, log, outside, memory or Memory())
         self.instance, self.meter, self.log, self.recorded = instance, meter, log, self.context.recorded
         self.earlier = outside.earlier
         """By cell, the sealed logs that the workload asked for with `reads_controls`."""

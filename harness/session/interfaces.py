@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.canonical import Json
@@ -36,6 +37,8 @@ class Instance:
     """Instances with the same task form one cluster."""
     date: str = "2025-07-01"
     """The logical clock: what the worker's own writes are dated."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Such as its category, for the protocol's `groups`. No worker or channel reads them."""
 
 
 class Supply(NamedTuple):
@@ -89,6 +92,25 @@ class Workload(Part):
         )
         return Supply(forms) if self.seeds_knowledge else None
 
+    def tasks(self) -> int | None:
+        """How many instances it has, if a study must ask each equally often."""
+        return None
+
+    def remarks(self) -> list[str]:
+        """For `plan` and `freeze` to tell the user what it read."""
+        return []
+
+    def restore(self, corpus: Path) -> None:
+        """A replay offers the deposit's copy of the corpus, so that no dataset need be at hand."""
+
+    def judge_prompt(self, instance: Instance, answer: str) -> str:
+        """What asks a judge for a yes or a no on a sealed answer. It must hold the answer and each gold value."""
+        raise NotImplementedError
+
+    def trial_answers(self, instance: Instance) -> Mapping[str, str]:
+        """Answers to try a judge on, by kind. `gold` is right, and any other is wrong."""
+        return {}
+
     def judge_calls(self) -> int:
         """The most side calls with the purpose `judge` that one cell makes."""
         return 0
@@ -128,6 +150,9 @@ class Channel(Toolbox):
     def opening(self) -> str | None:
         """Text for the worker to see before a session's first prompt."""
         return None
+
+    def before_prompt(self, query: str) -> None:
+        """A prompt is about to be added. `query` is what it asks, without how to reply."""
 
     def after_prompt(self, prompt: str) -> None:
         """A prompt has been added to the context."""

@@ -49,14 +49,21 @@ class Judge(Toolbox):
                 raise Halt(f"the judge failed on the {kind} answer to {name}: {failure}. {remedy}")
 
     def _verdict(self, session: Session, question: str, value: str, answer: str) -> bool:
-        """Anything but a plain yes or no loses the attempt: it is never taken for a no."""
-        text = self.say("question", question=question, value=value, answer=answer)
-        try:
-            reply = session.side_call(JUDGE, [session.add(Message("user", text), "side", aside=True)])
-        except Fault as fault:
-            raise Ended("grader_error", f"the judge could not read the answer: {fault.detail}") from None
-        said = reply.message.content
-        word = re.fullmatch(r"\W*(yes|no)\W*", said.lower())
-        if word is None or reply.stop != "stop":
-            raise Ended("grader_error", f"the judge gave no verdict: {said[:80]!r} ({reply.stop})")
-        return word[1] == "yes"
+        return verdict(session, self.say("question", question=question, value=value, answer=answer))
+
+
+class NoVerdict(Ended):
+    """The judge replied with something other than a plain yes or no."""
+
+
+def verdict(session: Session, prompt: str) -> bool:
+    """Anything but a plain yes or no loses the attempt: it is never taken for a no."""
+    try:
+        reply = session.side_call(JUDGE, [session.add(Message("user", prompt), "side", aside=True)])
+    except Fault as fault:
+        raise Ended("grader_error", f"the judge could not read the answer: {fault.detail}") from None
+    said = reply.message.content
+    word = re.fullmatch(r"\W*(yes|no)\W*", said.lower())
+    if word is None or reply.stop != "stop":
+        raise NoVerdict("grader_error", f"the judge gave no verdict: {said[:80]!r} ({reply.stop})")
+    return word[1] == "yes"

@@ -49,6 +49,8 @@ class Knowledge:
     journal: tuple[Entry, ...] = ()
     """Oldest first."""
     document: str = ""
+    stored: str | None = None
+    """A file of the workload's corpus that is exactly the document, so that logs need not repeat it."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def history(self, address: str) -> list[Entry]:

@@ -1,11 +1,13 @@
 """The world outside a cell, as the cell meets it: live, or played back from an event log."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from harness.canonical import Json, canonical
-from harness.deposit.events import RecordedEvent
+from harness.deposit.events import MessageEvent, RecordedEvent, RequestEvent, ShareEvent
+from harness.protocol.worker import EMBEDDER, MEMORY
 from harness.session.endings import Ended
 from harness.session.sandbox import Sandbox
 
@@ -13,11 +15,31 @@ Logs = Mapping[str, Sequence[Json]]
 """Event logs, by the id of their cell."""
 
 
+class Ingested(NamedTuple):
+    """Where a memory system's state is, and this cell's share of its making. The ingest itself has none."""
+
+    folder: Path
+    share: ShareEvent | None = None
+
+
+class SystemCall(NamedTuple):
+    """A call that a memory system once made."""
+
+    request: RequestEvent
+    messages: list[MessageEvent]
+
+
 class Outside:
     """Live. `sandbox` is None in a study that runs no code. `earlier` has the logs that this cell may read."""
 
-    def __init__(self, sandbox: Sandbox | None = None, earlier: Logs | None = None) -> None:
-        self.sandbox, self.earlier = sandbox, earlier or {}
+    def __init__(
+        self, sandbox: Sandbox | None = None, earlier: Logs | None = None, ingested: Ingested | None = None
+    ) -> None:
+        self.sandbox, self.earlier, self.ingested = sandbox, earlier or {}, ingested
+
+    def calls_for_next_result(self) -> list[SystemCall]:
+        """Those that a replay must make itself, since it runs no memory system."""
+        return []
 
     def result(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
         return compute()
@@ -26,12 +48,28 @@ class Outside:
 class Playback(Outside):
     """Answers from an attempt's `recorded` events, in order. It has no sandbox, and computes nothing."""
 
-    def __init__(self, events: Sequence[Json], earlier: Logs) -> None:
-        super().__init__(earlier=earlier)
+    def __init__(self, events: Sequence[Json], earlier: Logs, ingested: Ingested | None = None) -> None:
+        super().__init__(earlier=earlier, ingested=ingested)
         self._recorded = deque(RecordedEvent.among(events))
+        self._calls = list(_calls_before_each_result(events))
+
+    def calls_for_next_result(self) -> list[SystemCall]:
+        return self._calls[-len(self._recorded)] if self._recorded else []
 
     def result(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
         event = self._recorded.popleft() if self._recorded else None
         if event is None or event.kind != kind or canonical(event.request) != canonical(request):
             raise Ended("tool_error", f"the recording has no such {kind} request at this point")
         return event.result
+
+
+def _calls_before_each_result(events: Sequence[Json]) -> Iterator[list[SystemCall]]:
+    messages = {event["id"]: event for event in events if event["type"] == "message"}
+    calls: list[SystemCall] = []
+    for event in events:
+        if event["type"] == "request" and event["purpose"] in (MEMORY, EMBEDDER):
+            asked = [MessageEvent.read(messages[number]) for number in event["ids"]]
+            calls.append(SystemCall(RequestEvent.read(event), asked))
+        elif event["type"] == "recorded":
+            yield calls
+            calls = []

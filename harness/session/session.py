@@ -113,6 +113,7 @@ class Session:
         channel: str | None = None,
         tool: str | None = None,
         holds: list[int] | None = None,
+        stored: str | None = None,
     ) -> LoggedMessage:
         """Log a message and, unless it is `aside`, append it to the context."""
         event = MessageEvent(
@@ -128,6 +129,7 @@ class Session:
             channel=channel or None,
             tool=tool or None,
             holds=holds or None,
+            stored=stored,
         )
         logged = LoggedMessage(event.id, message, origin, self.record(event))
         if self.cell.log.size > MAX_LOG_BYTES:  # Only now, so that a reply that was paid for is on record.
@@ -155,11 +157,16 @@ class Session:
         self.context[at:at] = insert
         self.edits += 1
 
-    def ask(self, prompt: str, owed: Callable[[str], str | None] = lambda answer: None) -> str:
+    def ask(
+        self, prompt: str, owed: Callable[[str], str | None] = lambda answer: None, *, query: str | None = None
+    ) -> str:
         """Give the worker a prompt, and return its answer.
 
         `owed` returns a reminder while work remains. The same reminder again means that nothing moved.
+        `query` is what a memory system is searched for: by default, the prompt's first paragraph.
         """
+        for channel in self.cell.channels:
+            channel.before_prompt(query or prompt.partition("\n\n")[0])
         self.add(Message("user", prompt), "prompt")
         for channel in self.cell.channels:
             channel.after_prompt(prompt)

@@ -40,8 +40,8 @@ def export(root: Path, format: str, table: str | None) -> str:
         raise BadInput(f"--table is {table!r}; {choices(table, TABLES)}")
     if format in WRITERS:
         return WRITERS[format](TABLES[table or "cells"](opened(root)))
-    if table == "cells":
-        raise BadInput(f"--format {format} gives the claims; for --table cells, use csv or jsonl")
+    if table not in (None, "claims"):
+        raise BadInput(f"--format {format} gives the claims; for --table {table}, use csv or jsonl")
     return str(resolve_name(f"harness.report.papers:{format}")(opened(root)))
 
 

@@ -99,7 +99,7 @@ def _seal(deposit: Deposit, table: Table, layout: Layout, found: ImportedCells, 
         "protocol/source.yaml": yaml.safe_dump(protocol, sort_keys=False).encode(),
         f"corpus/{file_name}": table.data,
     }
-    opening.begin(deposit, lock, "imported", files)
+    opening.begin(deposit, lock, "imported", files.items())
     (measure,) = protocol["measures"]
     with closing(AttemptLog(deposit, lambda cell: {})) as attempts:
         attempts.begin_run(max_usd=None, max_tokens=None, jobs=1)

@@ -34,6 +34,10 @@ class Results:
     def claims(self) -> "DataFrame":
         return _frame(tidy.claims(self.deposit))
 
+    @cached_property
+    def summaries(self) -> "DataFrame":
+        return _frame(tidy.summaries(self.deposit))
+
     def events(self, cell: str) -> list[Json]:
         """The events of a cell's last attempt."""
         return list(self.deposit.events(self.deposit.last_attempt(cell)))

@@ -8,6 +8,7 @@ from harness.analysis.threats import results_of
 from harness.deposit.folder import Deposit
 
 _CELL = ("cell", "arm", "repetition", "task", "standing", "state", "attempts", "rehearsal")
+_SUMMARY = ("n", "mean", "median", "min", "max")
 _CLAIM = (
     *("statement", "status", "verdict", "measure", "method", "arm", "baseline", "term", "expect", "against"),
     *("margin", "scale", "family", "tests", "n", "estimate", "low", "high", "p", "p_adjusted", "reason"),
@@ -38,23 +39,36 @@ def cells(deposit: Deposit) -> TidyTable:
     factors = sorted({factor for arm in protocol.arms.values() for factor in arm.levels})
     measures = _unique_names(protocol.measures, _CELL, "measure_")
     head = [*_CELL[:2], *_unique_names(factors, [*_CELL, *measures], "level_"), *_CELL[2:], *measures]
+    labels = sorted({name for cell in deposit.cells.values() for name in cell.get("labels", ())})
+    head += _unique_names(labels, head, "label_")
     table = TidyTable(head, [], measures)
     for row in rows(deposit):
         levels = map(protocol.arms[row.arm].levels.get, factors)
         state = row.states[-1] if row.states else None
         about = (row.repetition, row.task, row.standing, state, len(row.states), protocol.rehearsal)
-        table.rows.append([row.cell, row.arm, *levels, *about, *map(row.value, protocol.measures)])
+        table.rows.append([row.cell, row.arm, *levels, *about, *map(row.value, protocol.measures), *map(row.labels.get, labels)])
     return table
 
 
 def claims(deposit: Deposit) -> TidyTable:
-    head = ["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal", "threats", "accepted"]
+    head = ["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal", "threats", "accepted", "group"]
     table = TidyTable(head, [], _CLAIM_NUMBERS)
     for claim in results_of(deposit)["claims"]:
         bounds = claim["bounds"] or {}
         more = (bounds.get("low"), bounds.get("high"), " ".join(claim["flags"]), deposit.protocol.rehearsal)
         threats = " ".join(claim["threats"]), " ".join(claim["accepted"])
-        table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more, *threats])
+        table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more, *threats, claim.get("group")])
+    return table
+
+
+def summaries(deposit: Deposit) -> TidyTable:
+    """Each measure in each arm: over all its cells, where `group` is null, and then in each group."""
+    table = TidyTable(["group", "arm", "measure", *_SUMMARY, "rehearsal"], [], list(_SUMMARY[1:]))
+    for group, arms in {None: deposit.results["summaries"], **deposit.results.get("groups", {})}.items():
+        for arm in deposit.protocol.arms:
+            for measure in deposit.protocol.measures:
+                numbers = (arms[arm][measure][key] for key in _SUMMARY)
+                table.rows.append([group, arm, measure, *numbers, deposit.protocol.rehearsal])
     return table
 
 
@@ -68,4 +82,4 @@ def _unique_names(names: Iterable[str], taken: Iterable[str], prefix: str) -> li
     return names
 
 
-TABLES: dict[str, Callable[[Deposit], TidyTable]] = {"cells": cells, "claims": claims}
+TABLES: dict[str, Callable[[Deposit], TidyTable]] = {"cells": cells, "claims": claims, "summaries": summaries}

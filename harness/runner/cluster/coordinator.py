@@ -16,14 +16,13 @@ from harness.deposit.events import EndEvent
 from harness.deposit.source import SourceCode
 from harness.deposit.spend import Charge
 from harness.errors import Refused
-from harness.protocol.plan import PlannedCell
+from harness.runner.jobs import Job
 from harness.runner.access import Access
 from harness.runner.cluster import node
 from harness.runner.cluster.node import Answer
 from harness.runner.study import Study
 from harness.session.endings import Halt
 from harness.session.meter import Wallet
-from harness.session.outside import Logs
 
 PATIENCE_SECONDS = 30
 """How long to wait for the scheduler, and for a first or a replacement node."""
@@ -50,8 +49,8 @@ class Cluster:
         self.record: Json = {"nodes": [each["environment"] for each in nodes]}
         self.record |= {name: nodes[0][name] for name in ("sandbox", "servers") if name in nodes[0]}
 
-    def play(self, cell: PlannedCell, earlier: Logs, wallet: Wallet, log: EventLog) -> None:
-        self._job("play", (cell, earlier), wallet, log)
+    def play(self, job: Job, wallet: Wallet, log: EventLog) -> None:
+        self._job("play", (job,), wallet, log)
 
     def probe(self, wallet: Wallet, log: EventLog) -> None:
         self._job("probe", (), wallet, log)

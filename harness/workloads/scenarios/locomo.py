@@ -58,13 +58,13 @@ def _conversation(record: Json, labels: Counter[str]) -> list[Scenario]:
     said, name = record["conversation"], str(record["sample_id"])
     sessions = sorted(int(match[1]) for key in said if (match := _SESSION.fullmatch(key)))
     history = [
-        Turn(id=_id(turn["dia_id"]), date=said[f"session_{number}_date_time"], text=_text(turn))
+        Turn(id=turn_id(turn["dia_id"]), date=said[f"session_{number}_date_time"], text=turn_text(turn))
         for number in sessions
         for turn in said[f"session_{number}"]
     ]
     turns, scenarios = {turn.id for turn in history}, []
     for number, question in enumerate(record["qa"], 1):
-        found = [turn for entry in question["evidence"] for turn in _evidence(entry, turns, labels)]
+        found = [turn for entry in question["evidence"] for turn in evidence(entry, turns, labels)]
         labels["without evidence"] += not found
         answerable = CATEGORIES[question["category"]] != "adversarial"
         scenarios.append(
@@ -85,21 +85,21 @@ def _conversation(record: Json, labels: Counter[str]) -> list[Scenario]:
     return scenarios
 
 
-def _text(turn: Json) -> str:
+def turn_text(turn: Json) -> str:
     picture = f" [shares {turn['blip_caption']}]" if turn.get("blip_caption") else ""
     return f"{turn['speaker']}: {turn['text']}{picture}"
 
 
-def _id(name: str) -> str:
+def turn_id(name: str) -> str:
     """`D3:7` as `d3_7`, also from `D:3:7` and `D3:07`. Empty for anything else."""
     found = _TURN.fullmatch(name)
     return f"d{int(found[1])}_{int(found[2])}" if found else ""
 
 
-def _evidence(entry: Any, turns: Collection[str], labels: Counter[str]) -> list[str]:
+def evidence(entry: Any, turns: Collection[str], labels: Counter[str]) -> list[str]:
     """The turns that one entry names. Joined and misspelt ones are repaired; nothing is guessed."""
     pieces = re.findall(r"[^\s;,]+", str(entry))
-    found = [turn for turn in map(_id, pieces) if turn in turns]
+    found = [turn for turn in map(turn_id, pieces) if turn in turns]
     if not found or len(found) < len(pieces):
         labels["unusable"] += 1
     else:
