@@ -52,7 +52,7 @@ test: setup
 	$(BIN)/pytest -q -n auto
 
 test-real: setup
-	$(SYNC) --group real --extra dense
+	$(SYNC) --group real --extra dense --extra mem0
 	$(BIN)/pytest -q -m real
 
 PEER := .cache/inspect

@@ -34,7 +34,9 @@ def _ingests(deposit: Deposit, arm: str) -> Json:
 
 def _judge(deposit: Deposit, judge: str) -> Json:
     (trial,) = (each.id for each in deposit.auxiliary.of_kind("trial") if each.judge == judge)
-    standings = [deposit.standing(each.id) for each in deposit.auxiliary.of_kind("verdict") if each.judge == judge]
+    standings = [
+        deposit.standing(each.id) for each in deposit.auxiliary.of_kind("verdict") if each.judge == judge
+    ]
     return {
         "due": len(standings) - standings.count("withdrawn"),
         "graded": standings.count("graded"),

@@ -47,7 +47,7 @@ def outlooks(
     tasks: int,
     groups: Mapping[str, tuple[Mapping[str, int], int]] | None = None,
 ) -> dict[str, Outlook]:
-    """Each claim's outlook, given each arm's repetitions and the number of distinct tasks; and the same for each group."""
+    """Each claim's outlook, given each arm's repetitions and the number of distinct tasks, in all and by group."""
     family, assumed, least_p = {}, {}, {}
     for name, claim in claims.items():
         family[name] = [member for member in members(name, claims) for _ in claims[member].comparisons]

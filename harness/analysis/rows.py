@@ -47,7 +47,13 @@ def rows(deposit: Deposit) -> list[CellRow]:
         standing: Any = deposit.standing(name)
         states = tuple(str(attempt.state) for attempt in deposit.launches.of(name))
         row = CellRow(
-            name, cell["arm"], cell["repetition"], cell["task"], standing, states, labels=cell.get("labels", {})
+            name,
+            cell["arm"],
+            cell["repetition"],
+            cell["task"],
+            standing,
+            states,
+            labels=cell.get("labels", {}),
         )
         found.append(sealed.added_to(row) if standing == "graded" else row)
     return found
@@ -83,7 +89,7 @@ class _Sealed:
         return replace(row, grades=grades, signs=signs, unjudged=tuple(unjudged))
 
     def _read(self, cell: str, judge: str | None) -> tuple[Json, Signs]:
-        """It is graded again if an amendment has added measures since it was sealed, or an earlier release sealed it."""
+        """Graded again if an amendment has added measures since it was sealed, or an earlier release sealed it."""
         protocol, grades = self._deposit.protocol, self._deposit.stored_grades(cell)
         if cell in self._noted and grades.keys() >= protocol.measures_of(judge).keys():
             return grades, self._noted[cell]

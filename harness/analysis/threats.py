@@ -81,7 +81,9 @@ class Threats:
             if threatens(list(shares.values())):
                 found[threat] = {arm: share.affected for arm, share in shares.items() if share.affected}
         if flips:
-            found["missing_cells"] = {arm: count for arm in arms if (count := len(seen[arm]) - len(graded[arm]))}
+            found["missing_cells"] = {
+                arm: count for arm in arms if (count := len(seen[arm]) - len(graded[arm]))
+            }
         return found
 
     def _replies(self) -> Json:
@@ -123,7 +125,9 @@ def has_unmetered_memory(protocol: Protocol, arm: str) -> bool:
     channels = protocol.arms[arm].channels
     servers = [each for each in channels if each["kind"] == "mcp"]
     systems = [each["system"] for each in channels if each["kind"] == "memory"]
-    servers += [each for each in systems if each["kind"] == "mcp" and (each.get("url") or each.get("pass_env"))]
+    servers += [
+        each for each in systems if each["kind"] == "mcp" and (each.get("url") or each.get("pass_env"))
+    ]
     return any(each.get("calls_models") is not False for each in servers)
 
 

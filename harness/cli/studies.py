@@ -17,10 +17,13 @@ from harness.runner import amending, freezing, history, outlook
 def init(
     name: Annotated[str, Argument(metavar="NAME", help="The new study. It is written as NAME.yaml.")],
     study: Annotated[
-        str | None, Option("--from", metavar="STUDY", help="Start from a shipped study, locomo or longmemeval.")
+        str | None,
+        Option("--from", metavar="STUDY", help="Start from a shipped study, locomo or longmemeval."),
     ] = None,
     data: Annotated[Path | None, Option(metavar="FILE", help="For a benchmark: your copy of it.")] = None,
-    sample: Annotated[int | None, Option(metavar="N", help="Ask a stratified sample of its questions.")] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Ask a stratified sample of its questions.")
+    ] = None,
     categories: Annotated[list[str] | None, Option(metavar="A,B", help="Ask only these categories.")] = None,
     disputed: Annotated[
         Path | None, Option(metavar="FILE", help="Give results without these questions too.")

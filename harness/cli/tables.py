@@ -69,7 +69,8 @@ def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A deposit's folder, or its packed zip.")],
     format: Annotated[str, Option(metavar="csv|jsonl|markdown|latex|macros", help="What to write.")] = "csv",
     table: Annotated[
-        str | None, Option(metavar="cells|claims", help="The rows of csv and jsonl. [default: cells]")
+        str | None,
+        Option(metavar="cells|claims|summaries", help="The rows of csv and jsonl. [default: cells]"),
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="[default: standard output]")] = None,
 ) -> None:

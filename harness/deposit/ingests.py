@@ -44,7 +44,11 @@ def dollars(calls: list[UsageEvent]) -> float | None:
 def state_digest(folder: Path) -> str:
     files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
     return digest(
-        {name.as_posix(): manifests.file_digest(path) for name, path in files.items() if not copies.is_clutter(name)}
+        {
+            name.as_posix(): manifests.file_digest(path)
+            for name, path in files.items()
+            if not copies.is_clutter(name)
+        }
     )
 
 

@@ -20,4 +20,6 @@ class FullContext(Channel):
 
     def start(self) -> None:
         knowledge = self.session.cell.knowledge
-        self.session.add(Message("user", knowledge.document), "notice", channel=self.kind, stored=knowledge.stored)
+        self.session.add(
+            Message("user", knowledge.document), "notice", channel=self.kind, stored=knowledge.stored
+        )

@@ -219,7 +219,9 @@ def check_measures(measures: Mapping[str, Measure]) -> None:
         for needed, field in measure.needs.items():
             require_known(needed, measures, "measure", ("measures", name, field))
             if measures[needed].of is not None:
-                raise FieldError(("measures", name, field), f"reads {needed}, which is a judge's; claim that one itself")
+                raise FieldError(
+                    ("measures", name, field), f"reads {needed}, which is a judge's; claim that one itself"
+                )
     try:
         in_order(measures)
     except CycleError as error:

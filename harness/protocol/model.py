@@ -146,9 +146,7 @@ class Protocol(Spec):
     def paid(self) -> list[Profile]:
         """The models that may charge. A rehearsal can have a real judge."""
         models = [*map(self.model_of, self.arms if self.worker else ()), *self.other_models.values()]
-        return list(
-            {model.model_dump_json(): model for model in models if not model.rehearsal}.values()
-        )
+        return list({model.model_dump_json(): model for model in models if not model.rehearsal}.values())
 
     def repetitions_of(self, arm: str) -> int:
         return self.arms[arm].repetitions or self.repetitions
@@ -213,21 +211,29 @@ class Protocol(Spec):
         places = {JUDGE: (JUDGE,), MEMORY: ("memory", "model"), EMBEDDER: ("memory", "embedder")}
         for name in self.judges:
             if name in places or name not in self.judged_by:
-                fault = "is a reserved name; rename it" if name in places else f"is idle; give a measure `of: {name}`"
+                fault = (
+                    "is a reserved name; rename it"
+                    if name in places
+                    else f"is idle; give a measure `of: {name}`"
+                )
                 raise FieldError(("judges", name), fault)
         for role, model in self.other_models.items():
             place = places.get(role, ("judges", role))
             if model.rehearsal:
                 raise FieldError(place, "is the reference worker, which is no model; give provider and name")
             if role != JUDGE and role in self.arms:
-                raise FieldError(("arms", role), f"is also the name by which --base-url knows {'.'.join(place)}; rename it")
+                raise FieldError(
+                    ("arms", role), f"is also the name by which --base-url knows {'.'.join(place)}; rename it"
+                )
             if place[0] == "memory" and not self.arms_with_systems:
                 raise FieldError(place, "is for memory systems, and no arm has one; remove it")
         for name, measure in self.measures.items():
             if measure.of is not None:
                 require_known(measure.of, [JUDGE, *self.judges], "judge", ("measures", name, "of"))
             if measure.of == JUDGE and not self.judge and len(self.models) > 1:
-                raise FieldError(("measures", name, "of"), "would have each model judge itself; name one `judge`")
+                raise FieldError(
+                    ("measures", name, "of"), "would have each model judge itself; name one `judge`"
+                )
 
     def _check_workload(self, arm: str) -> None:
         if "kind" in self.arms[arm].workload:

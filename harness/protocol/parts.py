@@ -55,6 +55,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "sparse": "harness.memory.systems.retrievers:SparseSystem",
         "dense": "harness.memory.systems.retrievers:DenseSystem",
         "hybrid": "harness.memory.systems.retrievers:HybridSystem",
+        "mem0": "harness.memory.systems.mem0:Mem0",
     },
     "scorer": {
         "logprobs": "harness.models.scorers:LogProbs",

@@ -52,7 +52,9 @@ class Evidence:
 
     def system(self, arm: str) -> str:
         """An arm's memory system, with its version."""
-        kind = next(each["system"]["kind"] for each in self.protocol.arms[arm].channels if each["kind"] == "memory")
+        kind = next(
+            each["system"]["kind"] for each in self.protocol.arms[arm].channels if each["kind"] == "memory"
+        )
         return f"{kind} {texts_of(self.deposit.lock.plan)[arm]['system_version']}"
 
     def values(self, arm: str, measure: str) -> list[float]:

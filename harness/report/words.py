@@ -105,7 +105,9 @@ def trial_in_words(judge: str, trial: Json) -> str:
         for kind, count in trial.items()
         if kind != "unreadable"
     ]
-    unreadable = f" It gave no verdict {trial['unreadable']['tried']:,} times." if "unreadable" in trial else ""
+    unreadable = (
+        f" It gave no verdict {trial['unreadable']['tried']:,} times." if "unreadable" in trial else ""
+    )
     name = "the judge" if judge == "judge" else f"the judge {judge}"
     return f"In its trial, {name} accepted {', '.join(counts) or 'nothing'}.{unreadable}"
 

@@ -53,13 +53,17 @@ class Access:
             if role != JUDGE
         ]
         others = self._judge(protocol.judge) + others
-        workers = self._workers(protocol, by_arm(urls, protocol, "--base-url"), by_arm(keys, protocol, "--key-env"))
+        workers = self._workers(
+            protocol, by_arm(urls, protocol, "--base-url"), by_arm(keys, protocol, "--key-env")
+        )
         if self.judges is None:
             return workers + others
         worker_judges = JUDGE in self.judges and not protocol.judge
         return (workers if worker_judges else []) + [each for each in others if each.role in self.judges]
 
-    def _workers(self, protocol: Protocol, urls: Mapping[str, str], keys: Mapping[str, str]) -> list[Deployment]:
+    def _workers(
+        self, protocol: Protocol, urls: Mapping[str, str], keys: Mapping[str, str]
+    ) -> list[Deployment]:
         found: dict[tuple[str, Endpoint | None], Deployment] = {}
         for arm in protocol.arms:
             profile = protocol.model_of(arm)
@@ -77,7 +81,9 @@ class Access:
         """It takes nothing from the worker's options."""
         if judge and models.is_served(judge):
             return [
-                Deployment(judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [], JUDGE)
+                Deployment(
+                    judge, endpoint(judge, self.judge_base_url, self.judge_key_env, "--judge-"), [], JUDGE
+                )
             ]
         if self.judge_base_url or self.judge_key_env:
             raise BadInput(
@@ -89,7 +95,9 @@ class Access:
 def _other(role: str, profile: Profile, base_url: str | None, key_env: str | None) -> Deployment:
     if role == EMBEDDER:
         return Deployment(profile, embedder_endpoint(profile, base_url, key_env), [], role)
-    return Deployment(profile, endpoint(profile, base_url, key_env) if models.is_served(profile) else None, [], role)
+    return Deployment(
+        profile, endpoint(profile, base_url, key_env) if models.is_served(profile) else None, [], role
+    )
 
 
 def by_arm(given: PerModel, protocol: Protocol, option: str) -> dict[str, str]:

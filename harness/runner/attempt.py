@@ -37,7 +37,9 @@ def play(
         meter = Meter(route, worker.limits, wallet, log, clock, by_purpose)
         instance = study.instance(job.arm, job.repetition)
         channels, system = ([], "") if job.kind else (study.channels(job.arm), worker.system)
-        cell = Cell(instance, channels, study.agent, system, meter, log, outside, protocol.rules, protocol.memory)
+        cell = Cell(
+            instance, channels, study.agent, system, meter, log, outside, protocol.rules, protocol.memory
+        )
         if job.kind:
             play_auxiliary(study, job, cell)
         else:

@@ -34,7 +34,7 @@ def _judge(study: Study, job: Job, session: Session) -> None:
 
 
 def _try_judge(study: Study, job: Job, session: Session) -> None:
-    """On the first questions of the seeded order. Its errors are reported, but a judge that cannot be read stops the run."""
+    """On the first questions in launch order. Errors are reported, but a judge that cannot be read stops the run."""
     workload, protocol = study.workloads[job.arm], study.protocol
     tried, unreadable = 0, list[str]()
     for repetition in range(1, min(protocol.judge_trial, protocol.repetitions_of(job.arm)) + 1):

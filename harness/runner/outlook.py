@@ -60,7 +60,10 @@ def claims(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
     for name, group in protocol.groups.items() if cells else ():
         members = [cell for cell in cells if groups.holds(group, cell.get("labels", {}))]
         counts = Counter(cell["arm"] for cell in members)
-        sizes[name] = {arm: max(1, counts[arm]) for arm in protocol.arms}, len({c["task"] for c in members}) or 1
+        sizes[name] = (
+            {arm: max(1, counts[arm]) for arm in protocol.arms},
+            len({c["task"] for c in members}) or 1,
+        )
     return outlooks(
         protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks, sizes
     )

@@ -142,10 +142,13 @@ def _judge(study: Study) -> Iterator[str]:
 def _memory(study: Study, lock: Lock) -> Iterator[str]:
     protocol, memory = study.protocol, study.protocol.memory
     for arm in protocol.arms_with_systems:
-        kind, version = study.system_channel(arm).options.system["kind"], texts_of(lock.plan)[arm]["system_version"]
+        kind, version = (
+            study.system_channel(arm).options.system["kind"],
+            texts_of(lock.plan)[arm]["system_version"],
+        )
         yield f"- {_code(arm)}: {_code(kind)}, version {_code(version)}"
     if protocol.arms_with_systems:
-        yield f"\nEach search asks for {memory.results} results, of which {memory.context_tokens:,} tokens may be shown."
+        yield f"\nA search asks for {memory.results} results, and shows at most {memory.context_tokens:,} tokens."
 
 
 def _claim(name: str, claim: Claim, protocol: Protocol) -> str:

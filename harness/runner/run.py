@@ -109,7 +109,9 @@ def _new_judges(study: Study, earlier: Path) -> list[str] | None:
     """All the work that amendments can add to a finished deposit."""
     if not Deposit(earlier).finished:
         return None
-    return [judge for judge in study.protocol.judged_by if judge not in Deposit.at(earlier).protocol.judged_by]
+    return [
+        judge for judge in study.protocol.judged_by if judge not in Deposit.at(earlier).protocol.judged_by
+    ]
 
 
 def _announce(servers: list[Deployment], other_hosts: list[str], observer: Observer) -> None:

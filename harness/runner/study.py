@@ -80,7 +80,10 @@ class Study:
             if named.setdefault(schema.name, schema) is not schema:
                 remedy = "leave one out, or give its channel a prefix"
                 raise Refused(f"arm {arm} has two tools named {schema.name}; {remedy}")
-        texts: Json = {"wording": wording, "tools": {name: schema.as_json() for name, schema in named.items()}}
+        texts: Json = {
+            "wording": wording,
+            "tools": {name: schema.as_json() for name, schema in named.items()},
+        }
         channels = [part for part in parts if isinstance(part, Channel)]
         from_channels = {tool.schema.name for channel in channels for tool in channel.tools()}
         worker = self.worker.model_copy(update={"model": self.protocol.model_of(arm)})

@@ -95,7 +95,9 @@ class Cell:
         view = InstanceView(
             instance.prompts, instance.files, instance.knowledge, instance.task, instance.date
         )
-        self.context = CellContext(view, instance.knowledge, channels, agent, system, meter, log, outside, memory or Memory())
+        self.context = CellContext(
+            view, instance.knowledge, channels, agent, system, meter, log, outside, memory or Memory()
+        )
         self.instance, self.meter, self.log, self.recorded = instance, meter, log, self.context.recorded
         self.earlier = outside.earlier
         """By cell, the sealed logs that the workload asked for with `reads_controls`."""

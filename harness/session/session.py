@@ -158,7 +158,11 @@ class Session:
         self.edits += 1
 
     def ask(
-        self, prompt: str, owed: Callable[[str], str | None] = lambda answer: None, *, query: str | None = None
+        self,
+        prompt: str,
+        owed: Callable[[str], str | None] = lambda answer: None,
+        *,
+        query: str | None = None,
     ) -> str:
         """Give the worker a prompt, and return its answer.
 

@@ -110,7 +110,7 @@ def _seal(deposit: Deposit, table: Table, layout: Layout, found: ImportedCells, 
 
 def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: ImportedCell) -> None:
     """A cell with no value is lost, so that the flow counts it and the claims bound it."""
-    attempt, file = attempts.launch(cell)
+    attempt, file = attempts.launch(cell["id"])
     with closing(file):
         log = EventLog(file)
         log.record(attempts.deposit.first_event(attempt))

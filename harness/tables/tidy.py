@@ -46,7 +46,16 @@ def cells(deposit: Deposit) -> TidyTable:
         levels = map(protocol.arms[row.arm].levels.get, factors)
         state = row.states[-1] if row.states else None
         about = (row.repetition, row.task, row.standing, state, len(row.states), protocol.rehearsal)
-        table.rows.append([row.cell, row.arm, *levels, *about, *map(row.value, protocol.measures), *map(row.labels.get, labels)])
+        table.rows.append(
+            [
+                row.cell,
+                row.arm,
+                *levels,
+                *about,
+                *map(row.value, protocol.measures),
+                *map(row.labels.get, labels),
+            ]
+        )
     return table
 
 

@@ -8,6 +8,7 @@ from harness.protocol.formats import Rules
 from harness.protocol.model import Protocol
 from harness.rehearsal import Reference
 from harness.runner.attempt import play
+from harness.runner.jobs import Job
 from harness.runner.study import Study
 from harness.session.meter import FreeWallet, Route
 
@@ -24,9 +25,8 @@ class Played:
         log, self.instance = EventLog(), study.instance("only", repetition)
         play(
             study,
+            Job("only", repetition),
             Route(model, study.worker.model),
-            "only",
-            repetition,
             FreeWallet(),
             log,
         )

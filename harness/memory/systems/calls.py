@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Self
 
-from harness.models.gateway import Asked, LoopbackGateway, Refusal
 from harness.memory.systems.system import Connection
+from harness.models.gateway import Asked, LoopbackGateway, Refusal
 from harness.protocol.worker import EMBEDDER, MEMORY
 from harness.session.endings import Halt
 from harness.session.messages import Call, Message, ToolSchema

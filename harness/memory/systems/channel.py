@@ -48,7 +48,9 @@ class SystemChannel(Channel):
             return str(self.system().version())
         except NotImplementedError:
             kind = self.options.system["kind"]
-            raise BadInput(f"the lock records a memory system's version; give {kind} a method `version`") from None
+            raise BadInput(
+                f"the lock records a memory system's version; give {kind} a method `version`"
+            ) from None
 
     def ingest(self, session: Session) -> None:
         """The whole work of an ingest's cell."""
@@ -136,7 +138,9 @@ class SystemChannel(Channel):
                 raise
             except Exception as error:
                 kind = self.options.system["kind"]
-                raise Ended("tool_error", f"the memory system {kind} raised {type(error).__name__}: {error}") from None
+                raise Ended(
+                    "tool_error", f"the memory system {kind} raised {type(error).__name__}: {error}"
+                ) from None
 
 
 def _hits(results: Any, system: MemorySystem) -> list[Hit]:

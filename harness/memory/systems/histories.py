@@ -14,4 +14,6 @@ def documents(knowledge: Knowledge) -> list[Document]:
 
 
 def history_digest(knowledge: Knowledge) -> str:
-    return knowledge.derived("history digest", lambda: digest([[*vars(each).values()] for each in documents(knowledge)]))
+    return knowledge.derived(
+        "history digest", lambda: digest([[*vars(each).values()] for each in documents(knowledge)])
+    )

@@ -16,10 +16,10 @@ from harness.deposit.events import EndEvent
 from harness.deposit.source import SourceCode
 from harness.deposit.spend import Charge
 from harness.errors import Refused
-from harness.runner.jobs import Job
 from harness.runner.access import Access
 from harness.runner.cluster import node
 from harness.runner.cluster.node import Answer
+from harness.runner.jobs import Job
 from harness.runner.study import Study
 from harness.session.endings import Halt
 from harness.session.meter import Wallet

@@ -37,7 +37,9 @@ class DataFile(Spec):
         if (key := (benchmark, self.sha256)) not in _unpacked:
             path = places.get(self.sha256, Path(self.path))
             if not path.is_file():
-                raise BadInput(f"{path}: there is no such file; put the dataset there, or mend workload.data.path")
+                raise BadInput(
+                    f"{path}: there is no such file; put the dataset there, or mend workload.data.path"
+                )
             if (found := file_digest(path)) != self.sha256:
                 raise BadInput(
                     f"{path} has the SHA-256 {found}, but the protocol names {self.sha256}; "
@@ -100,7 +102,9 @@ def _unpack(path: Path, benchmark: str) -> Dataset:
             index += 1
     except (ijson.JSONError, UnicodeError) as error:
         cause = " ".join(str(error).split("\n")[0].split())[:160]
-        raise BadInput(f"{path} is not whole JSON, after {index:,} records ({cause}); download it again") from None
+        raise BadInput(
+            f"{path} is not whole JSON, after {index:,} records ({cause}); download it again"
+        ) from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"it has no {error}, or that is unknown" if isinstance(error, KeyError) else str(error)[:160]
         raise BadInput(f"{path}: record {index + 1:,} is not in {form.title}'s format ({cause})") from None
@@ -123,7 +127,10 @@ def stratified(questions: Sequence[Question], size: int, seed: str) -> list[Ques
         return _spread({name: Draws(seed, name).shuffled(each) for name, each in histories.items()}, seed)
 
     categories = _split(questions, lambda each: each.category)
-    chosen = {each.id for each in _spread({name: of_category(each) for name, each in categories.items()}, seed)[:size]}
+    chosen = {
+        each.id
+        for each in _spread({name: of_category(each) for name, each in categories.items()}, seed)[:size]
+    }
     return [each for each in questions if each.id in chosen]
 
 

@@ -77,9 +77,12 @@ def locomo(record: Json, index: int, faults: Counter[str]) -> Record:
 
 def longmemeval(record: Json, index: int, faults: Counter[str]) -> Record:
     """Wu and others, 2025. Its ids of sessions name the evidence, and its `_abs` the answer, so neither is shown."""
-    dated = sorted(zip(record["haystack_dates"], record["haystack_sessions"], strict=True), key=lambda each: each[0])
+    dated = sorted(
+        zip(record["haystack_dates"], record["haystack_sessions"], strict=True), key=lambda each: each[0]
+    )
     text = written(
-        Conversation(date, [f"{turn['role']}: {_text(turn['content'])}" for turn in turns]) for date, turns in dated
+        Conversation(date, [f"{turn['role']}: {_text(turn['content'])}" for turn in turns])
+        for date, turns in dated
     )
     evidence = [
         turn_name(session, number)

@@ -43,5 +43,7 @@ def read(text: str, stored: str) -> Knowledge:
             session, date, turn = int(heading[1]), heading[2], 0
         elif session:
             turn += 1
-            entries.append(Entry(turn_name(session, turn), date, (f"s{session}",), line.replace("\n\t", "\n")))
+            entries.append(
+                Entry(turn_name(session, turn), date, (f"s{session}",), line.replace("\n\t", "\n"))
+            )
     return Knowledge(journal=tuple(entries), document=text, stored=stored)

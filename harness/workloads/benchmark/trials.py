@@ -25,8 +25,10 @@ def answers(asked: Question, others: Sequence[Question], wording: Mapping[str, s
 
 
 def _specific(asked: Question, others: Sequence[Question]) -> str | None:
-    """Another question's answer that has nothing in common with the gold; if it can be, to a question that begins alike."""
-    shuffled = Draws(asked.id, "wrong").shuffled(each for each in others if each.rule not in ("rubric", "unanswerable"))
+    """Another question's answer with nothing in common with the gold, from a question that begins alike if any does."""
+    shuffled = Draws(asked.id, "wrong").shuffled(
+        each for each in others if each.rule not in ("rubric", "unanswerable")
+    )
     opening = asked.text.split()[:1]
     by_likeness = sorted(shuffled, key=lambda each: each.text.split()[:1] != opening)
     return next((each.answer for each in by_likeness if _is_unlike(each.answer, asked.answer)), None)

@@ -58,7 +58,8 @@ class Benchmark(Workload):
         "Is it right? Say one word: yes or no.",
         "whole": "It is right if it gives the reference, in any words, or every step that leads to it. A part of the "
         "reference is wrong, and so is a reply that only names the topic.",
-        "dated": "It is right if it gives the same date or period as the reference, in any form. A vaguer period is wrong.",
+        "dated": "It is right if it gives the same date or period as the reference, in any form. "
+        "A vaguer period is wrong.",
         "off_by_one": "It is right if it gives the reference, in any words, or every step that leads to it. A part of "
         "the reference is wrong. A count of days, weeks or months that is out by one is still right.",
         "updated": "It is right if it gives the reference as the current state. It may mention earlier states too.",
@@ -119,7 +120,9 @@ class Benchmark(Workload):
         ]
         if whole.faults["repaired"] or whole.faults["unusable"]:
             repaired, unusable = whole.faults["repaired"], whole.faults["unusable"]
-            lines.append(f"Of the file's evidence labels, {repaired} were repaired, and {unusable} name no turn.")
+            lines.append(
+                f"Of the file's evidence labels, {repaired} were repaired, and {unusable} name no turn."
+            )
         if without := sum(not each.evidence for each in asked):
             lines.append(f"Evidence recall leaves out {without:,} questions that have no evidence.")
         return ["\n  ".join(lines)]
@@ -129,7 +132,9 @@ class Benchmark(Workload):
         fact = {"group": "answer", "value": asked.answer, "scoring": asked.scoring}
         answerable = "no" if asked.rule == "unanswerable" else "yes"
         return Instance(
-            prompts={"question": Template(self.options.prompt).substitute(question=asked.text, date=asked.date)},
+            prompts={
+                "question": Template(self.options.prompt).substitute(question=asked.text, date=asked.date)
+            },
             gold={"facts": {"answer": fact}, "vars": {"question": asked.id, "evidence": asked.evidence}},
             knowledge=_knowledge(self._dataset.folder, self._folder, asked.history),
             task=asked.history,
@@ -142,7 +147,9 @@ class Benchmark(Workload):
 
     def judge_prompt(self, instance: Instance, answer: str) -> str:
         asked = self._asked(instance)
-        return self.say("judge", question=asked.text, value=asked.answer, answer=answer, rule=self.say(asked.rule))
+        return self.say(
+            "judge", question=asked.text, value=asked.answer, answer=answer, rule=self.say(asked.rule)
+        )
 
     def trial_answers(self, instance: Instance) -> Mapping[str, str]:
         return trials.answers(self._asked(instance), self._dataset.questions, self.wording)
