@@ -65,6 +65,7 @@ bench: setup $(PEER)/ready
 	$(BIN)/python -m benchmarks.overhead $(PEER)/bin/python
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.inputs
+	$(BIN)/python -m benchmarks.longmemeval
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.threats
 	$(BIN)/python -m benchmarks.ledger

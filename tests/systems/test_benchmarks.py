@@ -12,6 +12,9 @@ from harness.analysis.grading.overlap import f1
 from harness.runner import freezing
 from tests.support.benchmarks import COLOURS, change, checked, events, locomo, longmemeval, study
 
+CLAIMS = ("bm25-beats-none", "full-differs-from-bm25")
+IN_GROUP = {"measure": "f1", "arm": "none", "group": "g"}
+
 
 def test_init_writes_a_study_that_runs_as_it_is(cli, tmp_path):
     locomo(tmp_path)
@@ -52,9 +55,6 @@ def test_a_history_is_stored_once_and_the_reader_sees_all_of_it(tmp_path):
     assert [path.parent.parent.name for path in holders] == ["corpus"]
     shown = [event["content"] for event in events(deposit, "message", "full-") if event["origin"] == "notice"]
     assert shown.count(holders[0].read_text()) == 4
-
-
-CLAIMS = ("bm25-beats-none", "full-differs-from-bm25")
 
 
 def test_no_id_of_longmemeval_reaches_the_memory_or_the_reader(tmp_path):
@@ -142,7 +142,7 @@ def test_categories_and_disputed_gold(cli, tmp_path):
         ({"workload": {"data": {"path": "locomo.json", "sha256": "0" * 64}}}, "but the protocol names 0000"),
         ({"workload": {"data": {"path": "gone.json", "sha256": "1" * 64}}}, "gone.json: there is no such file"),
         ({"groups": {"g": {"kategory": 1}}}, "reads the label kategory, which no cell has; did you mean"),
-        ({"groups": {"g": {"category": 5}}, "claims": {"c": {"measure": "f1", "arm": "none", "group": "g"}}}, "groups.g has no cell"),
+        ({"groups": {"g": {"category": 5}}, "claims": {"c": IN_GROUP}}, "groups.g has no cell"),
         ({"arms": {"m": [{"kind": "memory", "system": "mem0"}]}}, "asks for embeddings|needs an extra"),
         ({"judges": {"second": {"provider": "openai", "name": "x"}}}, "judges.second is idle"),
         ({"measures": {"both": {"all": {"judged": 1}}}}, "which is a judge's"),

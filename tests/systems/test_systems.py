@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+from types import SimpleNamespace
 
 import pytest
 from openai import OpenAI
@@ -36,7 +38,7 @@ class Probe(harness.MemorySystem):
 
 @pytest.fixture
 def probe(monkeypatch):
-    monkeypatch.setitem(__import__("sys").modules, "probe_system", __import__("sys").modules[__name__])
+    monkeypatch.setitem(sys.modules, "probe_system", SimpleNamespace(Probe=Probe, __spec__=None))
     monkeypatch.setattr(Probe, "hooks", {})
     return Probe.hooks
 
@@ -91,7 +93,7 @@ def test_each_history_is_ingested_once_and_every_token_is_reported(facts):
 
 def test_a_cap_stops_an_ingest_and_a_resume_keeps_those_that_are_done(facts):
     with models() as server:
-        run(facts.rename(facts), server, roles=["memory"])
+        run(facts, server, roles=["memory"])
         journal = harness.Deposit(facts.with_name("deposit")).journal()
         shutil.rmtree(facts.with_name("deposit"))
         second = [n for n, e in enumerate(journal) if str(e["cell"]).endswith("ingest") and e["call"] == 3][2]
@@ -122,11 +124,13 @@ def test_a_system_that_swallows_errors_cannot_hide_a_stop(tmp_path, probe):
 
     probe["ingest"] = swallowing
     path = with_system(tmp_path, worker={"model": model("reader")})
-    with models(
-        lambda messages, _: overflow("openai") if messages[-1].content == "Long." else "Yes."
-    ) as server:
-        with pytest.raises(harness.Refused, match="too long for its model"):
-            run(path, server)
+    with (
+        models(
+            lambda messages, _: overflow("openai") if messages[-1].content == "Long." else "Yes."
+        ) as server,
+        pytest.raises(harness.Refused, match="too long for its model"),
+    ):
+        run(path, server)
 
 
 def test_embeddings_tools_and_structured_output_are_metered_and_replayed(tmp_path, probe):
