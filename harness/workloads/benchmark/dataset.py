@@ -1,7 +1,7 @@
 """A dataset: named by path and digest, read once as a stream, and kept as a file for each history."""
 
 import atexit
-import codecs
+import io
 import json
 import shutil
 import tempfile
@@ -114,9 +114,9 @@ def _unpack(path: Path, benchmark: str) -> Dataset:
 
 
 def _records(path: Path) -> Iterator[Any]:
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.peek(4))
-        yield from ijson.items(codecs.EncodedFile(file, "utf-8", encoding), "item", use_float=True)
+    with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek(4))) as text:
+        pieces = (piece.encode() for piece in iter(lambda: text.read(2**20), ""))
+        yield from ijson.items(ijson.from_iter(pieces), "item", use_float=True)
 
 
 def stratified(questions: Sequence[Question], size: int, seed: str) -> list[Question]:

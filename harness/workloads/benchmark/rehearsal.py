@@ -17,7 +17,8 @@ def mark(view: View) -> Message | None:
     """It can only see whether the very words are there."""
     if not (case := _CASE.match(view.last_said)):
         return None
-    return view.say("yes" if case[1].lower() in case[2].lower() else "no")
+    is_there = re.search(rf"(?<!\w){re.escape(case[1])}(?!\w)", case[2], re.IGNORECASE)
+    return view.say("yes" if is_there else "no")
 
 
 def recall(view: View) -> Message | None:
@@ -25,7 +26,7 @@ def recall(view: View) -> Message | None:
     if view.tools or not (asked := _QUESTION.search(view.last_said)):
         return None
     view.task, about = asked[1], words(asked[1])
-    lines = (line for text in view.texts() if text != view.last_said for line in text.split("\n"))
+    lines = (line for text in view.texts() for line in text.partition(asked[0])[0].split("\n"))
     line = max(lines, key=lambda each: len(words(each) & about), default="")
     if len(words(line) & about) < SHARED_WORDS:
         return view.say("Not mentioned")

@@ -124,7 +124,7 @@ class Benchmark(Workload):
                 f"Of the file's evidence labels, {repaired} were repaired, and {unusable} name no turn."
             )
         if without := sum(not each.evidence for each in asked):
-            lines.append(f"Evidence recall leaves out {without:,} questions that have no evidence.")
+            lines.append(f"Evidence recall leaves out the questions with no evidence: {without:,}.")
         return ["\n  ".join(lines)]
 
     def instance(self, seed: str, repetition: int) -> Instance:
