@@ -8,7 +8,7 @@ import pytest
 import harness
 from tests.runner.rig import LOOKUP
 from tests.support import scenarios
-from tests.support.studies import events, write_protocol
+from tests.support.studies import events, frozen_protocol, write_protocol
 
 REPLY = {"type": "message", "origin": "model"}
 INLINE = {"kind": "flat_file", "delivery": "inline"}
@@ -108,3 +108,21 @@ def test_the_freeze_and_the_log_name_the_values_that_the_audit_skips(cli, tmp_pa
     assert "will not look for 1 gold value of under 6 characters" in cli("freeze", path).err
     (audit,) = events(harness.run(path, tmp_path / "deposit", report=False), "bare-r01", "audit")
     assert audit["skipped"] == ["answer"]
+
+
+def test_an_inline_document_that_would_be_cut_is_refused(tmp_path):
+    workload = {
+        "kind": "questions",
+        "knowledge": {"long.md": "Words. " * 300},
+        "questions": {"q": {"question": "Which?", "answer": "kestrel"}},
+    }
+    arms = {"flat": [{"kind": "flat_file", "delivery": "inline"}]}
+    with pytest.raises(harness.BadInput, match="arm flat would be shown only 1,000 of its document's 2,1"):
+        frozen_protocol(
+            tmp_path,
+            workload=workload,
+            arms=arms,
+            worker={"limits": {"characters": 1000}},
+            claims={},
+            families={},
+        )

@@ -64,6 +64,26 @@ def read_chat(body: Json) -> Asked:
     return Asked(list(map(_message, messages)), list(map(chat.decode_tool, tools)), settings)
 
 
+def less_the_unsupported(body: Json) -> Json:
+    """A request without whatever `read_chat` would refuse."""
+    passed_over = [
+        "n",
+        "functions",
+        *(name for name, (fits, _) in _SETTINGS.items() if not fits(body.get(name))),
+    ]
+    messages = [
+        each | {"content": [part for part in objects(each["content"]) if part.get("type", "text") == "text"]}
+        if isinstance(each.get("content"), list)
+        else each
+        for each in objects(body.get("messages"))
+    ]
+    tools = [each for each in objects(body.get("tools")) if each.get("type", "function") == "function"]
+    return {name: value for name, value in body.items() if name not in passed_over} | {
+        "messages": messages,
+        "tools": tools,
+    }
+
+
 def read_embeddings(body: Json) -> Asked:
     given = body.get("input")
     texts = given if isinstance(given, list) else [given]

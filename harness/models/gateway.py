@@ -21,7 +21,15 @@ from harness.canonical import Json
 from harness.errors import Refused
 from harness.models import answers
 from harness.models.answers import MODEL
-from harness.models.asked import Asked, Refusal, Unacceptable, read_body, read_chat, read_embeddings
+from harness.models.asked import (
+    Asked,
+    Refusal,
+    Unacceptable,
+    less_the_unsupported,
+    read_body,
+    read_chat,
+    read_embeddings,
+)
 from harness.models.endpoints import EMBEDDINGS
 from harness.models.wires.chat import Chat
 from harness.session.model import Reply
@@ -59,6 +67,9 @@ class Gateway:
             self._stop.shutdown(socket.SHUT_WR)
             self._thread.join()
 
+    def read_chat(self, body: Json) -> Asked:
+        return read_chat(body)
+
     def answer(self, asked: Asked) -> Reply | Refusal:
         return CLOSED if self._closed else self._answer(asked)
 
@@ -92,6 +103,10 @@ class UnixGateway(Gateway):
         listener.bind(str(path))
         listener.listen(BACKLOG)
         super().__init__(listener, answer)
+
+    def read_chat(self, body: Json) -> Asked:
+        """An agent cannot be told what to leave out, so what the gateway cannot pass on is dropped."""
+        return read_chat(less_the_unsupported(body))
 
     def note(self, trouble: str, *, own: bool) -> None:
         self.trouble = trouble
@@ -167,7 +182,7 @@ class _Exchange(BaseHTTPRequestHandler):
             message = f"the gateway speaks only chat completions and embeddings, not {self.path[:100]}"
             raise Unacceptable(message, 404)
         body = read_body(content)
-        asked = read_chat(body) if self._route.endswith(Chat.route) else read_embeddings(body)
+        asked = self._gateway.read_chat(body) if self._route.endswith(Chat.route) else read_embeddings(body)
         try:
             answer = self._gateway.answer(asked)
             if isinstance(answer, Refusal):

@@ -101,9 +101,9 @@ class Dispatch:
             for event in finished:
                 event.wait(max(0, deadline - time.monotonic()))
             raise
-        self._count()
         if self._stop and self._pending:
             raise self._stop
+        self._count()
 
     def _work(self, finished: threading.Event) -> None:
         try:

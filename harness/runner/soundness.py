@@ -12,11 +12,10 @@ from harness.errors import BadInput
 from harness.protocol import plugins
 from harness.protocol.groups import holds
 from harness.protocol.measures import Measure, read_by
-from harness.runner.memory_checks import unfit_memory
+from harness.runner.memory_checks import cut_documents, unfit_memory
 from harness.runner.study import Study
 from harness.session.audit import SHORTEST_VALUE, too_short
 from harness.session.interfaces import Channel, Supply, Workload
-from harness.session.messages import tokens_in
 from harness.text import choices, some
 
 _FORMS = {"articles": "articles", "journal": "journal entries", "document": "document"}
@@ -49,7 +48,7 @@ class _Inspection:
         self._has_files = False
         self._labels: list[Mapping[str, str]] = []
         self._longest: dict[str, int] = {}
-        """For each arm, the estimated tokens of its longest document."""
+        """For each arm, the characters of its longest document."""
         self._supplies: dict[str, set[Supply | None]] = {}
         for workload in dict.fromkeys(study.workloads.values()):
             arms = [arm for arm, each in study.workloads.items() if each is workload]
@@ -59,7 +58,7 @@ class _Inspection:
                 self._golds.append(instance.gold)
                 self._has_files |= bool(instance.files)
                 self._labels.append(instance.labels)
-                longest = max(longest, tokens_in(len(instance.knowledge.document)))
+                longest = max(longest, len(instance.knowledge.document))
                 supplies.add(workload.supply(instance))
             self._supplies |= dict.fromkeys(arms, supplies)
             self._longest |= dict.fromkeys(arms, longest)
@@ -73,7 +72,7 @@ class _Inspection:
         for arm in self._protocol.arms:
             idle, all_idle = self._idle_channels(arm)
             (unsound if all_idle else warnings).extend(idle)
-        unsound += [*self._unemitted(), *self._unmatchable()]
+        unsound += [*self._unemitted(), *self._unmatchable(), *cut_documents(self._study, self._longest)]
         return Soundness(refusals, warnings)
 
     def _absent_gold(self) -> Iterator[str]:

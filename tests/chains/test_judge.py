@@ -62,7 +62,7 @@ def test_each_model_has_its_own_server_key_prices_and_name(tmp_path, servers):
     assert [call["usd"] for call in every(deposit, "usage", purpose="judge")] == [0.02] * 12
     assert [call["usd"] for call in every(deposit, "usage", purpose="work")] == [0.00002] * 3
     assert [flow["states"] for flow in deposit.results["flow"].values()] == [{"completed": 1}] * 2
-    assert (deposit.served(), deposit.launches.judge_served()) == (
+    assert (deposit.served(), deposit.judges_served()["judge"]) == (
         {"openai/toiler": ["toiler-1"]},
         ["arbiter-1"],
     )
