@@ -1,22 +1,21 @@
-"""Any MCP memory server as a channel: a fresh one for each cell, over stdio. See docs/mcp.md."""
+"""Any MCP memory server as a channel: a fresh one for each cell, or one at a URL. See docs/mcp.md."""
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from string import Template
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from harness.canonical import Json, canonical, digest
 from harness.errors import Refused
 from harness.memory.mcp_loading import Load
-from harness.protocol.base import Spec, Text, added, blanks
+from harness.memory.mcp_options import ServerOptions
+from harness.protocol.base import added, blanks
 from harness.session.endings import Ended, Halt
 from harness.session.interfaces import Channel, StoreUse
 from harness.session.messages import ToolSchema, storable
@@ -26,38 +25,25 @@ from harness.text import choices
 if TYPE_CHECKING:
     from harness.memory.mcp_server import McpServer
 
-CONSENT = "HARNESS_PASS_ENV"
-"""The variable in which the user, and never a protocol, lists what a server may be given."""
 MAX_SCHEMA_BYTES = 2**16
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_NEEDS_EXTRA = (
-    "the mcp channel needs the mcp extra. In a checkout of prereg-harness, run: pip install '.[mcp]'; "
-    "or, with its git URL: pip install 'prereg-harness[mcp] @ git+URL'"
-)
-
-Word = Annotated[Text, blanks("state", "here")]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 _bound: dict[str, list[Json]] = {}
 """By a channel's options, the schemas that were last put to a lock. Each cell's server is held to them."""
 
 
 class Mcp(Channel):
-    class Options(Spec):
-        command: Annotated[list[Word], Field(min_length=1)]
-        env: dict[Variable, Word] = {}
-        pass_env: list[Variable] = []
-        """The user's own variables that the server needs. The user must agree to each."""
+    class Options(ServerOptions):
         tools: Annotated[list[str], Field(min_length=1)] | None = None
         """Those to offer the worker. All of them, by default."""
         prefix: str = ""
         """Put before each tool's name, to tell it from another of that name."""
         load: list[Load] = []
         opening: Annotated[str, blanks("articles", "entries")] | None = None
-        seconds: Annotated[float, Field(gt=0, le=3600)] = 60.0
-        """How long the server may take to start, and to answer each call."""
-        calls_models: bool = added(True)
-        """Say false if the server uses no model of its own. Otherwise a claim about its cost is withheld."""
+        results: Literal["text", "whole"] = added("text")
+        """Whether the worker is also shown resource links, and structured content that comes beside text."""
+        empty_cursor: Literal["ends", "continues"] = added("ends")
+        """What an empty cursor means in the list of tools. The specification says that more follow."""
 
     options: Options
     wording = {"left_out": "[{type} content is left out: only text is passed on]", "silent": "[no output]"}
@@ -72,21 +58,16 @@ class Mcp(Channel):
         return StoreUse(forms, at_start=True, remedy="change `each` under load") if forms else None
 
     def programs(self) -> list[str]:
-        options = self.options
-        settings = [f"{name}={value}" for name, value in options.env.items()]
-        words = [
-            w if re.fullmatch(r"[\w$@=:./-]+", w) else shlex.quote(w) for w in settings + options.command
-        ]
-        given = f" (asks for your {', '.join(options.pass_env)})" if options.pass_env else ""
-        return [f"MCP server {' '.join(words)}{given}"]
+        return self.options.programs()
+
+    def hosts(self) -> list[str]:
+        return self.options.hosts()
 
     def tools(self) -> list[Tool]:
         """With no session, the tools are wanted for a lock, and a server is started just to list them."""
         listed = self._listing["tools"] if hasattr(self, "session") else self._schemas_for_lock
         schemas = [ToolSchema(**each) for each in listed]
-        return [
-            Tool(replace(s, name=self.options.prefix + s.name), partial(self._use, s.name)) for s in schemas
-        ]
+        return [Tool(replace(s, name=self._offered_as(s.name)), partial(self._use, s.name)) for s in schemas]
 
     def start(self) -> None:
         """Load the knowledge, once a cell. The corpus is in the deposit, so a digest stands for each call."""
@@ -111,12 +92,7 @@ class Mcp(Channel):
     @cached_property
     def _server(self) -> McpServer:
         """Started at first need. A replay has none, since every use of it is recorded."""
-        try:
-            from harness.memory.mcp_server import McpServer
-        except ImportError:
-            raise Refused(_NEEDS_EXTRA) from None
-        options = self.options
-        return McpServer(options.command, options.env, _granted(options.pass_env), options.seconds)
+        return self.options.start()
 
     @cached_property
     def _listing(self) -> Json:
@@ -128,7 +104,9 @@ class Mcp(Channel):
             with closing(self):
                 schemas = _bound[digest(self.options.model_dump())] = self._offered()
         except Ended as failure:
-            raise Refused(f"{failure}. Check that it is installed, and the channel's command") from None
+            raise Refused(
+                f"{failure}. Check that it is installed or running, and the channel's options"
+            ) from None
         finally:
             vars(self).pop("_server", None)  # Forget the closed one, so that a later use starts another.
         return schemas
@@ -143,15 +121,23 @@ class Mcp(Channel):
 
     def _offered(self) -> list[Json]:
         """In the protocol's order, or else by name: a lock does not bind the server's order."""
-        options, found = self.options, self._server.schemas()
+        options = self.options
+        found = self._server.schemas(empty_cursor_continues=options.empty_cursor == "continues")
         names = list(dict.fromkeys(options.tools or sorted(found)))
         for name in (*names, *(load.tool for load in options.load)):
             if name not in found:
-                raise Refused(
-                    f"the MCP server {options.command[0]} has no tool {name}; {choices(name, found)}"
-                )
+                raise Refused(f"the MCP server {options.name} has no tool {name}; {choices(name, found)}")
         for name in names:
-            if not _PORTABLE_NAME.fullmatch(options.prefix + name):
+            if twins := [
+                other
+                for other in names
+                if other != name and self._offered_as(other) == self._offered_as(name)
+            ]:
+                raise Refused(
+                    f"the MCP tools {name} and {twins[0]} would both be offered as {self._offered_as(name)}. "
+                    "Leave one out of the channel's tools"
+                )
+            if not _PORTABLE_NAME.fullmatch(self._offered_as(name)):
                 raise Refused(
                     f"a model cannot be offered a tool named {(options.prefix + name)[:80]!r}: a name is at most 64 "
                     "letters, digits, dashes and underscores. Leave it out of the channel's tools"
@@ -162,6 +148,10 @@ class Mcp(Channel):
                     "Leave it out of the channel's tools"
                 )
         return [found[name].as_json() for name in names]
+
+    def _offered_as(self, name: str) -> str:
+        """MCP allows dots in a tool's name, and providers do not."""
+        return self.options.prefix + re.sub(r"[./]", "_", name)
 
     def _load(self, tool: str, arguments: Json) -> Json:
         """A refusal would come again in every cell, so it stops the run rather than lose them all."""
@@ -178,17 +168,8 @@ class Mcp(Channel):
         return str(result["text"])
 
     def _call(self, tool: str, arguments: Json) -> Json:
-        text, failed = self._server.call(tool, arguments, lambda type: self.say("left_out", type=type))
-        return {"text": self.session.cut(text or self.say("silent")), "error": failed}
-
-
-def _granted(names: list[str]) -> dict[str, str]:
-    agreed = os.environ.get(CONSENT, "").replace(",", " ").split()
-    if refused := [name for name in names if name not in agreed]:
-        raise Refused(
-            f"the protocol would give your {', '.join(refused)} to an MCP server. If you trust the server that "
-            f"`harness plan` names, set {CONSENT}={','.join(names)} and repeat the command"
+        result = self._server.call(tool, arguments)
+        text = result.shown(
+            lambda type: self.say("left_out", type=type), whole=self.options.results == "whole"
         )
-    if unset := [name for name in names if name not in os.environ]:
-        raise Refused(f"an MCP server needs {', '.join(unset)}, which is not set; set it")
-    return {name: os.environ[name] for name in names}
+        return {"text": self.session.cut(text or self.say("silent")), "error": result.error}

@@ -19,7 +19,7 @@ from pathlib import Path
 from harness.supervisor import supervised, watch
 
 ORDERS = "HARNESS_MCP_SERVER"
-"""The variable that holds the server's `command`, `env` and `state`. Arguments would show secrets to `ps`."""
+"""The variable that holds the server's command, variables and folders. Arguments would show secrets to `ps`."""
 MAX_BYTES = 16 * 2**20
 """For one message, and for all of a server's chatter: stderr, notifications, and lines that are not MCP."""
 KEPT_BYTES = 2**14
@@ -104,12 +104,12 @@ def main() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        keeper.keep(**orders)
+        keeper.keep(orders["command"], orders["env"], orders["state"])
     except (OSError, ValueError) as error:
         keeper.fault = f"could not be started ({getattr(error, 'strerror', error)})"
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _kill_adopted()
-        shutil.rmtree(orders["state"], ignore_errors=True)
+        shutil.rmtree(orders["scratch"], ignore_errors=True)
         os.write(2, keeper.fault.encode() + b"\n" + keeper.chatter_tail)
         os._exit(0)  # A normal exit would try again to flush a pipe that nobody reads.

@@ -23,6 +23,7 @@ DEFAULTS: dict[int, dict[str, Json]] = {
             "threats": "withhold",
             "audit": "any_script",
         },
+        "channel.mcp": {"results": "whole", "empty_cursor": "continues"},
         "retriever.sparse": {"words": "any_script"},
         "retriever.hybrid": {"words": "any_script"},
         "workload.questions": {"gold": "as_typed", "folders": "as_kept", "words": "any_script"},

@@ -56,6 +56,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "dense": "harness.memory.systems.retrievers:DenseSystem",
         "hybrid": "harness.memory.systems.retrievers:HybridSystem",
         "mem0": "harness.memory.systems.mem0:Mem0",
+        "mcp": "harness.memory.systems.mcp:McpSystem",
     },
     "scorer": {
         "logprobs": "harness.models.scorers:LogProbs",

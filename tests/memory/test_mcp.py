@@ -142,6 +142,52 @@ def test_what_a_tool_returns_reaches_the_model_as_text(rig):
     assert bench.call("act", how="long").endswith("[cut here: the whole had 300000 characters]")
 
 
+def test_the_whole_of_a_result_is_shown_and_nothing_twice(rig):
+    whole, text_only = rig.bench(results="whole"), rig.bench(results="text")
+    data, link = {"hits": ["a", "b"]}, {"type": "resource_link", "uri": "note://2", "name": "second"}
+    for texts, seen in [
+        (["2 found."], '2 found.\n{"hits": ["a", "b"]}'),
+        ([""], '{"hits": ["a", "b"]}'),
+        (['{"hits":["a","b"]}'], '{"hits":["a","b"]}'),
+        (['["a", "b"]'], '["a", "b"]'),
+        (["a", "b"], "a\nb"),
+    ]:
+        how = json.dumps(
+            {"content": [{"type": "text", "text": each} for each in texts], "structuredContent": data}
+        )
+        assert whole.call("act", how=how) == seen
+        assert text_only.call("act", how=how) == ("\n".join(texts) or "[no output]")
+    assert json.loads(whole.call("act", how=json.dumps({"content": [link]}))) == link
+    assert "left out" in text_only.call("act", how=json.dumps({"content": [link]}))
+
+
+def test_a_server_with_no_handshake(rig):
+    bench = rig.bench(env={"MODERN": "1"})
+    assert bench.call("act", how="hello") == "hello"
+    assert bench.events("recorded")[0]["result"]["server"] == "unnamed"
+
+
+@pytest.mark.parametrize("paging", ["continues", "restarts", "refuses"])
+def test_an_empty_cursor_is_followed_whatever_the_server_meant(rig, paging):
+    assert rig.bench(env={"PAGING": paging}, empty_cursor="continues").call("act", how="hello") == "hello"
+
+
+@pytest.mark.parametrize(("format", "offered"), [(1, 2), (2, 5)])
+def test_only_format_2_follows_an_empty_cursor(rig, format, offered):
+    study = rig.study(env={"PAGING": "continues"}, tools=None, prefix="my_") | {
+        "format": format,
+        "repetitions": 1,
+    }
+    deposit = harness.run(frozen_protocol(rig.folder, **study), rig.folder / "out", report=False)
+    assert sum(name.startswith("my_") for name in deposit.lock.plan["texts"]["served"]["tools"]) == offered
+
+
+def test_a_dotted_name_is_offered_as_a_portable_one(rig):
+    bench = rig.bench(tools=["odd.name"])
+    assert bench.call("odd_name", how="hello") == "hello"
+    assert bench.events("recorded")[-1]["request"]["call"] == "odd.name"
+
+
 @pytest.mark.parametrize(
     ("how", "detail"),
     [
@@ -210,7 +256,7 @@ def test_the_users_environment_needs_the_users_word(rig, monkeypatch):
     [
         ({"command": ["no-such-server"]}, r"no-such-server could not be started \(No such file"),
         ({"tools": ["digg"]}, "has no tool digg; .*dig"),
-        ({"tools": None}, "cannot be offered a tool named 'odd.name'"),
+        ({"prefix": "my "}, "cannot be offered a tool named 'my dig'"),
         ({"tools": ["read"]}, "two tools named read"),
         ({"env": {"KEY": "$OPENAI_API_KEY"}}, r"its blanks may be \$state, \$here"),
         ({"load": [LOAD | {"each": "entry"}]}, r"its blanks may be \$name"),

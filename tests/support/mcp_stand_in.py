@@ -50,6 +50,8 @@ def act(how):
             return {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]}
         case "structured":
             return {"content": [], "structuredContent": {"a": 1}}
+        case _ if how.startswith("{"):
+            return json.loads(how)
         case "nonsense":
             return {"content": 7}
         case "long":
@@ -73,6 +75,27 @@ def call(name, arguments):
     return act(arguments["how"])
 
 
+def page(cursor):
+    """PAGING says what an empty cursor means to it."""
+    paging = os.environ.get("PAGING")
+    if paging == "refuses" and cursor is not None:
+        raise LookupError("bad cursor")
+    if paging in ("restarts", "refuses"):
+        return {"tools": TOOLS, "nextCursor": ""}
+    return (
+        {"tools": TOOLS[:2], "nextCursor": "" if paging else "2"} if cursor is None else {"tools": TOOLS[2:]}
+    )
+
+
+def modern_answer(method, params):
+    """As of 2026-07-28: there is no handshake, and each request names its version."""
+    if params.get("_meta", {}).get("io.modelcontextprotocol/protocolVersion") != "2026-07-28":
+        raise LookupError("no such method")
+    found = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    result = found if method == "server/discover" else answer(method, params)
+    return result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+
+
 def answer(method, params):
     if method == "initialize":
         info = {"name": "stand-in", "version": "1"}
@@ -82,7 +105,7 @@ def answer(method, params):
             "serverInfo": info,
         }
     if method == "tools/list":
-        return {"tools": TOOLS[2:]} if params.get("cursor") else {"tools": TOOLS[:2], "nextCursor": "2"}
+        return page(params.get("cursor"))
     return call(**{key: params[key] for key in ("name", "arguments")})
 
 
@@ -93,7 +116,8 @@ for fault in FAULT:
 for request in map(json.loads, sys.stdin):
     if "id" in request:
         try:
-            reply = {"result": answer(request["method"], request.get("params") or {})}
+            respond = modern_answer if "MODERN" in os.environ else answer
+            reply = {"result": respond(request["method"], request.get("params") or {})}
         except LookupError as error:
             reply = {"error": {"code": -32000, "message": str(error)}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
