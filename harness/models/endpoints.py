@@ -94,7 +94,7 @@ def endpoint(
 
 
 def embedder_endpoint(
-    profile: Profile, base_url: str | None = None, key_env: str | None = None, flag: str = "--embedder-"
+    profile: Profile, base_url: str | None = None, key_env: str | None = None, flag: str = "--"
 ) -> Endpoint:
     """The provider's OpenAI-compatible route for embeddings, which lies beside its chat completions."""
     check_embedder(profile)

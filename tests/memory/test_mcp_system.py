@@ -8,13 +8,16 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+import harness
+from harness.deposit.spend import spent
 from harness.errors import Refused
 from harness.memory.systems.system import Hit
 from harness.models.gateway import Refusal
 from harness.protocol.parts import build
 from harness.session.endings import Ended
+from tests.support.benchmarks import checked, events, locomo, model, models, scripted
 from tests.support.mcp_http import serve_mcp
-from tests.support.mcp_systems import DOCUMENTS, opened
+from tests.support.mcp_systems import DOCUMENTS, opened, study_of
 
 STAND_IN = [sys.executable, "-S", str(Path(__file__).parents[1] / "support/mcp_system_stand_in.py")]
 NOTES = {"notes": [{"id": "$id", "text": "$text"}], "session": "$session"}
@@ -43,6 +46,57 @@ def echo(**search):
 def result(*texts, **structured):
     blocks = [{"type": "text", "text": text} for text in texts]
     return json.dumps({"content": blocks} | ({"structuredContent": structured} if structured else {}))
+
+
+def restating(messages, tools):
+    asked = messages[-1].content
+    return asked.removeprefix("Restate: ") if asked.startswith("Restate: ") else scripted(messages, tools)
+
+
+def run_with_models(path, server, **options):
+    urls = [server.url, f"embedder={server.url}"]
+    return harness.run(path, path.with_name("deposit"), base_url=urls, report=False, **options)
+
+
+@pytest.fixture
+def metered(tmp_path):
+    fields = {"worker": {"model": model("reader")}, "memory": {"embedder": model("vectors"), "results": 2}}
+    return study_of(FACTS, locomo(tmp_path, questions=2), **fields)
+
+
+def test_a_study_meters_the_servers_calls_verifies_and_replays(metered):
+    with models(restating) as server:
+        deposit = run_with_models(metered, server, jobs=2)
+    assert spent(checked(deposit).journal()).tokens == sum(server.served)
+    purposes = [each["purpose"] for each in events(deposit, "usage")]
+    assert [purposes.count(each) for each in ("memory", "embedder", "work")] == [8, 12, 4]
+    assert sum("response_format" in request.body for request in server.requests) == 8
+    assert deposit.results["summaries"]["mine"]["recall"]["mean"] == 1
+    assert deposit.lock.plan["texts"]["mine"]["system_version"] == "facts 3"
+
+
+def test_a_cap_stops_the_run_and_is_not_the_servers_failure(metered):
+    with models(restating) as server:
+        journal = run_with_models(metered, server).journal()
+        shutil.rmtree(metered.with_name("deposit"))
+        third = next(at for at, line in enumerate(journal) if line["cell"] and line["call"] == 3)
+        with pytest.raises(Refused, match="could pass --max-tokens"):
+            run_with_models(metered, server, max_tokens=spent(journal[: third + 1]).tokens - 1)
+        deposit = checked(run_with_models(metered, server))
+    assert {each.state for each in deposit.launches.every()} == {"stopped", "completed"}
+
+
+def test_a_study_with_a_server_at_a_url(tmp_path):
+    with serve_mcp() as remote:
+        path = study_of(REMOTE | {"url": remote.url, "calls_models": False}, locomo(tmp_path))
+        deposit = harness.run(path, tmp_path / "deposit", report=False, jobs=2)
+    assert [len(notes) for notes in remote.notes.values()] == [8, 8]
+    assert {each["found"] for each in events(checked(deposit), "retrieval")} == {4}
+
+
+def test_the_plan_and_the_run_are_told_of_the_server():
+    channel = build("channel", {"kind": "memory", "system": REMOTE | {"url": "https://notes.test/mcp"}})
+    assert (channel.programs(), channel.hosts()) == (["MCP server at https://notes.test/mcp"], ["notes.test"])
 
 
 def test_a_copy_of_the_folder_holds_all_that_was_ingested(tmp_path):

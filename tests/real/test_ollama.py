@@ -1,5 +1,6 @@
 """The Ollama preset against a real Ollama, with a real model."""
 
+import json
 import os
 from contextlib import closing
 
@@ -8,8 +9,8 @@ import pytest
 
 import harness
 import verifier
-from harness.models import connect, probe
-from harness.models.endpoints import endpoint
+from harness.models import connect, connect_embedder, probe
+from harness.models.endpoints import embedder_endpoint, endpoint
 from harness.protocol.worker import Profile
 from harness.runner.replay import replay
 from harness.session.messages import Message
@@ -38,6 +39,24 @@ def ask(url, messages, tools=(), **settings):
     profile = Profile(**MODEL | settings)
     with closing(connect(profile, endpoint(profile, url))) as model:
         return model.complete(messages, tools)
+
+
+def test_a_reply_keeps_to_a_requests_schema(url):
+    schema = {"type": "object", "properties": {"bird": {"enum": ["wren", "heron"]}}, "required": ["bird"]}
+    settings = {"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}}
+    profile = Profile(**MODEL)
+    with closing(connect(profile, endpoint(profile, url))) as model:
+        reply = model.complete_with([Message("user", "Name a bird.")], (), settings)
+    assert json.loads(reply.message.content)["bird"] in ("wren", "heron")
+
+
+def test_embeddings(url):
+    profile = Profile(provider="ollama", name=NAME)
+    with closing(connect_embedder(profile, embedder_endpoint(profile, url))) as model:
+        reply = model.complete_with(
+            [Message("user", "A wren."), Message("user", "Tides.")], (), {"dimensions": 8}
+        )
+    assert list(map(len, reply.vectors)) == [8, 8] and reply.usage.input > 0
 
 
 def lookup(folder, services, **settings):

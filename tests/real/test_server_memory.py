@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+import harness
 from harness.memory.systems.system import Hit
-from tests.support.mcp_systems import DOCUMENTS, opened
+from tests.support.benchmarks import checked, events, locomo
+from tests.support.mcp_systems import DOCUMENTS, opened, study_of
 
 pytestmark = pytest.mark.real
 
@@ -37,3 +39,14 @@ def test_it_finds_what_it_ingested(installed, tmp_path, monkeypatch):
         assert system.search("wren", 5) == [Hit("May A wren costs $5", ["d1"])]
         assert (len(system.search("costs", 2)), system.search("owl", 5)) == (2, [])
     assert system.version().startswith("memory-server ")
+
+
+def test_a_study_verifies_and_replays(installed, tmp_path, monkeypatch):
+    """The server finds only what holds the whole query, so each question is cut down to one word."""
+    monkeypatch.chdir(installed)
+    data = locomo(tmp_path, questions=2)
+    data.write_text(re.sub(r"What shade has Tomo painted the (\w+)\?", r"\1", data.read_text()))
+    deposit = harness.run(study_of(ARMS["graph"][0]["system"], data), tmp_path / "deposit", report=False)
+    assert [each["found"] for each in events(checked(deposit), "retrieval")] == [1] * 4
+    assert deposit.results["summaries"]["mine"]["recall"]["mean"] == 1
+    assert not list(installed.rglob("memory.jsonl"))
