@@ -8,7 +8,7 @@ import shutil
 import verifier
 from harness.protocol.plan import cells_of
 from verifier.integrity.launches import GRADED
-from verifier.numbers.measures import compile_measures
+from verifier.numbers.measures import Grader
 
 LOCK = "data/protocol/lock.json"
 AMENDMENTS = "data/protocol/amendments.jsonl"
@@ -153,14 +153,18 @@ class Forger:
         assert self._state() != self._original, "the edit changed nothing"
         if regrade:
             protocol = self._plans()[-1]["protocol"]
-            grade = compile_measures(protocol["measures"], **protocol["rules"])
-            for folder in self.folders.values():
-                if "gold.json" in folder:
-                    folder["grades.json"] = grade(folder["events.jsonl"], folder["gold.json"])
+            grader = Grader(protocol)
+            for name, folder in self.folders.items():
+                if "gold.json" in folder and not name.endswith((".ingest", ".trial")):
+                    judge = name.split(".")[-2] if name.endswith(".verdict") else None
+                    graded = grader.grade(folder["events.jsonl"], folder["gold.json"], judge)
+                    folder["grades.json"] = graded.grades
             self.write()
             found = verifier.verify(self.root)
             self.claims |= {name: found[name] for name in ("flow", "summaries")}
-            self.claims |= {"derived": found["derived"]} if found["derived"] else {}
+            self.claims |= {
+                name: found[name] for name in ("derived", "groups", "ingests", "judges") if found[name]
+            }
             for name in ("replies", "answers"):
                 self.claims.pop(name, None)
                 self.claims |= {name: found[name]} if protocol["rules"].get("threats") == "withhold" else {}

@@ -154,7 +154,8 @@ class AttemptChecker:
         origin = self._origin_of(log)
         graded = self.grader.grade(log.events, origin.gold, log.judge)
         self.grades[origin.id] |= graded.grades
-        self.signs[origin.id].add_measures(read_signs(graded, self.deposit.protocol, log.cell.arm))
+        # A verdict adds to the counts of its origin's answers, but the signs are the origin's own.
+        self.signs[origin.id].answers |= read_signs(graded, self.deposit.protocol, log.cell.arm).answers
         return graded.grades
 
     def _compare_grades(self, attempt: LaunchedAttempt, grades: Grades | None) -> None:

@@ -5,8 +5,6 @@ from verifier.numbers.auxiliary import TrialCounts
 from verifier.numbers.messages import is_reply, text_of
 from verifier.values import Object, need
 
-_CUT_PROMPTS = "verdicts whose prompt was cut in the log, so that it may not hold the answer and the gold"
-
 
 def side_calls_only(log: CellLog) -> Breaches:
     """An auxiliary cell has one session, in which no worker takes part."""
@@ -71,16 +69,15 @@ def verdict(log: CellLog, answer: str, gold: Object) -> Breaches:
     for number, request in requests.items():
         if asked[0]["id"] not in (request.get("ids") or ()):
             yield number, "does not send the judge the verdict's `side` message"
-    yield from _holds_answer_and_gold(log, asked[0], answer, gold)
+    for what, text in _to_be_judged(answer, gold).items():
+        if text not in asked[0]["content"]:
+            yield log.events.index(asked[0]) + 1, f"what the judge was asked does not hold {what}"
 
 
-def _holds_answer_and_gold(log: CellLog, asked: Object, answer: str, gold: Object) -> Breaches:
+def _to_be_judged(answer: str, gold: Object) -> dict[str, str]:
+    """Each text that the judge must be shown, by what it is."""
     due = {"the answer that its origin gave": answer}
     for key, fact in (gold.get("facts") or {}).items():
         if type(fact.get("value")) is str:
             due[f"the gold's value for {key}"] = fact["value"]
-    absent = [what for what, text in due.items() if text not in asked["content"]]
-    if absent and not log.arm.is_whole(asked["content"]):
-        log.unchecked[_CUT_PROMPTS] += 1
-    elif absent:
-        yield log.events.index(asked) + 1, f"what the judge was asked does not hold {absent[0]}"
+    return due

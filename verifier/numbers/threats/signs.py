@@ -30,11 +30,6 @@ class CellSigns:
     def for_measures(self, measures: Iterable[str]) -> set[str]:
         return self.of_replies.union(*(self.by_measure.get(name, ()) for name in measures))
 
-    def add_measures(self, of_verdict: "CellSigns") -> None:
-        """Take in what the measures of a verdict found. What the judge's own replies show is left out."""
-        self.by_measure |= of_verdict.by_measure
-        self.answers |= of_verdict.answers
-
 
 def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
     events, prompts = cell.events, read_prompts(cell.events)
@@ -47,8 +42,7 @@ def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
     unmetered = any(map(_is_unmetered, arm["channels"]))
     seeded = _SeededFacts(cell, (protocol["workload"] | arm["workload"])["kind"])
     by_measure, answers = {}, {}
-    for name in cell.grades:
-        measure = protocol["measures"][name]
+    for name, measure in protocol["measures"].items():
         signs = {
             "blank": name in cell.counted and _is_blank(measure, cell),
             "unpriced": name in cell.unpriced,
