@@ -58,7 +58,7 @@ def generate(path: Path) -> None:
 
 
 def megabytes(*paths: Path) -> str:
-    return f"{sum(path.stat().st_size for path in paths if path.is_file()) / 1e6:,.0f} MB"
+    return f"{sum(path.stat().st_size for path in paths if path.is_file()) / 1e6:,.1f} MB"
 
 
 def main() -> None:

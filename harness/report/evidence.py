@@ -55,7 +55,7 @@ class Evidence:
         kind = next(
             each["system"]["kind"] for each in self.protocol.arms[arm].channels if each["kind"] == "memory"
         )
-        return f"{kind} {texts_of(self.deposit.lock.plan)[arm]['system_version']}"
+        return f"{kind} (version {texts_of(self.deposit.lock.plan)[arm]['system_version']})"
 
     def values(self, arm: str, measure: str) -> list[float]:
         return [value for row in self.rows[arm] if (value := row.value(measure)) is not None]
