@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from harness.errors import BadInput
 from harness.inputs.table import Table, clean, fold
 from harness.inputs.text_tables import read_text_table
 from harness.protocol.base import Place
@@ -45,6 +46,12 @@ def listed(value: Any, _: Place) -> Any:
 
 
 def listed_ids(path: Path) -> list[str]:
+    if not (ids := _ids(path)):
+        raise BadInput(f"{path} holds no id; give one to a line, or a table with a column question_id")
+    return ids
+
+
+def _ids(path: Path) -> list[str]:
     """A table's column of ids, or else one id to a line."""
     text, table = read_text(path), Table(path, b"")
     lines = [each for each in map(clean, text.split("\n")) if each]

@@ -143,8 +143,8 @@ class Measure(Spec):
             raise FieldError((), "carriage needs carried: raw, brief, recoverable or absent")
         if self.carriage is not None and self.pick == "all":
             raise FieldError(("pick",), "carriage is about one request; pick first or last")
-        if self.of is not None and (self.operation not in ("count", "sum", "max", "min") or self.needs):
-            raise FieldError(("of",), "goes only with count, sum, max or min, and with no only_if")
+        if self.of is not None and (self.operation != "count" or self.needs):
+            raise FieldError(("of",), "goes only with count, and with no only_if")
         if self.range and not -LARGEST <= self.range[0] < self.range[1] <= LARGEST:
             raise FieldError(("range",), "must be [low, high], with low below high and both within ±1e100")
         for field in ("count", "where", "after", "all", "only_if"):

@@ -197,3 +197,10 @@ def test_a_study_moves_with_its_dataset(tmp_path):
 )
 def test_f1_by_hand(reply, gold, scoring, score):
     assert f1(reply, gold, scoring) == pytest.approx(score)
+
+
+@pytest.mark.parametrize("text", ["", "question_id,why\n"])
+def test_an_empty_list_of_disputed_gold_is_refused(cli, tmp_path, text):
+    (tmp_path / "errors.csv").write_text(text)
+    said = cli("init", "mine", "--from", "locomo", "--data", locomo(tmp_path), "--disputed", "errors.csv")
+    assert "errors.csv holds no id" in said.err

@@ -49,7 +49,7 @@ def locomo(record: Json, index: int, faults: Counter[str]) -> Record:
     """Maharana and others, 2024. `faults` counts the evidence labels that were repaired or unusable."""
     said = record["conversation"]
     keys = sorted((key for key in said if _SESSION.fullmatch(key)), key=lambda key: int(key.split("_")[1]))
-    text = written(Conversation(said[f"{key}_date_time"], [*map(names.turn_text, said[key])]) for key in keys)
+    text = written(Conversation(said[f"{key}_date_time"], [*map(_spoken, said[key])]) for key in keys)
     places = {
         names.turn_id(turn["dia_id"]): turn_name(session, number)
         for session, key in enumerate(keys, 1)
@@ -103,6 +103,10 @@ def longmemeval(record: Json, index: int, faults: Counter[str]) -> Record:
         rule="unanswerable" if is_unanswerable else rule,
     )
     return Record(question.history, text, [question])
+
+
+def _spoken(turn: Json) -> str:
+    return names.turn_text(turn | {"text": _text(turn["text"])})
 
 
 def _history_name(text: bytes) -> str:
