@@ -77,8 +77,9 @@ class _Sealed:
     def added_to(self, row: CellRow) -> CellRow:
         """With its own grades and signs, and what its ingest and its verdicts add."""
         grades, signs = self._read(row.cell, None)
-        if (ingest := self._deposit.auxiliary.ingest_of.get(row.cell)) and self._noted[ingest].cut:
-            signs = replace(signs, cut=True)
+        if ingest := self._deposit.auxiliary.ingest_of.get(row.cell):
+            shared = self._noted[ingest]
+            signs = replace(signs, cut=signs.cut or shared.cut, truncated=signs.truncated or shared.truncated)
         unjudged = []
         for judge in self._judges:
             verdict = AuxiliaryCell("verdict", row.cell, judge).id

@@ -28,6 +28,7 @@ class Signs:
     cut: bool = False
     truncated: bool = False
     unparsed: bool = False
+    empty_handed: bool = False
     peak: Sequence[int] = ()
     """The prompt and the size of its largest counted call."""
     blank: Sequence[str] = ()
@@ -49,9 +50,12 @@ def signs_of(cell: GradedCell, workload: str) -> Signs:
     finished = cell.events[-1].get("state") in ("completed", "gave_up")
     right = {name: _seeded(cell, workload, _counted_right(cell, m)) for name, m in scored.items()}
     unshown = _unshown(set().union(*right.values()), cell.events)
+    cut_short = sum(call.stop == "length" for call in made)
+    searches = cell.taken({"type": "retrieval"})
     return Signs(
         cut=was_cut(made),
-        truncated=any(call.stop == "length" for call in made),
+        truncated=2 * cut_short > len(made) if cell.taken({"type": "ingest"}) else cut_short > 0,
+        empty_handed=bool(searches) and all(each.get("found") == 0 for each in searches),
         unparsed=_left_a_call_as_text(cell.events),
         peak=peak(made),
         blank=[

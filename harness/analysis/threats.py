@@ -39,12 +39,13 @@ class Threats:
 
     def added_to(self, results: Json) -> Json:
         """The results with their threats. Verdicts are withheld only if the protocol's rules say so."""
-        entries = [entry | self._of(entry) for entry in results["claims"]]
+        erring = {judge for judge, each in results.get("judges", {}).items() if _failed(each["trial"])}
+        entries = [entry | self._of(entry, erring) for entry in results["claims"]]
         return results | {"claims": entries, "replies": self._replies(), "answers": self._answers()}
 
-    def _of(self, entry: Json) -> Json:
+    def _of(self, entry: Json, erring: set[str]) -> Json:
         protocol = self._protocol
-        affected = self._affected(protocol.claims[entry["id"]], flips="flips" in entry["flags"])
+        affected = self._affected(protocol.claims[entry["id"]], erring, flips="flips" in entry["flags"])
         withheld = protocol.rules.threats == "withhold" and affected.keys() - protocol.accept.keys()
         return {
             "threats": sorted(affected),
@@ -53,8 +54,8 @@ class Threats:
             "verdict": WITHHELD if withheld else entry["verdict"],
         }
 
-    def _affected(self, claim: Claim, flips: bool) -> dict[str, dict[str, int]]:
-        """For each threat to the claim, how many cells of each arm it affects."""
+    def _affected(self, claim: Claim, erring: set[str], flips: bool) -> dict[str, dict[str, int]]:
+        """For each threat to the claim, how many cells of each arm it affects. `erring` are judges."""
         protocol, reads = self._protocol, read_by(claim.measure, self._protocol.measures)
         arms = sorted({arm for comparison in claim.comparisons for arm in comparison})
         group, judge = protocol.groups.get(claim.group or ""), protocol.measures[claim.measure].of
@@ -74,6 +75,8 @@ class Threats:
                 _more_than_a_few if nulled else _any,
             ),
             "never_shown": (lambda row: reads.intersection(row.signs.unshown), _any),
+            "empty_searches": (lambda row: row.signs.empty_handed, _most),
+            "judge_errs": (lambda _: judge in erring, _any),
         }
         found = {}
         for threat, (affects, threatens) in rules.items():
@@ -143,9 +146,19 @@ def _more_than_a_few(shares: Sequence[Share]) -> bool:
     return any(Fraction(*share) > FEW for share in shares)
 
 
+def _failed(trial: Json) -> bool:
+    """Vague answers are left out, since judges that are widely trusted accept many."""
+    gold, specific = (trial.get(kind, {"tried": 0, "passed": 0}) for kind in ("gold", "specific"))
+    errors = (gold["tried"] - gold["passed"], gold["tried"]), (specific["passed"], specific["tried"])
+    return any(made >= 4 and 4 * made > tried for made, tried in errors)
+
+
+def _most(shares: Sequence[Share]) -> bool:
+    return any(2 * share.affected > share.graded for share in shares)
+
+
 def _most_or_uneven(shares: Sequence[Share]) -> bool:
-    most = any(2 * share.affected > share.graded for share in shares)
-    return most or any(_differ_widely(*pair) for pair in permutations(shares, 2))
+    return _most(shares) or any(_differ_widely(*pair) for pair in permutations(shares, 2))
 
 
 def _differ_widely(worse: Share, better: Share) -> bool:

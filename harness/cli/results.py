@@ -71,7 +71,7 @@ def _show_groups(results: Json, measures: list[str]) -> None:
 
 def _show_auxiliary(results: Json) -> None:
     if ingests := results.get("ingests"):
-        fields = "graded", "calls", "tokens", "usd", "seconds"
+        fields = "planned", "graded", "calls", "truncated", "tokens", "usd", "seconds"
         rows = ([arm, *(cell_value(each[field]) for field in fields)] for arm, each in ingests.items())
         table(["ingests", *(f">{field}" for field in fields)], rows)
     for judge, each in results.get("judges", {}).items():

@@ -29,10 +29,10 @@ def init(
         Path | None, Option(metavar="FILE", help="Give results without these questions too.")
     ] = None,
 ) -> None:
-    if study in BENCHMARKS:
+    if study and study.lower() in BENCHMARKS:
         from harness.workloads.benchmark.starting import start
 
-        path = start(name, study, data, sample, categories or (), disputed)
+        path = start(name, study.lower(), data, sample, categories or (), disputed)
     elif data or sample is not None or categories or disputed:
         raise BadInput(f"--data, --sample, --categories and --disputed need --from {' or '.join(BENCHMARKS)}")
     else:

@@ -226,6 +226,10 @@ class Deposit:
 
     def last_attempt(self, cell: str) -> Attempt:
         if not self.launches.of(cell):
+            if cell in self.auxiliary.ingest_of and self.standing(cell) == "lost":
+                raise BadInput(
+                    f"{cell} was never launched, since its ingest was lost; see {self.auxiliary.ingest_of[cell]}"
+                )
             known = list(self.launches.attempts)
             raise BadInput(f"{self.root} has launched no cell named {cell}; {choices(cell, known[:200])}")
         return self.launches.of(cell)[-1]

@@ -75,7 +75,7 @@ class Launches:
     def surroundings(self) -> dict[str, list[str]]:
         """What the study ran on, as each run or attempt saw it."""
         seen = {
-            "harness source": [run["source"][:12] for run in self.runs],
+            "source of the harness or of a plug-in": [run["source"][:12] for run in self.runs],
             "git revision": [str(run["environment"]["git"])[:12] for run in self.runs],
         }
         for run in self.runs:

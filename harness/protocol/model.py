@@ -21,7 +21,9 @@ from harness.text import choices
 MAX_CELLS = 100_000
 MAX_NAME_BYTES = 240
 """File systems allow 255, and a deposit's folder may add a suffix."""
-Threat = Literal["prompt_cut", "unreadable", "cost_unknown", "never_shown", "missing_cells"]
+Threat = Literal[
+    "prompt_cut", "unreadable", "cost_unknown", "never_shown", "empty_searches", "judge_errs", "missing_cells"
+]
 
 
 def _name(value: Any) -> Any:

@@ -160,7 +160,8 @@ def find(group: Group, kind: str) -> type[Part]:
     if name is None:
         remedy = choices(kind, [*BUILT_IN[group], *plugins.registered(group)])
         raise UnknownKind(("kind",), f"is {kind}, which is no {group}; {remedy}")
-    if kind not in BUILT_IN[group] and plugins.READING.get().inert:
+    reading = plugins.READING.get()
+    if kind not in BUILT_IN[group] and (reading.inert or group in reading.unused):
         return _Unloaded
     return _load(group, name)
 

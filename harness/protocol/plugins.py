@@ -23,14 +23,16 @@ class Reading(NamedTuple):
     """The protocol's folder, where a plug-in's module may lie."""
     inert: bool = False
     """Take a plug-in's options on trust, and import nothing."""
+    unused: tuple[str, ...] = ()
+    """The groups of parts for which that holds anyway."""
 
 
 READING = ContextVar("reading", default=Reading())  # noqa: B039
 
 
 @contextmanager
-def reading(folder: Path, *, inert: bool = False) -> Iterator[None]:
-    token = READING.set(Reading(folder, inert))
+def reading(folder: Path | None, *, inert: bool = False, unused: tuple[str, ...] = ()) -> Iterator[None]:
+    token = READING.set(Reading(folder, inert, unused))
     try:
         yield
     finally:

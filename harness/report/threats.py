@@ -37,6 +37,16 @@ THREATS: dict[Threat, Wording] = {
         "A seeded value is right, though no request held it, in {cells}.",
         "Look for a leak, or for an edited log.",
     ),
+    "empty_searches": Wording(
+        "The memory found nothing",
+        "Every search came back empty in {cells}.",
+        "Read one of its ingests with `harness show`, to see whether anything was stored.",
+    ),
+    "judge_errs": Wording(
+        "The judge failed its trial",
+        "It often refused the gold, or accepted another question’s answer, and it marked {cells}.",
+        "Add a better judge by an amendment, and judge the answers again.",
+    ),
     "missing_cells": Wording(
         "Missing cells decide it",
         "Other scores could change the verdict for {cells}.",

@@ -25,10 +25,10 @@ class Deployment(NamedTuple):
     role: str | None = None
     """What it is for, if it works in no arm: see `Protocol.other_models`."""
 
-    @property
-    def whose(self) -> str:
-        names = {JUDGE: "the judge", MEMORY: "the memory systems' model", EMBEDDER: "the embedder"}
-        return names.get(self.role or JUDGE, f"the judge {self.role}")
+
+def whose(role: str | None) -> str:
+    names = {JUDGE: "the judge", MEMORY: "the memory model", EMBEDDER: "the embedder"}
+    return names.get(role or JUDGE, f"the judge {role}")
 
 
 @dataclass(frozen=True)

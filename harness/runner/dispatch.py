@@ -145,6 +145,9 @@ class Dispatch:
             self._halt(Refused(f"stopped: {detail}. The same command carries on from here"))
         elif self._deposit.standing(cell) == "pending":
             self._queue.appendleft(cell)
+            if self._is_untried_system(cell):
+                remedy = "Mend the cause before you repeat the command, or its questions may be lost"
+                self._halt(Refused(f"stopped: {cell} failed, as {detail}. {remedy}"))
         else:
             self._pending, self._lost, self._lost_in_a_row = (
                 self._pending - 1,
@@ -155,6 +158,14 @@ class Dispatch:
             if self._lost_in_a_row >= LOST_IN_A_ROW:
                 remedy = "Mend the cause, then repeat the command"
                 self._halt(Refused(f"stopped: {self._lost_in_a_row} cells in a row were lost. {remedy}"))
+
+    def _is_untried_system(self, cell: str) -> bool:
+        """Whether this is an ingest of an arm that has none graded. Its fault would most likely lose them all."""
+        deposit, ingests = self._deposit, self._deposit.auxiliary.sharing
+        if cell not in ingests:
+            return False
+        own = (each for each in ingests if deposit.launchable[each]["arm"] == deposit.launchable[cell]["arm"])
+        return "graded" not in map(deposit.standing, own)
 
     def _notice_cut(self, cell: str, signs: Signs) -> None:
         """Warn once, at first sight. Only the latest cells are compared, so that this stays cheap."""

@@ -10,7 +10,7 @@ from harness.deposit.events import EndEvent
 from harness.models.probe import probe
 from harness.protocol.worker import EMBEDDER
 from harness.runner import instruments
-from harness.runner.access import Access, Deployment
+from harness.runner.access import Access, Deployment, whose
 from harness.runner.attempt import play
 from harness.runner.jobs import Job
 from harness.runner.routes import Routes
@@ -73,16 +73,16 @@ class Local:
         for server, route in self._routes.every:
             if server.endpoint is None:
                 continue
-            whose = route.profile.label if server.arms else f"{server.whose} {route.profile.label}"
+            which = route.profile.label if server.arms else f"{whose(server.role)} {route.profile.label}"
             meter = Meter(replace(route, ping=None), self._study.worker.limits, wallet, log, calls=calls)
             try:
                 if warning := self._probe(server, meter):
-                    yield f"for {whose}, {warning}"
+                    yield f"for {which}, {warning}"
             except Halt as halt:
-                raise Halt(f"for {whose}, {halt}", halt.state) from None
+                raise Halt(f"for {which}, {halt}", halt.state) from None
             except (Ended, Fault) as failure:
                 advice = "No cell was used. Check the profile's wire and settings, and the base URL"
-                raise Halt(f"a test request to {whose} failed ({failure}). {advice}") from None
+                raise Halt(f"a test request to {which} failed ({failure}). {advice}") from None
             calls = meter.calls
 
     def _probe(self, server: Deployment, meter: Meter) -> str | None:

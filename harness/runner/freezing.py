@@ -235,6 +235,7 @@ def _write_replication(parent: Frozen, model: PerModel, replace: bool) -> Path:
         raise Refused(
             f"{path} already exists; use `harness freeze {path}`, or add --replace for a new run id"
         )
+    soundness(Study(protocol)).require()
     disk.replace(path, _as_yaml(protocol))
     return path
 

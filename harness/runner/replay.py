@@ -3,9 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import cast
+
+from pydantic import ValidationError
 
 from harness.canonical import Json, canonical
 from harness.deposit.event_log import GRADED, EventLog
@@ -13,7 +16,10 @@ from harness.deposit.events import METERED, ChargeEvent, FaultEvent, MessageEven
 from harness.deposit.folder import Deposit
 from harness.deposit.spend import Charge
 from harness.errors import Refused
+from harness.protocol import plugins
 from harness.protocol.changes import describe, diff
+from harness.protocol.document import dotted
+from harness.protocol.explain import explain
 from harness.protocol.model import Protocol
 from harness.protocol.worker import Profile
 from harness.runner.attempt import play
@@ -73,11 +79,23 @@ class Recording(FreeWallet):
         return self._charged.get(call, charge)
 
 
+def _without_systems() -> AbstractContextManager[None]:
+    """All that a memory system did is on record, so its code is not even imported."""
+    return plugins.reading(None, unused=("system",))
+
+
 def replay(deposit: Deposit) -> Iterator[Replayed]:
     """Offline and free. It runs the installed harness, and writes nothing."""
     if deposit.identity["mode"] == "imported":
         raise Refused(f"{deposit.root} was imported from a table, so it has no replies to replay")
-    study = Study(Protocol.model_validate(deposit.lock.plan["protocol"]))
+    try:
+        with _without_systems():
+            study = Study(Protocol.model_validate(deposit.lock.plan["protocol"]))
+    except ValidationError as failure:
+        place, sentence = explain(failure.errors()[0])
+        raise Refused(
+            f"{deposit.root} cannot be replayed: {dotted(place)} {sentence}. Its plug-ins are in data/source.zip"
+        ) from None
     for workload in study.workloads.values():
         workload.restore(deposit.data / "corpus")
     jobs = Jobs(deposit, study)
@@ -88,7 +106,8 @@ def replay(deposit: Deposit) -> Iterator[Replayed]:
             log.record(deposit.first_event(attempt))
             worker = recording.route(study.protocol.model_of(job.arm))
             others = {role: recording.route(model) for role, model in study.protocol.other_models.items()}
-            play(study, job, worker, recording, log, recording.clock, outside, others)
+            with _without_systems():
+                play(study, job, worker, recording, log, recording.clock, outside, others)
             yield Replayed(attempt.cell, _first_difference(recorded, log.events))
 
 

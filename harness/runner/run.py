@@ -14,7 +14,7 @@ from harness.deposit.spend import spent
 from harness.errors import BadInput, Refused
 from harness.protocol.lock import Lock
 from harness.runner import freezing, history, opening
-from harness.runner.access import DEFAULT_WAIT, Access, Deployment, PerModel
+from harness.runner.access import DEFAULT_WAIT, Access, Deployment, PerModel, whose
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.budget import AttemptBudget, Budget, Caps
 from harness.runner.dispatch import Dispatch, Observer
@@ -118,9 +118,9 @@ def _announce(servers: list[Deployment], other_hosts: list[str], observer: Obser
     """The path of a URL is left out, since some gateways take their key in it."""
     for server in servers:
         if endpoint := server.endpoint:
-            whose = f"Requests for {server.profile.label if server.arms else server.whose}"
+            requests = f"Requests for {server.profile.label if server.arms else whose(server.role)}"
             observer.note(
-                f"{whose} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
+                f"{requests} go to {endpoint.address.origin} on the {endpoint.wire} wire, "
                 f"with the key in {endpoint.key_env} if it is set."
             )
     for host in other_hosts:
@@ -194,6 +194,10 @@ def _already_finished(deposit: Deposit, frozen: Frozen, mode: str, observer: Obs
             f"To apply it, add --from {deposit.root} and give a new --out"
         )
     observer.note(f"{deposit.root} is already finished, and stays as it is.")
+    if source.SourceCode(frozen.lock.plan["protocol"]).digest != deposit.launches.runs[-1]["source"]:
+        observer.note(
+            "Warning: these results come from other code than today's. To run it anew, give another --out."
+        )
     return deposit
 
 
@@ -209,7 +213,7 @@ def _check_request(study: Study, caps: Caps, jobs: int | None, wait: float) -> N
     for role, other in others.items():
         if caps.usd is not None and other.prices is None:
             raise Refused(
-                f"--max-usd needs the {role}'s prices too; add `prices` to the profile of {other.label}, "
+                f"--max-usd needs {whose(role)}'s prices too; add `prices` to the profile of {other.label}, "
                 "or use --max-tokens"
             )
     for name, arm in study.protocol.arms.items():

@@ -52,7 +52,7 @@ def test_changed_source_carries_on_only_through_an_amendment(chat, server, chang
     deposit = chat.finish(server, model=model)
     assert chat.states == ["completed", "stopped", "completed", "completed"]
     assert (deposit.data / f"source-{deposit.launches.runs[-1]['source']}.zip").exists()
-    assert "The harness source changed" in cli("status", chat.out).out
+    assert "The source of the harness or of a plug-in changed" in cli("status", chat.out).out
 
 
 def test_an_amendment_during_a_run_is_counted_before_the_deposit_is_finished(chat):

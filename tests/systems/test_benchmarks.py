@@ -199,8 +199,11 @@ def test_f1_by_hand(reply, gold, scoring, score):
     assert f1(reply, gold, scoring) == pytest.approx(score)
 
 
-@pytest.mark.parametrize("text", ["", "question_id,why\n"])
-def test_an_empty_list_of_disputed_gold_is_refused(cli, tmp_path, text):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "holds no id"), ("question_id,why\n", "holds no id"), ("conv-26_q1", "look like locomo_0_qa0")],
+)
+def test_a_list_of_disputed_gold_that_names_no_question_is_refused(cli, tmp_path, text, message):
     (tmp_path / "errors.csv").write_text(text)
     said = cli("init", "mine", "--from", "locomo", "--data", locomo(tmp_path), "--disputed", "errors.csv")
-    assert "errors.csv holds no id" in said.err
+    assert message in said.err

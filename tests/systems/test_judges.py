@@ -76,5 +76,6 @@ def test_sealed_answers_are_judged_again_without_the_reader(tmp_path, monkeypatc
     none, claim = second.results["summaries"]["none"], second.results["claims"][0]
     assert (none["judged"]["mean"], none["again"]["mean"]) == (0, 1)
     assert (claim["status"], claim["estimate"], claim["n"]) == ("post hoc", 0, 7)
+    assert (claim["verdict"], claim["threats"]) == ("withheld", ["judge_errs"])
     assert second.results["judges"]["second"]["trial"]["specific"] == {"tried": 8, "passed": 8}
     assert len(events(second, "check", "second.verdict")) == 24 and not second.drift()

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import subprocess
 import sys
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -174,7 +176,7 @@ def test_each_question_starts_from_the_state_after_ingest(tmp_path, probe):
 
 def test_no_system_shows_more_than_the_study_allows(tmp_path, probe, monkeypatch):
     monkeypatch.setattr(Probe, "cites", True)
-    probe["search"] = lambda *_: [harness.Hit("x" * 150, [f"s{n}t2"]) for n in range(1, 50)]
+    probe["search"] = lambda *_: [harness.Hit("x" * 150, [f"s{n}t2"]) for n in [1, 2, 3, 4] * 9]
     deposit = checked(run(with_system(tmp_path, memory={"results": 5, "context_tokens": 100})))
     first = events(deposit, "retrieval")[0]
     assert [first[key] for key in ("found", "shown", "context_tokens", "sources")] == [
@@ -186,12 +188,55 @@ def test_no_system_shows_more_than_the_study_allows(tmp_path, probe, monkeypatch
     assert deposit.results["summaries"]["mine"]["recall"]["mean"] == 0.5
 
 
-def test_empty_searches_are_counted(tmp_path, probe):
-    assert checked(run(with_system(tmp_path))).results["summaries"]["mine"]["empty"]["mean"] == 1
+def test_a_claim_on_a_system_that_finds_nothing_is_withheld(tmp_path, probe):
+    claim = {"measure": "f1", "arm": "mine", "expect": "lower", "against": 0.5}
+    results = checked(run(with_system(tmp_path, claims=NO_CLAIMS | {"poor": claim}))).results
+    assert results["summaries"]["mine"]["empty"]["mean"] == 1
+    assert (results["claims"][0]["verdict"], results["claims"][0]["affected"]) == (
+        "withheld",
+        {"empty_searches": {"mine": 8}},
+    )
+
+
+def test_state_that_is_kept_elsewhere_stops_the_run(tmp_path, probe):
+    probe["ingest"] = lambda system, _: (system.folder / "store").unlink()
+    with pytest.raises(harness.Refused, match="left nothing in self"):
+        run(with_system(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("ingest", r"ingest of .* is async"), ("__init__", "move its set-up")]
+)
+def test_a_class_that_could_not_work_is_refused_at_the_freeze(tmp_path, probe, monkeypatch, name, message):
+    async def later(self): ...
+
+    monkeypatch.setattr(Probe, name, later)
+    with pytest.raises(harness.BadInput, match=message):
+        with_system(tmp_path)
+
+
+@pytest.mark.parametrize("failure", [KeyError, SystemExit])
+def test_a_first_ingest_that_fails_stops_the_run_while_it_can_be_mended(tmp_path, probe, failure):
+    def failing(*_):
+        raise failure("oops")
+
+    probe["ingest"], path = failing, with_system(tmp_path)
+    with pytest.raises(harness.Refused, match=rf"raised {failure.__name__} at test_systems.py:\d+"):
+        run(path)
+    del probe["ingest"]
+    assert checked(run(path)).results["flow"]["mine"]["graded"] == 8
+
+
+def test_a_replay_needs_none_of_the_systems_code(facts):
+    with models() as server:
+        deposit = run(facts, server, roles=["memory"], smoke=True)
+    facts.with_name("fact_memory.py").unlink()
+    subprocess.run([sys.executable, "-m", "harness", "replay", deposit.root], check=True, capture_output=True)
 
 
 def test_the_cells_of_a_lost_ingest_are_lost_and_never_scored(tmp_path, probe):
-    probe["ingest"] = lambda _, documents: 1 / ("week 0" in documents[0].text)
+    tries = count()
+    probe["ingest"] = lambda *_: 1 / (next(tries) == 0)
     deposit = checked(run(with_system(tmp_path, measures={})))
     assert [deposit.results["flow"]["mine"][key] for key in ("launched", "graded", "lost")] == [4, 4, 4]
     assert "raised ZeroDivisionError" in json.dumps(events(deposit, "end"))
@@ -212,6 +257,13 @@ def test_a_search_of_the_wrong_shape_stops_the_run(tmp_path, probe, found, messa
         run(with_system(tmp_path))
 
 
+def test_a_source_that_is_no_document_stops_the_run(tmp_path, probe, monkeypatch):
+    monkeypatch.setattr(Probe, "cites", True)
+    probe["search"] = lambda *_: [harness.Hit("x", ["D1:2"])]
+    with pytest.raises(harness.Refused, match="names the source 'D1:2'"):
+        run(with_system(tmp_path))
+
+
 def test_the_lock_holds_the_version(tmp_path, probe):
     path = with_system(tmp_path)
     probe["version"] = "2"
@@ -219,15 +271,21 @@ def test_the_lock_holds_the_version(tmp_path, probe):
         run(path)
 
 
-def test_an_ingest_that_the_server_cut_or_did_not_count_withholds_the_claim(tmp_path, probe):
+def test_an_ingest_that_was_cut_truncated_or_not_counted_withholds_the_claim(tmp_path, probe):
     asked = [{"role": "user", "content": "word " * 9000}]
     probe["ingest"] = lambda system, _: system.client().chat.completions.create(model="x", messages=asked)
+    probe["search"] = lambda *_: ["A memory."]
     claim = {"measure": "tokens", "arm": "mine", "expect": "lower", "against": 1e6}
     path = with_system(tmp_path, worker={"model": model("reader")}, claims=NO_CLAIMS | {"cheap": claim})
-    for usage, threat in ((harness.Usage(4096, output=1), "prompt_cut"), (None, "cost_unknown")):
+    replies = {
+        "prompt_cut": says("", usage=harness.Usage(4096, output=1)),
+        "unreadable": says("", usage=harness.Usage(9000, output=200), stop="length"),
+        "cost_unknown": says("", usage=None),
+    }
+    for threat, reply in replies.items():
         shutil.rmtree(path.with_name("deposit"), ignore_errors=True)
         with models(
-            lambda m, t, usage=usage: says("", usage=usage) if len(m[-1].content) > 9000 else scripted(m, t)
+            lambda m, t, reply=reply: reply if len(m[-1].content) > 9000 else scripted(m, t)
         ) as server:
             (entry,) = checked(run(path, server)).results["claims"]
         assert (entry["verdict"], entry["affected"]) == ("withheld", {threat: {"mine": 8}})

@@ -1,8 +1,10 @@
 """The `memory` channel: it has a memory system take in a history, and shows a reader what a search finds."""
 
+import inspect
 import os
 import shutil
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -40,8 +42,22 @@ class SystemChannel(Channel):
         return StoreUse(("articles", "journal"), at_start=True)
 
     def system(self) -> MemorySystem:
-        system: MemorySystem = build("system", self.options.system)
+        try:
+            system: MemorySystem = build("system", self.options.system)
+        except TypeError as error:
+            raise BadInput(
+                f"{self._name} cannot be built ({error}); move its set-up from __init__ to open"
+            ) from None
+        for name in ("version", "open", "ingest", "search", "close"):
+            if inspect.iscoroutinefunction(getattr(system, name, None)):
+                raise BadInput(
+                    f"{name} of {self._name} is async; make it a plain method that calls asyncio.run"
+                )
         return system
+
+    @property
+    def _name(self) -> str:
+        return f"the memory system {self.options.system['kind']}"
 
     def version(self) -> str:
         try:
@@ -99,6 +115,11 @@ class SystemChannel(Channel):
             began = awake()
             system.ingest(history)
             seconds = round(awake() - began, 3)
+        if not any(path.is_file() for path in folder.rglob("*")):
+            raise Halt(
+                f"the ingest of {self._name} left nothing in self.folder, and each question has only that to go by. "
+                "Keep its state there, or the name under which a server keeps it"
+            )
         _sync(folder)
         return {"documents": len(history), "seconds": seconds, "state": state_digest(folder)}
 
@@ -113,6 +134,11 @@ class SystemChannel(Channel):
                 began = awake()
                 hits = _hits(system.search(query, memory.results), system)[: memory.results]
                 seconds = round(awake() - began, 4)
+        known = {each.id for each in documents(self.session.cell.knowledge)} if system.cites else set()
+        if unknown := [source for hit in hits for source in hit.sources if source not in known]:
+            raise Halt(
+                f"a hit of {self._name} names the source {unknown[0][:80]!r}, which is no document's id"
+            )
         shown = self._within(hits, memory.context_tokens * CHARACTERS_PER_TOKEN)
         return {"found": len(hits), "hits": shown, "cites": system.cites, "seconds": seconds}
 
@@ -128,19 +154,25 @@ class SystemChannel(Channel):
 
     @contextmanager
     def _opened(self, folder: Path, calls: SystemCalls) -> Iterator[MemorySystem]:
+        system = self.system()
         with calls:
             try:
-                with closing(self.system()) as system:
+                with closing(system):
                     system.folder, system.connect = folder.resolve(), calls.connect
                     system.open()
                     yield system
             except (Ended, Halt, HarnessError):
                 raise
-            except Exception as error:
-                kind = self.options.system["kind"]
-                raise Ended(
-                    "tool_error", f"the memory system {kind} raised {type(error).__name__}: {error}"
-                ) from None
+            except (Exception, SystemExit) as error:
+                raise Ended("tool_error", f"{self._name} raised {_described(error, type(system))}") from None
+
+
+def _described(error: BaseException, system: type) -> str:
+    """With the last line of the system's own module that it passed through."""
+    frames = traceback.walk_tb(error.__traceback__)
+    own = [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == system.__module__]
+    place = f" at {Path(own[-1][0].f_code.co_filename).name}:{own[-1][1]}" if own else ""
+    return f"{type(error).__name__}{place}: {error}"
 
 
 def _hits(results: Any, system: MemorySystem) -> list[Hit]:

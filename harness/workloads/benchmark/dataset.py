@@ -103,7 +103,8 @@ def _unpack(path: Path, benchmark: str) -> Dataset:
     except (ijson.JSONError, UnicodeError) as error:
         cause = " ".join(str(error).split("\n")[0].split())[:160]
         raise BadInput(
-            f"{path} is not whole JSON, after {index:,} records ({cause}); download it again"
+            f"{path} is not whole JSON, after {index:,} records ({cause}); use {form.title}'s own file, "
+            "which is one array"
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"it has no {error}, or that is unknown" if isinstance(error, KeyError) else str(error)[:160]

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
@@ -19,9 +20,11 @@ from harness.protocol.shipped import ROOT
 from harness.session.messages import tokens_in
 from harness.text import read_text
 from harness.workloads.benchmark import dataset
+from harness.workloads.benchmark.formats import FORMATS
 from harness.workloads.benchmark.workload import Benchmark
 
 USUAL_WINDOW = 128_000
+_CATEGORY_GROUP = re.compile(r"(?m)^  [\w-]+: \{category: ([\w-]+)\}\n")
 _DISPUTED_GROUP = "  undisputed: {{question: {{not: {{include: {path}}}}}}}\n"
 _DISPUTED_CLAIM = """\
   undisputed-bm25-beats-none:
@@ -67,16 +70,24 @@ def start(
         "categories": f"[{', '.join(chosen)}]" if chosen else "null",
         "budget": budget,
         "window": max(USUAL_WINDOW, budget + 8000),
-        "disputed_group": _DISPUTED_GROUP.format(path=_copied(disputed, path)) if disputed else "",
+        "disputed_group": _DISPUTED_GROUP.format(path=_copied(disputed, path, workload.question_ids()))
+        if disputed
+        else "",
         "disputed_claim": _DISPUTED_CLAIM if disputed else "",
     }
-    write_protocol(path, Template(read_text(ROOT / f"studies/{benchmark}.template")).substitute(fields))
+    text = Template(read_text(ROOT / f"studies/{benchmark}.template")).substitute(fields)
+    asked = chosen or FORMATS[benchmark].usual
+    write_protocol(path, _CATEGORY_GROUP.sub(lambda group: group[0] if group[1] in asked else "", text))
     return path
 
 
-def _copied(disputed: Path, protocol: Path) -> str:
+def _copied(disputed: Path, protocol: Path, known: set[str]) -> str:
     """Its ids alone, since such a list may quote the dataset. A protocol includes only what lies beside it."""
     ids, copy = listed_ids(disputed), protocol.with_suffix(".disputed.txt")
+    if known.isdisjoint(ids):
+        raise BadInput(
+            f"no id in {disputed}, such as {ids[0][:60]}, is a question's; those look like {min(known)}"
+        )
     if copy.exists():
         raise Refused(f"{copy} already exists; choose another name")
     disk.replace(copy, "".join(f"{each}\n" for each in dict.fromkeys(ids)).encode())

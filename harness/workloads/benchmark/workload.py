@@ -111,6 +111,10 @@ class Benchmark(Workload):
     def tasks(self) -> int:
         return len(self._dataset.questions)
 
+    def question_ids(self) -> set[str]:
+        """Of the whole file."""
+        return {each.id for each in self.options.data.unpacked(self.options.benchmark).questions}
+
     def remarks(self) -> list[str]:
         options, asked = self.options, self._dataset.questions
         whole = options.data.unpacked(options.benchmark)
