@@ -139,7 +139,7 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
     result.groups = results.summarise_groups(deposit.protocol, rows)
     result.ingests = ingests_by_arm(deposit, attempts.ingests.graded)
     result.judges = judges_by_name(deposit, attempts.trials)
-    signs = StudySigns(deposit.protocol, results.signs_by_arm(deposit, attempts.signs), rows)
+    signs = StudySigns(deposit.protocol, results.signs_by_arm(deposit, attempts.signs), rows, result.judges)
     result.replies, result.answers = signs.replies(), signs.answers()
     entries, threats = results.recompute_entries(deposit, rows, signs)
     result.threats = explain_threats(deposit.protocol, threats)

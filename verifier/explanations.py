@@ -29,6 +29,14 @@ _WORDING = {  # By sign.
     "unshown": Wording(
         "a seeded value was right though no request held it", "look for a leak, or for an edited log"
     ),
+    "empty_handed": Wording(
+        "every search of the memory system found nothing, as when it has stored nothing",
+        "read one of its ingests with `harness show`",
+    ),
+    "failed_judge": Wording(
+        "the score is from a judge that, in its trial, often refused the gold or accepted another question's answer",
+        "judge the answers again with a better one",
+    ),
     "missing": Wording(
         "a score is missing, and the verdict depends on it", "run the study anew, with more `attempts`"
     ),

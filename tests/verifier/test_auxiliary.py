@@ -465,3 +465,26 @@ def test_a_group_that_reads_the_gold(forger):
 def test_a_malformed_planned_cell(forger, edit, problem):
     next(cell for cell in forger.cells if cell["id"] == CELL).update(edit)
     assert_names(forger.verify(), LOCK, CELL, problem)
+
+
+@pytest.mark.parametrize("accept", [{}, {"empty_searches": "It is a control."}])
+def test_searches_that_found_nothing_withhold_unless_accepted(forger, accept):
+    for cell in (cell for cell in forger.cells if cell["arm"] == "mine"):
+        first(forger, cell["id"], type="retrieval").update(found=0, shown=0)
+    forger.protocol["accept"] = accept
+    result = forger.verify(regrade=True)
+    assert result["problems"] == []
+    entry = result["claims"][1]["recomputed"]
+    assert (entry["affected"], entry["accepted"]) == ({"empty_searches": {"mine": 4}}, list(accept))
+    assert (entry["verdict"] == "withheld") == (not accept)
+    assert (
+        "whole: in 4 of 4 cells of mine, every search of the memory system found nothing, "
+        "as when it has stored nothing; read one of its ingests with `harness show`."
+    ) in render(result)
+
+
+def test_a_truncated_ingest_truncates_the_cells_that_share_it(forger):
+    first(forger, INGEST, type="usage", purpose="memory")["stop"] = "length"
+    result = forger.verify(regrade=True)
+    assert result["problems"] == []
+    assert {arm: each["truncated"] for arm, each in result["replies"].items()} == {"mine": 2, "full": 0}

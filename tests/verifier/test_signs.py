@@ -2,11 +2,12 @@
 
 import pytest
 
+from verifier.explanations import explain_threats
 from verifier.numbers.measures import Grader
 from verifier.numbers.samples import CellRow
-from verifier.numbers.threats.claims import StudySigns
+from verifier.numbers.threats.claims import StudySigns, fields_of_entry
 from verifier.numbers.threats.prompts import Call
-from verifier.numbers.threats.signs import CellSigns, read_signs
+from verifier.numbers.threats.signs import CellSigns, read_signs, signs_of_ingest
 
 VALUE = "ember-f848"
 REPLIES = {"type": "message", "origin": "model"}
@@ -174,7 +175,7 @@ def test_unshown():
 def study_of(by_arm, **rules):
     named = {arm: {f"{arm}{n}": cell for n, cell in enumerate(by_arm.get(arm, ()))} for arm in "abc"}
     rows = {arm: [CellRow(1, "t", {}, cell) for cell in cells] for arm, cells in named.items()}
-    return StudySigns(protocol(**rules), named, rows)
+    return StudySigns(protocol(**rules), named, rows, {})
 
 
 @pytest.mark.parametrize(
@@ -251,3 +252,86 @@ def test_a_share_of_an_unknown_cost_is_a_reservation(unknown):
     study = protocol() | {"measures": {"ingest": {"sum": "tokens", "where": {"type": "share"}}}}
     shown = signs([{"type": "share", "tokens": 2.5, "unknown": unknown}], study=study)
     assert ("unpriced" in shown.for_measures(["ingest"])) == unknown
+
+
+@pytest.mark.parametrize(
+    ("capped", "whole", "truncated"), [(0, 0, False), (1, 0, True), (5, 5, False), (6, 5, True)]
+)
+@pytest.mark.parametrize("embedder_stop", ["length", None])
+def test_an_ingest_is_truncated_past_half_of_its_calls(capped, whole, truncated, embedder_stop):
+    usage = {"type": "usage", "purpose": "memory", "unknown": True}
+    events = [usage | {"stop": "length"}] * capped + [usage] * whole
+    events += [usage | {"purpose": "embedder", "stop": embedder_stop}] * 3
+    assert signs_of_ingest(events) == ({"truncated"} if truncated else set())
+
+
+def searched(*found):
+    return signs([{"type": "retrieval", "found": count, "shown": 0} for count in found])
+
+
+@pytest.mark.parametrize(("found", "empty"), [((), False), ((0,), True), ((0, 0), True), ((0, 1, 0), False)])
+def test_empty_handed(found, empty):
+    assert ("empty_handed" in searched(*found).for_measures([])) == empty
+
+
+@pytest.mark.parametrize(("empty", "of", "threatened"), [(5, 10, False), (6, 11, True), (1, 1, True)])
+def test_empty_searches_need_more_than_half_of_an_arm(empty, of, threatened):
+    study = study_of({"a": [searched(0)] * empty + [searched()] * (of - empty), "b": [searched(1)] * 30})
+    claim = {"measure": "seconds", "factorial": None, "best_of": ["a"], "baseline": "b"}
+    found = {threat.name: threat.shares for threat in study.threats_to(claim, [])}
+    assert found == ({"empty_searches": {"a": (empty, of)}} if threatened else {})
+    assert study.threats_to(claim | {"best_of": ["c"]}, []) == []
+
+
+def judged(measure, **trial):
+    """The threats to a claim, given the (passed, tried) of a trial. One cell of `a` has lost its verdicts."""
+    measures = {
+        "judged": {"count": {}, "of": "judge"},
+        "second": {"count": {}, "of": "other"},
+        "plain": {"count": {}},
+        "price": {"ratio": ["plain", "judged"]},
+    }
+    grades = dict.fromkeys(measures, 1)
+    rows = {
+        "a": [CellRow(1, "t", grades, "a1"), CellRow(2, "t", {"plain": 1}, "a2")],
+        "b": [CellRow(1, "t", grades, "b1"), CellRow(2, "t", grades, "b2")],
+    }
+    cells = {arm: {row.id: CellSigns(set(), {}, None, {}) for row in own} for arm, own in rows.items()}
+    counts = {name: {"passed": passed, "tried": tried} for name, (passed, tried) in trial.items()}
+    judges = {"judge": {"trial": counts}, "other": {"trial": {}}}
+    claim = {"measure": measure, "factorial": None, "best_of": ["a"], "baseline": "b"}
+    return StudySigns(protocol() | {"measures": measures}, cells, rows, judges).threats_to(claim, [])
+
+
+@pytest.mark.parametrize(
+    ("trial", "failed"),
+    [
+        ({}, False),
+        ({"gold": (0, 3)}, False),
+        ({"gold": (0, 4)}, True),
+        ({"gold": (12, 16)}, False),
+        ({"gold": (11, 15), "specific": (0, 15)}, True),
+        ({"specific": (3, 3)}, False),
+        ({"specific": (4, 16)}, False),
+        ({"gold": (15, 15), "specific": (4, 15)}, True),
+        ({"gold": (1, 4), "specific": (3, 4)}, False),
+        ({"vague": (9, 9), "unreadable": (0, 9)}, False),
+    ],
+)
+def test_a_judge_that_failed_its_trial(trial, failed):
+    found = {threat.name: threat.shares for threat in judged("judged", **trial)}
+    assert found == ({"judge_errs": {"a": (1, 1), "b": (2, 2)}} if failed else {})
+
+
+@pytest.mark.parametrize("measure", ["second", "plain", "price"])
+def test_a_failed_judge_threatens_only_claims_whose_own_measure_names_it(measure):
+    assert judged(measure, gold=(0, 4)) == []
+
+
+def test_a_failed_judge_is_explained_and_can_be_accepted():
+    threats = judged("judged", gold=(0, 4))
+    assert fields_of_entry(threats, {})["verdict"] == "withheld"
+    assert "verdict" not in fields_of_entry(threats, {"judge_errs": "The judge is the subject."})
+    [explained] = explain_threats(protocol(threats="withhold"), {"helps": threats})
+    assert "often refused the gold or accepted another question's answer" in explained["cause"]
+    assert explained["remedy"] == "judge the answers again with a better one"

@@ -144,8 +144,8 @@ class AttemptChecker:
         with self.findings.guard(f"{log.attempt.folder}/events.jsonl"):
             self.signs[name] = read_signs(graded, self.deposit.protocol, log.cell.arm)
             ingest = self.ingests.graded.get(self.deposit.auxiliary.ingest_of.get(name, ""))
-            if ingest and ingest.cut:
-                self.signs[name].of_replies.add("cut")
+            if ingest:
+                self.signs[name].of_replies |= ingest.signs
             self.unchecked[_TOO_SHORT] += len(_skipped_by_audits(log.events))
             self._origin = Origin(name, auxiliary.answer_of(log.events), gold)
         return graded.grades

@@ -6,7 +6,7 @@ from verifier.faults import Problem, quote
 from verifier.integrity.auxiliary import AuxiliaryCells
 from verifier.logs.events import Breaches, CellLog
 from verifier.numbers.auxiliary import GradedIngest
-from verifier.numbers.threats.prompts import read_prompts
+from verifier.numbers.threats.signs import signs_of_ingest
 from verifier.values import NULL, NUMBER, Object, nearly_equal, need, same
 
 _MEMORY_PURPOSES = ("memory", "embedder")
@@ -42,7 +42,7 @@ class IngestChecker:
             tokens=sum(call["tokens"] for call in calls),
             usd=math.fsum(prices) if prices and None not in prices else None,
             seconds=event["seconds"],
-            cut=read_prompts(log.events).cut,
+            signs=signs_of_ingest(log.events),
         )
         if event["history_sha256"] != log.cell.history_sha256:
             yield number, "takes in a history other than the one that the lock plans"

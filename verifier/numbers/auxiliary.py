@@ -20,7 +20,7 @@ class GradedIngest(NamedTuple):
     tokens: int
     usd: float | None
     seconds: float
-    cut: bool
+    signs: set[str]  # Which of `cut` and `truncated` it makes the cells that share it.
 
 
 def ingests_by_arm(deposit: OpenDeposit, graded: dict[str, GradedIngest]) -> Keyed:

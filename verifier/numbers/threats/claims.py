@@ -10,6 +10,7 @@ from verifier.faults import Problem
 from verifier.integrity.lock import model_of
 from verifier.integrity.rules import rules_of
 from verifier.numbers.answers import OUTCOMES
+from verifier.numbers.auxiliary import TrialCounts
 from verifier.numbers.claims import tested_arms
 from verifier.numbers.compare import Keyed
 from verifier.numbers.groups import rows_of_claim
@@ -25,6 +26,8 @@ _SIGNS_OF_THREAT = {
     "unreadable": {"truncated", "unparsed", "blank"},
     "cost_unknown": {"unpriced", "unmetered"},
     "never_shown": {"unshown"},
+    "empty_searches": {"empty_handed"},
+    "judge_errs": {"failed_judge"},
 }
 
 
@@ -48,8 +51,11 @@ class Threat(NamedTuple):
 class StudySigns:
     """What the graded cells show, arm by arm."""
 
-    def __init__(self, protocol: Object, signs: dict[str, dict[str, CellSigns]], rows: RowsByArm) -> None:
-        """`signs` is by arm and then by cell id."""
+    def __init__(
+        self, protocol: Object, signs: dict[str, dict[str, CellSigns]], rows: RowsByArm, judges: Object
+    ) -> None:
+        """`signs` is by arm and then by cell id. `judges` is the recomputed field of claims.json."""
+        self._failed_judges = {name for name, judge in judges.items() if _failed_trial(judge["trial"])}
         self._protocol, self._rows = protocol, rows
         self._rules = rules_of(protocol)
         cut = _cut_from_cell_to_cell(protocol, signs)
@@ -83,8 +89,10 @@ class StudySigns:
         read = _measures_read(self._protocol["measures"], claim["measure"])
         planned = rows_of_claim(self._protocol, claim, {arm: self._rows[arm] for arm in arms})
         graded = {arm: [row.id for row in rows if row.grades is not None] for arm, rows in planned.items()}
+        judge = self._protocol["measures"][claim["measure"]].get("of")  # Not of the others that it reads.
+        of_judge = {"failed_judge"} if judge in self._failed_judges else set()
         shown = {
-            arm: [self._cells[arm][cell].for_measures(read) for cell in cells]
+            arm: [self._cells[arm][cell].for_measures(read) | of_judge for cell in cells]
             for arm, cells in graded.items()
             if cells
         }
@@ -107,11 +115,20 @@ class StudySigns:
         largest = max((share.fraction for share in shares), default=0)
         if threat == "unreadable":
             return largest > Fraction(1, 2) or any(_differ_widely(*pair) for pair in permutations(shares, 2))
+        if threat == "empty_searches":
+            return largest > Fraction(1, 2)
         if threat == "prompt_cut" or (
             threat == "cost_unknown" and self._rules["reservations"] == "null_value"
         ):
             return largest > Fraction(1, 20)
         return largest > 0
+
+
+def _failed_trial(trial: TrialCounts) -> bool:
+    """`gold` and `specific` are each held to the threshold alone. A lost trial has neither."""
+    gold, specific = (trial.get(name, {"tried": 0, "passed": 0}) for name in ("gold", "specific"))
+    counts = (gold["tried"] - gold["passed"], gold["tried"]), (specific["passed"], specific["tried"])
+    return any(errors >= 4 and Fraction(errors, tries) > Fraction(1, 4) for errors, tries in counts)
 
 
 def _differ_widely(one: Share, other: Share) -> bool:

@@ -26,9 +26,12 @@ class CellSigns:
     peak: Call | None
     answers: dict[str, Counter[str]]
     """How many facts had each outcome, for each `match` of correct answers that is not null."""
+    empty_handed: bool = False
+    """Whether it searched a memory system, and every search found nothing."""
 
     def for_measures(self, measures: Iterable[str]) -> set[str]:
-        return self.of_replies.union(*(self.by_measure.get(name, ()) for name in measures))
+        own = self.of_replies | _present({"empty_handed": self.empty_handed})
+        return own.union(*(self.by_measure.get(name, ()) for name in measures))
 
 
 def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
@@ -53,7 +56,18 @@ def read_signs(cell: GradedCell, protocol: Object, arm_name: str) -> CellSigns:
             by_measure[name] = _present(signs)
         if name in cell.counted and counts_correct_answers(measure):
             answers[name] = Counter(match_outcomes(measure, cell.groups[measure["match"]], cell).values())
-    return CellSigns(_present(of_replies), by_measure, prompts.peak, answers)
+    return CellSigns(_present(of_replies), by_measure, prompts.peak, answers, _is_empty_handed(events))
+
+
+def signs_of_ingest(events: list[Object]) -> set[str]:
+    """What an ingest passes on to each cell that shares it. An embedder's `usage` is no call here."""
+    capped = [event.get("stop") == "length" for event in events if is_call(event)]
+    return _present({"cut": read_prompts(events).cut, "truncated": 2 * sum(capped) > len(capped)})
+
+
+def _is_empty_handed(events: list[Object]) -> bool:
+    found = [event.get("found") for event in events if event["type"] == "retrieval"]
+    return bool(found) and all(count == 0 for count in found)
 
 
 def _is_unmetered(channel: Object) -> bool:
