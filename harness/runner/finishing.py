@@ -82,6 +82,7 @@ def _results(deposit: Deposit) -> Json:
         statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
         rehearsal=protocol.rehearsal,
     )
+    results |= auxiliary.results(deposit)
     if protocol.rules.threats == "withhold":
         results = Threats(protocol, cells).added_to(results)
-    return {"format": protocol.format} | derived | results | auxiliary.results(deposit)
+    return {"format": protocol.format} | derived | results

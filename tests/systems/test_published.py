@@ -1,4 +1,4 @@
-"""Other people's published replies, which are not ours to ship, must get the official score."""
+"""Other people's published replies, which are not ours to ship, must get the official score. LoCoMo is not either."""
 
 import json
 import os
@@ -8,6 +8,8 @@ import pytest
 
 import harness
 import verifier
+from harness.protocol.shipped import ROOT
+from harness.runner import freezing
 from harness.workloads.benchmark.starting import start
 from tests.support.benchmarks import change, model
 from tests.support.servers import says, serve
@@ -49,3 +51,11 @@ def test_memobases_replies_get_the_official_f1_in_both_programs(tmp_path):
         assert {
             name: round(arms["none"]["f1"]["mean"], 4) for name, arms in results["groups"].items()
         } == OFFICIAL
+
+
+@pytest.mark.skipif(
+    not (ROOT / "locomo10.json").exists(), reason="put locomo10.json at the top of the checkout"
+)
+def test_the_pilot_still_matches_its_lock():
+    frozen = freezing.frozen(ROOT / "studies/locomo-pilot/locomo-pilot.yaml")
+    assert len(frozen.lock.cells) == 300
