@@ -9,7 +9,7 @@ from harness.analysis.rows import CellRow
 from harness.canonical import Json
 from harness.methods.rates import TERMS
 from harness.methods.record import Samples
-from harness.methods.scores import cluster_means
+from harness.methods.scores import by_cluster, cluster_means, pseudo_values
 from harness.protocol.claims import Claim
 
 LARGEST_LOG = 700
@@ -34,10 +34,18 @@ class Comparison:
     p: float | None = None
     reason: str | None = None
     monte_carlo: bool = False
+    samples: Samples | None = None
+    """What the method was given. None if the test is undefined."""
+    on_test_scale: float = 0.0
+    """The estimate, as a logarithm if the claim is about those."""
 
 
 def compare(
-    claim: Claim, rows: Mapping[str, Sequence[CellRow]], fills: Sequence[float | None], level: float
+    claim: Claim,
+    rows: Mapping[str, Sequence[CellRow]],
+    fills: Sequence[float | None],
+    level: float,
+    limits: tuple[float, float] | None = None,
 ) -> Comparison:
     """Tests the arms in `rows`, each sorted by repetition. Missing cells take their arm's `fills`."""
     used = [_used(cells, claim.measure, fill) for cells, fill in zip(rows.values(), fills, strict=True)]
@@ -47,9 +55,13 @@ def compare(
     if paired:
         used = _matched(used)
     units = [len({cell.task for cell in cells}) if claim.cluster else len(cells) for cells in used]
-    reason = _obstacle(claim, used)
-    numbers: Json = {"reason": reason} if reason else _numbers(claim, used, level)
-    return Comparison(tuple(rows), used, units[0] if paired else sum(units), **numbers)
+    n = units[0] if paired else sum(units)
+    if reason := _obstacle(claim, used, limits):
+        return Comparison(tuple(rows), used, n, reason=reason)
+    samples = _samples(claim, used, level, limits)
+    found = claim.applied.test(samples)
+    raw = found["estimate"]
+    return Comparison(tuple(rows), used, n, **on_own_scale(claim, found), samples=samples, on_test_scale=raw)
 
 
 def _used(rows: Sequence[CellRow], measure: str, fill: float | None) -> list[UsedCell]:
@@ -75,7 +87,7 @@ def _sides(samples: list[list[float]], coefficients: Sequence[float]) -> list[li
     ]
 
 
-def _obstacle(claim: Claim, used: list[list[UsedCell]]) -> str | None:
+def _obstacle(claim: Claim, used: list[list[UsedCell]], limits: tuple[float, float] | None) -> str | None:
     values = {cell.value for cells in used for cell in cells}
     if not all(used):
         return "no_data"
@@ -83,25 +95,36 @@ def _obstacle(claim: Claim, used: list[list[UsedCell]]) -> str | None:
         return "not_binary"
     if claim.scale == "log" and min(values) <= 0:
         return "not_positive"
+    if claim.kind.needs_range and limits and not limits[0] <= min(values) <= max(values) <= limits[1]:
+        return "out_of_range"
     return None
 
 
-def _numbers(claim: Claim, used: list[list[UsedCell]], level: float) -> Json:
+def _samples(claim: Claim, used: list[list[UsedCell]], level: float, limits: tuple[float, float] | None) -> Samples:
     log, term = claim.scale == "log", claim.factorial.term if claim.factorial else ""
     samples = [[math.log(cell.value) if log else cell.value for cell in cells] for cells in used]
     tasks = [[cell.task for cell in cells] for cells in used]
     if term and claim.kind.design == "paired":
         samples = _sides(samples, TERMS[term])
-    if claim.cluster:
-        samples = list(map(cluster_means, samples, tasks))
-    found = claim.kind.test(Samples(samples, level, tasks[0], claim.scaled_margin, term))
-    return _as_ratios(found) if log else found
+    span = limits[1] - limits[0] if limits else math.inf
+    given = Samples(samples, level, tasks[0], claim.scaled_margin, term, span)
+    if not claim.cluster:
+        return given
+    if claim.weight == "cluster":
+        return given._replace(arms=list(map(cluster_means, samples, tasks)))
+    sides = list(map(by_cluster, samples, tasks))
+    return given._replace(
+        arms=list(map(pseudo_values, sides)),
+        totals=[list(map(math.fsum, side)) for side in sides],
+        sizes=list(map(len, sides[0])),
+    )
 
 
-def _as_ratios(found: Json) -> Json:
-    for key in ("estimate", "low", "high"):
-        if found[key] is not None and abs(found[key]) > LARGEST_LOG:
+def on_own_scale(claim: Claim, found: Json) -> Json:
+    """With logarithms turned back into ratios."""
+    for key in ("estimate", "low", "high") if claim.scale == "log" else ():
+        if found.get(key) is not None and abs(found[key]) > LARGEST_LOG:
             found |= {key: None, "reason": "overflow"}
-        elif found[key] is not None:
+        elif found.get(key) is not None:
             found[key] = math.exp(found[key])
     return found

@@ -1,9 +1,10 @@
 """Families of tests, and the adjustment of their p-values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from harness.canonical import Json
+from harness.methods.distributions import at_most
 from harness.methods.inputs import Probabilities, require
 from harness.protocol.claims import Claim, Family
 
@@ -30,3 +31,12 @@ def adjust(p: Probabilities, procedure: Annotated[str, _procedure]) -> Json:
         highest = max(highest, p[index] * (len(p) - rank if procedure == "holm" else len(p)))
         adjusted[index] = min(1.0, highest)
     return {"p": adjusted}
+
+
+def deciding_step(p: float, others: Sequence[float], procedure: str, alpha: float) -> int:
+    """What the family divided alpha by, at the step that decided this test."""
+    family = [p, *others]
+    if procedure != "holm":
+        return len(family)
+    rejected = [at_most(each, alpha) for each in adjust(family, procedure)["p"]]
+    return len(family) - (sum(not at_most(p, other) for other in others) if rejected[0] else sum(rejected))

@@ -55,7 +55,7 @@ def outlooks(
         design = groups[claim.group] if groups and claim.group else (repetitions, tasks)
         test = PlannedTest(_sizes(claim, *design), alpha, claim.expect)
         assumed[name] = _assumptions(claim, measures[claim.measure], test)
-        least_p[name] = claim.kind.least_p(assumed[name].test)
+        least_p[name] = claim.applied.least_p(assumed[name].test)
     found = {}
     for name, claim in claims.items():
         adjusted = adjust([least_p[member] for member in family[name]], procedure_of(claim, families))["p"]
@@ -74,7 +74,7 @@ def _sizes(claim: Claim, repetitions: Mapping[str, int], tasks: int) -> list[int
 
 def _outlook(claim: Claim, assumed: _Assumptions, tests: int, best_p: float, analysis: Analysis) -> Outlook:
     """`best_p` is the claim's adjusted p if all the `tests` of its family came out as strongly as they can."""
-    method, test, n = claim.kind, assumed.test, min(assumed.test.sizes)
+    method, test, n = claim.applied, assumed.test, min(assumed.test.sizes)
     if claim.expect is None:
         return Outlook(n, "Descriptive: nothing is tested.")
     rule = f"alpha {test.alpha:.3g}" if method.has_p else f"a {100 * analysis.level:g}% interval"
@@ -117,11 +117,21 @@ def _default_mark(given: object) -> str:
 
 def _assumptions(claim: Claim, measure: Measure, test: PlannedTest) -> _Assumptions:
     assume = claim.assume or Assume()
+    if claim.applied is not claim.kind:
+        return _assume_scores(claim, _as_scores(claim, assume), (0.0, 1.0), test)
     if not claim.kind.binary:
         return _assume_scores(claim, assume, measure.limits, test)
     if claim.factorial:
         return _assume_factorial(claim, assume.rates, test._replace(term=claim.factorial.term))
     return _assume_rates(claim, assume.rates, test)
+
+
+def _as_scores(claim: Claim, assume: Assume) -> Assume:
+    """For a binary claim by task: its rates as the difference of the tasks' means."""
+    if assume.rates is None:
+        return assume
+    null = assume.rates[-1] if claim.against is None else claim.against
+    return Assume(effect=assume.rates[0] - null)
 
 
 def _assume_scores(
@@ -141,7 +151,8 @@ def _assume_scores(
     )
     direction, se = _direction(claim, effect), sd * math.sqrt(sum(1 / size for size in test.sizes))
     largest = 1000 * sd + (abs(effect) if equivalence else 0)
-    return _Assumptions(test._replace(direction=direction, effect=direction * effect, se=se), largest, words)
+    span = limits[1] - limits[0] if limits else math.inf
+    return _Assumptions(test._replace(direction=direction, effect=direction * effect, se=se, span=span), largest, words)
 
 
 def _assume_rates(claim: Claim, rates: list[float] | None, test: PlannedTest) -> _Assumptions:

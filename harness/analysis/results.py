@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.analysis.comparison import Comparison, compare
-from harness.analysis.families import adjust, members, procedure_of
+from harness.analysis.decisive import decisive
+from harness.analysis.families import adjust, deciding_step, members, procedure_of
 from harness.analysis.rows import CellRow, seen_by
 from harness.analysis.verdicts import flags, verdict
 from harness.canonical import Json
+from harness.methods.distributions import at_most
 from harness.methods.rates import TERMS
 from harness.protocol.claims import Analysis, Claim, Family
 from harness.protocol.measures import Measure
@@ -28,6 +30,7 @@ def analyse(
     statuses: Mapping[str, str],
     rehearsal: bool,
     groups: Mapping[str, Json] | None = None,
+    intervals: str = "marginal",
 ) -> Json:
     """Takes a row for every planned cell, in any order. No data makes it raise: the money is spent by now."""
     by_arm: defaultdict[str, list[CellRow]] = defaultdict(list)
@@ -44,9 +47,10 @@ def analyse(
         chosen = _best(tests[name], claim)
         others = [test.p for member in members(name, claims) for test in tests[member] if test is not chosen]
         procedure = procedure_of(claim, families)
-        entries.append(
-            {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
-        )
+        entry = {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
+        if intervals == "decisive":
+            entry["decisive"] = analyses[name].decisive(chosen, others, procedure, entry["p_adjusted"])
+        entries.append(entry)
 
     def summaries(group: Json | None) -> Json:
         seen = {arm: seen_by(by_arm[arm], group) for arm in arms}
@@ -113,7 +117,7 @@ class _ClaimAnalysis:
         """With `push` −1 or 1, missing cells take the values that push the estimate furthest that way."""
         signs = TERMS[self.claim.factorial.term] if self.claim.factorial else (1, -1)[: len(arms)]
         fills = [self._fill(sign * push) for sign in signs]
-        return compare(self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level)
+        return compare(self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level, self.limits)
 
     def _fill(self, push: float) -> float | None:
         """The value of an arm's missing cells. With no push either way, the protocol's rule decides."""
@@ -121,6 +125,17 @@ class _ClaimAnalysis:
         if push > 0:
             return high
         return low if push < 0 or self.analysis.missing == "lowest_score" else None
+
+    def decisive(
+        self, test: Comparison, others: list[float | None], procedure: str, p_adjusted: float | None
+    ) -> Json | None:
+        claim, alpha = self.claim, self.analysis.alpha
+        if claim.expect is None:
+            return None
+        if not claim.kind.has_p:
+            return {"low": test.low, "high": test.high, "level": self.analysis.level}
+        own, *rest = (1.0 if p is None else p for p in (test.p, *others))
+        return decisive(claim, test, alpha / deciding_step(own, rest, procedure, alpha), at_most(p_adjusted, alpha))
 
     def entry(self, test: Comparison, others: list[float | None], procedure: str) -> Json:
         """`others` holds the p-values of the rest of the family."""

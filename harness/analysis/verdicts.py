@@ -68,7 +68,7 @@ def flags(
         "few_clusters": claim.clustered and any(distinct < 10 for distinct, _ in tasks),
         "shared_tasks": not claim.clustered and any(1 < distinct < cells for distinct, cells in tasks),
         "monte_carlo": test.monte_carlo,
-        "p_interval_disagree": claim.kind.exact
+        "p_interval_disagree": claim.applied.exact
         and None not in (test.p, test.low, test.high)
         and at_most(test.p, 1 - analysis.level) != bool(_side(claim, test.low, test.high)),
     }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from harness.analysis.decisive import shown
 from harness.analysis.threats import results_of
 from harness.canonical import Json
 from harness.cli.terminal import REHEARSAL, say, table
@@ -11,7 +12,7 @@ from harness.deposit.spend import spent
 from harness.numerals import cell_value, interval, number, p_value
 from harness.protocol.model import Protocol
 from harness.report import threats
-from harness.report.words import trial_in_words
+from harness.report.words import percent, trial_in_words
 
 _FLOW = ("planned", "launched", "graded", "lost", "withdrawn")
 MOST_MEANS = 3
@@ -51,8 +52,8 @@ def show_results(deposit: Deposit) -> None:
     _show_groups(results, measures[:1])
     _show_auxiliary(results)
     if claims := {claim["id"]: claim for claim in results["claims"]}:
-        heads = "claim", ">estimate", f">{protocol.analysis.level:.0%} interval", ">adjusted p"
-        table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name]) for name in protocol.claims))
+        heads = "claim", ">estimate", ">interval", ">level", ">adjusted p"
+        table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name], protocol) for name in protocol.claims))
     _show_threats(protocol, results)
     _show_spend_and_drift(deposit)
     if (deposit.root / "report.html").exists():
@@ -90,11 +91,13 @@ def _show_threats(protocol: Protocol, results: Json) -> None:
         say(f"{finding.title}. {finding.text}\n")
 
 
-def _claim_row(claim: Json) -> list[str]:
-    numbers = number(claim["estimate"]), interval(claim["low"], claim["high"]), p_value(claim["p_adjusted"])
+def _claim_row(claim: Json, protocol: Protocol) -> list[str]:
+    limits = shown(claim, protocol.analysis.level)
+    numbers = number(claim["estimate"]), interval(limits["low"], limits["high"]), percent(limits["level"])
     return [
         claim["id"],
         *numbers,
+        p_value(claim["p_adjusted"]),
         threats.verdict_with_threats(claim, claim["verdict"] or "descriptive"),
         claim["status"],
         ", ".join(claim["flags"]),

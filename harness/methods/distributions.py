@@ -18,6 +18,12 @@ def quantile(level: float, df: float = math.inf) -> float:
     return float(ndtri((1 + level) / 2) if df == math.inf else stdtrit(df, (1 + level) / 2))
 
 
+def normal_quantile(share: float) -> float:
+    from scipy.special import ndtri
+
+    return float(ndtri(share))
+
+
 def normal_tail(z: float) -> float:
     """P[Z ≥ z]."""
     from scipy.special import ndtr

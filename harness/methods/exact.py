@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 
 from harness.canonical import Json
@@ -19,6 +20,7 @@ DRAWS = 9_999
 ALWAYS_EXACT = 32
 Counts = dict[int, int]
 """How many subsets have each sum."""
+Draw = Callable[[Iterator[bytes]], int]
 
 
 def least_p_of_signs(planned: PlannedTest) -> float:
@@ -33,7 +35,7 @@ def least_p_of_splits(planned: PlannedTest) -> float:
 
 
 def sign_flip(a: Sequence[float], b: Sequence[float]) -> Json:
-    values = _integers([*a, *b])
+    values, _ = integers([*a, *b])
     differences = _reduced([x - y for x, y in zip(values[: len(a)], values[len(a) :], strict=True) if x != y])
     weights = sorted(map(abs, differences))
     m, total, observed = len(weights), sum(weights), abs(sum(differences))
@@ -42,12 +44,12 @@ def sign_flip(a: Sequence[float], b: Sequence[float]) -> Json:
     below, above = (total - observed) // 2, (total + observed) // 2
     if m <= ALWAYS_EXACT or m * total <= 4_000_000:
         return {"p": _extreme(_sums(weights[::2]), _sums(weights[1::2]), below, above) / 2**m}
-    return _monte_carlo(weights, below, above, lambda blocks: _mask(blocks, m))
+    return _monte_carlo(weights, below, above, partial(any_subset, n=m))
 
 
 def permutation(a: Sequence[float], b: Sequence[float]) -> Json:
     smaller, larger = sorted((a, b), key=len)
-    values = _integers([*smaller, *larger])
+    values, _ = integers([*smaller, *larger])
     least = min(values)
     values = _reduced([value - least for value in values])
     weights, n, k, total = sorted(values), len(values), len(smaller), sum(values)
@@ -59,11 +61,11 @@ def permutation(a: Sequence[float], b: Sequence[float]) -> Json:
         left, right = _sums_by_size(weights[: n // 2], k), _sums_by_size(weights[n // 2 :], k)
         extreme = sum(_extreme(left[j], right[k - j], below, above) for j in range(k + 1))
         return {"p": extreme / math.comb(n, k)}
-    return _monte_carlo(weights, below, above, lambda blocks: _subset(blocks, n, k))
+    return _monte_carlo(weights, below, above, partial(subset_of, n=n, k=k))
 
 
-def _integers(values: Sequence[float]) -> list[int]:
-    """The values on one integer scale: exact for typed decimals, and to ten digits for the rest."""
+def integers(values: Sequence[float]) -> tuple[list[int], Fraction]:
+    """The values on one integer scale, and its multiplier: exact for typed decimals, and to ten digits for the rest."""
     decimals = {value: Decimal(repr(float(value))) for value in set(values)}
     exact = {value: Fraction(decimal) for value, decimal in decimals.items()}
     digits = ("".join(map(str, decimal.as_tuple().digits)).strip("0") for decimal in decimals.values())
@@ -72,7 +74,7 @@ def _integers(values: Sequence[float]) -> list[int]:
     else:  # 720720 is divisible by 1 to 16, so ties among thirds, sevenths and so on survive rounding.
         scale = 720720 * Fraction(10) ** (4 - decimals[max(decimals, key=abs)].adjusted())
     scaled = {value: round(fraction * scale) for value, fraction in exact.items()}
-    return [scaled[value] for value in values]
+    return [scaled[value] for value in values], scale
 
 
 def _reduced(values: list[int]) -> list[int]:
@@ -110,18 +112,27 @@ def _extreme(left: Counts, right: Counts, below: int, above: int) -> int:
     )
 
 
-def _monte_carlo(weights: list[int], below: int, above: int, draw: Callable[[Iterator[bytes]], int]) -> Json:
-    """A subset is a bit mask. Plane j marks the weights that have bit j, so a sum takes only a few popcounts."""
-    planes = [
-        int("".join("01"[weight >> bit & 1] for weight in reversed(weights)), 2)
-        for bit in range(weights[-1].bit_length())
-    ]
-    blocks, extreme = _blocks(), 0
-    for _ in range(DRAWS):
-        mask = draw(blocks)
-        total = sum([(mask & plane).bit_count() << bit for bit, plane in enumerate(planes)])
-        extreme += not below < total < above
+def _monte_carlo(weights: list[int], below: int, above: int, draw: Draw) -> Json:
+    total = summer(weights)
+    extreme = sum(not below < total(mask) < above for mask in drawn(draw))
     return {"p": (1 + extreme) / (1 + DRAWS), "monte_carlo": True}
+
+
+def summer(weights: Sequence[int]) -> Callable[[int], int]:
+    """Sums a subset, which is a bit mask. Plane j marks the weights that have bit j, so that takes a few popcounts."""
+    least = min(weights)
+    planes = [
+        int("".join("01"[weight - least >> bit & 1] for weight in reversed(weights)), 2)
+        for bit in range((max(weights) - least).bit_length())
+    ]
+    return lambda mask: least * mask.bit_count() + sum(
+        [(mask & plane).bit_count() << bit for bit, plane in enumerate(planes)]
+    )
+
+
+def drawn(draw: Draw) -> Iterator[int]:
+    blocks = _blocks()
+    return (draw(blocks) for _ in range(DRAWS))
 
 
 def _blocks() -> Iterator[bytes]:
@@ -131,15 +142,15 @@ def _blocks() -> Iterator[bytes]:
         yield block
 
 
-def _mask(blocks: Iterator[bytes], n: int) -> int:
+def any_subset(blocks: Iterator[bytes], n: int) -> int:
     return int.from_bytes(b"".join([next(blocks) for _ in range(0, n, 256)])) & ((1 << n) - 1)
 
 
-def _subset(blocks: Iterator[bytes], n: int, k: int) -> int:
+def subset_of(blocks: Iterator[bytes], n: int, k: int) -> int:
     """A uniform choice of k items: a mask of about the right density, then single items added or removed."""
     mask, density = 0, 64 * k // n
     for bit in range(6):
-        mask = mask | _mask(blocks, n) if density >> bit & 1 else mask & _mask(blocks, n)
+        mask = mask | any_subset(blocks, n) if density >> bit & 1 else mask & any_subset(blocks, n)
     excess = mask.bit_count() - k
     while excess:
         for integer in struct.unpack(">8I", next(blocks)):

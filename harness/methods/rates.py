@@ -212,6 +212,7 @@ METHODS = {
         binary=True,
         has_p=False,
         centre="share",
+        by_task="mean",
         default_for=("rates",),
     ),
     "paired_risk_difference": Method(
@@ -221,6 +222,7 @@ METHODS = {
         test=_test_pairs,
         least_p=exact.least_p_of_signs,
         power=_mcnemar_power,
+        by_task="sign_flip",
         binary=True,
         exact=True,
         default_for=("rates",),
@@ -232,6 +234,7 @@ METHODS = {
         test=lambda given: risk_difference(*_tally(given.a), *_tally(given.b), given.level),
         least_p=exact.least_p_of_splits,
         power=_fisher_power,
+        by_task="welch_t",
         binary=True,
         exact=True,
         default_for=("rates",),

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from harness.canonical import Json
 
 Design = Literal["one arm", "paired", "independent", "factorial"]
-Purpose = Literal["scores", "rates", "clusters", "equivalence"]
+Purpose = Literal["scores", "rates", "clusters", "equivalence", "bounded equivalence"]
 
 
 class Samples(NamedTuple):
@@ -20,6 +20,11 @@ class Samples(NamedTuple):
     """The task of each of the first arm's cells."""
     margin: float = math.inf
     term: str = ""
+    span: float = math.inf
+    """The width of the measure's range."""
+    totals: Sequence[Sequence[float]] = ()
+    sizes: Sequence[int] = ()
+    """Where tasks are weighted by cell: each side's sum in each task, and how many cells each task has."""
 
     @property
     def a(self) -> Sequence[float]:
@@ -45,6 +50,7 @@ class PlannedTest(NamedTuple):
     """The standard error of a score or of a factorial term."""
     base_rate: float = 0.5
     term: str = ""
+    span: float = math.inf
 
     def rate(self, effect: float) -> float:
         """The arm's true rate, if it differs from the base rate by `effect`."""
@@ -60,6 +66,8 @@ class Method:
     """What `harness.estimate` calls. Each parameter's annotation, from `inputs`, says how to check it."""
     test: Callable[[Samples], Json]
     """A claim's `estimate`, `low` and `high`, and with `has_p` its `p`. A `reason` explains any that is None."""
+    inverted: Callable[[Samples], tuple[float | None, float | None]] | None = None
+    """The limits of what its test would not reject, if those are not the `low` and `high` of `test`."""
     least_p: Callable[[PlannedTest], float] = lambda planned: float(min(planned.sizes) < 2)
     """The smallest p that any data could give; without a p-value, the least 1 − level that could decide."""
     power: Callable[[PlannedTest, float], float]
@@ -70,6 +78,11 @@ class Method:
     """Whether p comes from counting and the interval from a formula, so that the two can disagree."""
     equivalence: bool = False
     clusters_itself: bool = False
+    by_task: str | None = None
+    """For a binary method, the one that takes its place once tasks are the units. Without one it cannot cluster."""
+    by_cell: bool = True
+    """Whether its tasks can be weighted by their cells."""
+    needs_range: bool = False
     centre: Literal["mean", "median", "share"] = "mean"
     """What it estimates of an arm. Only a mean has a log scale."""
     default_for: tuple[Purpose, ...] = ()

@@ -4,21 +4,33 @@ import math
 import statistics
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 from harness.canonical import Json
-from harness.methods import exact
+from harness.methods import exact, inversion
 from harness.methods.distributions import Fit, at_most, normal_tail, quantile
-from harness.methods.inputs import Labels, Level, Margin, Values, require_same_length
-from harness.methods.record import Method, PlannedTest
+from harness.methods.inputs import Labels, Level, Margin, Values, require, require_same_length
+from harness.methods.record import Method, PlannedTest, Samples
 
 
-def cluster_means(values: Values, clusters: Labels) -> list[float]:
+def by_cluster(values: Values, clusters: Labels) -> list[list[float]]:
     require_same_length(values=values, clusters=clusters)
     groups = defaultdict(list)
     for value, cluster in zip(values, clusters, strict=True):
         groups[cluster].append(value)
-    return [statistics.fmean(group) for group in groups.values()]
+    return list(groups.values())
+
+
+def cluster_means(values: Values, clusters: Labels) -> list[float]:
+    return list(map(statistics.fmean, by_cluster(values, clusters)))
+
+
+def pseudo_values(groups: Sequence[Values]) -> list[float]:
+    """One for each cluster. Their mean is that of the cells, and its standard error the cluster-robust one."""
+    cells = sum(map(len, groups))
+    centre = math.fsum(value for group in groups for value in group) / cells
+    return [centre + len(groups) * (math.fsum(group) - len(group) * centre) / cells for group in groups]
 
 
 def _differences(a: Values, b: Values) -> list[float]:
@@ -110,6 +122,31 @@ def tost_paired(a: Values, b: Values, margin: Margin) -> Json:
     return {"estimate": fit.estimate, "p": float(p)}
 
 
+def tost_bounded(a: Values, b: Values, margin: Margin, span: Margin, level: Level = 0.95) -> Json:
+    differences = _differences(a, b)
+    require(max(map(abs, differences)) <= span * (1 + 1e-12), "span", span, "at least the largest difference")
+    high, p_high = _upper_side(differences, margin, span, level)
+    low, p_low = _upper_side([-each for each in differences], margin, span, level)
+    return {"estimate": statistics.fmean(differences), "low": -low, "high": high, "p": max(p_low, p_high)}
+
+
+def _upper_side(differences: Values, margin: float, span: float, level: float) -> tuple[float, float]:
+    """The upper limit of the mean, and the p of its being at the margin, allowing for one more pair at the worst."""
+    from scipy.special import betainc, betaincinv
+
+    least, n = min(differences), len(differences)
+    if least >= span * (1 - 1e-12):
+        return span, float(span >= margin)
+    shares = [*((each - least) / (span - least) for each in differences), 1.0]
+    centre = statistics.fmean(shares)
+    variance = math.fsum((each - centre) ** 2 for each in shares) / ((n + 1) * (n + 2))
+    size = centre * (1 - centre) / variance - 1
+    alpha, beta = centre * size, (1 - centre) * size
+    beyond = min(1.0, max(0.0, (span - margin) / (span - least)))
+    limit = least + (span - least) * float(betaincinv(alpha, beta, (1 + level) / 2))
+    return limit, float(betainc(beta, alpha, beyond))
+
+
 def welch_t(a: Values, b: Values, level: Level = 0.95) -> Json:
     from scipy.stats import ttest_ind
 
@@ -125,6 +162,11 @@ def welch_t(a: Values, b: Values, level: Level = 0.95) -> Json:
 
 def sign_flip(a: Values, b: Values) -> Json:
     return {"estimate": statistics.fmean(_differences(a, b))} | exact.sign_flip(a, b)
+
+
+def _test_signs(given: Samples) -> Json:
+    a, b = given.totals or given.arms
+    return _paired_interval(given.a, given.b, given.level) | exact.sign_flip(a, b)
 
 
 def permutation(a: Values, b: Values) -> Json:
@@ -146,6 +188,14 @@ def _equivalence_power(planned: PlannedTest, margin: float) -> float:
     one_sided = planned._replace(alpha=2 * planned.alpha)
     above, below = (_t_power(one_sided, margin + sign * planned.effect) for sign in (1, -1))
     return max(0.0, above + below - 1)
+
+
+def _bounded_equivalence_power(planned: PlannedTest, margin: float) -> float:
+    """That of the t tests, with the margin less what the allowance for one worst pair costs a typical sample."""
+    (n,), level = planned.sizes, 1 - 2 * planned.alpha
+    spread = min(planned.se * math.sqrt(n), planned.span)
+    limit, _ = _upper_side([spread * (-1) ** each for each in range(2 * math.ceil(n / 2))], margin, planned.span, level)
+    return _equivalence_power(planned, margin - max(0.0, limit - quantile(level, max(n - 1, 1)) * planned.se))
 
 
 def _sign_test_power(planned: PlannedTest, effect: float) -> float:
@@ -175,6 +225,7 @@ METHODS = {
         power=_sign_test_power,
         has_p=False,
         centre="median",
+        by_cell=False,
     ),
     "cluster_mean": Method(
         words="Mean with a cluster-robust interval",
@@ -189,7 +240,8 @@ METHODS = {
         words="Paired sign-flip test with a t interval",
         design="paired",
         estimator=sign_flip,
-        test=lambda given: _paired_interval(given.a, given.b, given.level) | sign_flip(given.a, given.b),
+        test=_test_signs,
+        inverted=inversion.sign_flip,
         least_p=exact.least_p_of_signs,
         power=_t_power,
         exact=True,
@@ -222,11 +274,25 @@ METHODS = {
         equivalence=True,
         default_for=("equivalence",),
     ),
+    "tost_bounded": Method(
+        words="Two one-sided tests of equivalence that allow for the measure’s range",
+        design="paired",
+        estimator=tost_bounded,
+        test=lambda given: tost_bounded(given.a, given.b, given.margin, given.span, given.level),
+        least_p=lambda _: 0.0,
+        power=_bounded_equivalence_power,
+        equivalence=True,
+        by_cell=False,
+        needs_range=True,
+        default_for=("bounded equivalence",),
+    ),
     "permutation": Method(
         words="Permutation test with a Welch interval",
         design="independent",
         estimator=permutation,
         test=lambda given: welch_t(given.a, given.b, given.level) | permutation(given.a, given.b),
+        inverted=inversion.permutation,
+        by_cell=False,
         least_p=exact.least_p_of_splits,
         power=_t_power,
         exact=True,

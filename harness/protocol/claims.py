@@ -67,6 +67,8 @@ class Claim(Spec):
     family: str | None = None
     scale: Literal["linear", "log"] = "linear"
     cluster: bool = False
+    weight: Literal["cluster", "cell"] = added("cluster")
+    """With `cluster`, whether every task counts alike, or every cell."""
     group: str | None = added(None)
     """One of the protocol's `groups`. The claim is about its cells alone."""
     assume: Assume | None = None
@@ -74,6 +76,11 @@ class Claim(Spec):
     @property
     def kind(self) -> Method:
         return METHODS[self.method]
+
+    @property
+    def applied(self) -> Method:
+        """The method that its units are given to. A task's value is not 0 or 1, so a binary one makes way."""
+        return METHODS[self.kind.by_task] if self.cluster and self.kind.by_task else self.kind
 
     @property
     def clustered(self) -> bool:
@@ -175,8 +182,14 @@ class Claim(Spec):
             yield "family", f"{name} has no p-value to adjust; remove the family"
         if log and (method.binary or method.centre != "mean"):
             yield "scale", f"{name} has no log scale; remove it"
-        if self.cluster and method.binary:
-            yield "cluster", f"{name} needs 0 or 1, which a task's mean is not; use paired_t, welch_t or mean"
+        if self.cluster and method.binary and not method.by_task:
+            yield "cluster", f"{name} needs 0 or 1, which a task's mean is not; use sign_flip with the factorial"
+        if self.weight == "cell" and not self.cluster:
+            yield "weight", "applies only with cluster: true; add that, or remove it"
+        if self.weight == "cell" and not method.by_cell:
+            yield "weight", f"{name} weights every task alike; remove it, or use a t method such as welch_t"
+        if method.needs_range and (log or self.factorial):
+            yield "method", f"{name} takes two arms on the linear scale; use tost_paired"
         if self.cluster and method.clusters_itself:
             yield "cluster", f"{name} clusters already; remove this, or use mean to weight tasks equally"
 
@@ -190,6 +203,23 @@ class Claim(Spec):
             yield "assume", f"needs {arms} rates: one for each arm compared, with any baseline last"
         if self.scale == "log" and assume.effect is not None and assume.effect <= 0:
             yield "assume", "effect is a ratio on the log scale; give one above 0"
+
+
+def with_bounded_equivalence(claims: Any, measures: Any) -> Any:
+    """Claims as they were written, where each of equivalence that names no method gets the safe one if it can."""
+    if not (isinstance(claims, dict) and isinstance(measures, dict)):
+        return claims
+
+    def suits(claim: Any) -> bool:
+        if not (isinstance(claim, dict) and claim.get("expect") == "equivalent"):
+            return False
+        measure = measures.get(str(claim.get("measure")))
+        is_plain = not (claim.get("method") or claim.get("factorial")) and claim.get("scale") != "log"
+        has_range = isinstance(measure, dict) and (measure.get("range") or measure.get("all"))
+        return bool(is_plain and has_range and claim.get("weight") != "cell")
+
+    method = {"method": default_method("paired", "bounded equivalence")}
+    return {name: claim | method if suits(claim) else claim for name, claim in claims.items()}
 
 
 def check_claims(
@@ -206,6 +236,8 @@ def check_claims(
         if claim.family is not None:
             require_known(claim.family, families, "family", ("claims", name, "family"))
         limits = measures[claim.measure].limits
+        if claim.kind.needs_range and limits is None:
+            raise FieldError(("claims", name, "method"), f"{claim.method} needs a range; give {claim.measure} one")
         if claim.kind.binary and limits not in (None, (0, 1)):
             message = f"{claim.method} needs 0 or 1, but {claim.measure} has another range; "
             raise FieldError(("claims", name, "method"), message + "use a measure made with all")

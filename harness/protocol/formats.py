@@ -22,7 +22,9 @@ DEFAULTS: dict[int, dict[str, Json]] = {
             "reservations": "null_value",
             "threats": "withhold",
             "audit": "any_script",
+            "intervals": "decisive",
         },
+        "claims": {"equivalence": "bounded"},
         "channel.mcp": {"results": "whole", "empty_cursor": "continues"},
         "retriever.sparse": {"words": "any_script"},
         "retriever.hybrid": {"words": "any_script"},
@@ -34,7 +36,7 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         "workload.ledger": {"words": "any_script"},
     },
 }
-"""For each format, the defaults of `rules` and of parts, which are named as in `channel.recommend`."""
+"""For each format, the defaults of `rules`, of claims and of parts, which are named as in `channel.recommend`."""
 
 
 class Rules(Spec):
@@ -52,3 +54,13 @@ class Rules(Spec):
     """Whether a threat is only named beside the verdict, or withholds it: see docs/threats.md."""
     audit: Literal["ascii", "any_script"] = added("ascii")
     """Whether the leak audit reads every script, and logs the values that it skips."""
+    intervals: Literal["marginal", "decisive"] = added("marginal")
+    """Whether a claim has only its unadjusted interval, or also the one that agrees with its verdict."""
+
+
+def defaults_under(number: int, locked: Json | None) -> dict[str, Json]:
+    """A format's defaults, less any rule that it gained after this protocol was locked in it."""
+    defaults = DEFAULTS[number]
+    if locked is None or locked["format"] != number or "rules" not in defaults:
+        return defaults
+    return defaults | {"rules": {name: rule for name, rule in defaults["rules"].items() if name in locked.get("rules", {})}}

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 from harness.canonical import Json, canonical
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
 from harness.protocol.base import FieldError, Spec, Text, added
-from harness.protocol.claims import Analysis, Claim, Family, check_claims
+from harness.protocol.claims import Analysis, Claim, Family, check_claims, with_bounded_equivalence
 from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
 from harness.protocol.formats import Format, Rules
@@ -162,6 +162,14 @@ class Protocol(Spec):
         defaults = Parsing.of(info).defaults.get("rules")
         if defaults and isinstance(data, dict) and isinstance(data.get("rules", {}), dict):
             return data | {"rules": defaults | data.get("rules", {})}
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_methods(cls, data: Any, info: ValidationInfo) -> Any:
+        is_bounded = Parsing.of(info).defaults.get("claims", {}).get("equivalence") == "bounded"
+        if is_bounded and isinstance(data, dict) and "claims" in data:
+            return data | {"claims": with_bounded_equivalence(data["claims"], data.get("measures"))}
         return data
 
     @field_validator("arms")

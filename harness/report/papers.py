@@ -2,6 +2,7 @@
 
 import re
 
+from harness.analysis.decisive import shown
 from harness.analysis.threats import results_of
 from harness.canonical import Json
 from harness.deposit.folder import Deposit
@@ -63,13 +64,15 @@ def macros(deposit: Deposit) -> str:
 
 def _fields(evidence: Evidence, entry: Json) -> dict[str, str]:
     rehearsal = " (rehearsal)" if evidence.protocol.rehearsal else ""
+    limits = shown(entry, evidence.protocol.analysis.level)
+    level = f" ({words.percent(limits['level'])})" if "decisive" in entry else ""
     return {
         "id": entry["id"],
         "statement": entry["statement"],
         "contrast": f"{evidence.label(entry['measure'])}: {words.contrast(evidence.protocol, entry)}",
         "n": f"{entry['n']:,}",
         **{key: number(entry[key]) for key in ("estimate", "low", "high")},
-        "interval": interval(entry["low"], entry["high"]),
+        "interval": interval(limits["low"], limits["high"]) + level,
         "p": p_value(entry["p"]),
         "padjusted": p_value(entry["p_adjusted"]),
         "verdict": verdict_with_threats(entry, entry["verdict"] or words.DESCRIPTIVE),
@@ -78,7 +81,8 @@ def _fields(evidence: Evidence, entry: Json) -> dict[str, str]:
 
 
 def _table(deposit: Deposit) -> list[list[str]]:
-    evidence, span = Evidence(deposit), f"{words.level(deposit.protocol)} interval"
+    evidence, is_decisive = Evidence(deposit), deposit.protocol.rules.intervals == "decisive"
+    span = "Interval (level)" if is_decisive else f"{words.level(deposit.protocol)} interval"
     heads = ["Claim", "Hypothesis", "Measure", "n", "Estimate", span, "Adjusted p", "Verdict", "Status"]
     rows = (_fields(evidence, entry) for entry in evidence.claims)
     return [heads, *([row[key] for key in _COLUMNS] for row in rows)]

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from harness.analysis.decisive import shown
 from harness.canonical import Json
 from harness.numerals import cell_value
 from harness.protocol.claims import CORNERS
@@ -45,9 +46,15 @@ def forest(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         title = textwrap.fill(f"{apart}{short(evidence.label(measure), 72)} · {unit}", 56)
         axes.set_title(title, color=GREY, size=8.5, pad=3)
         canvas.set_figheight(canvas.get_figheight() + 0.15 * title.count("\n"))
-        _intervals(axes, panel)
+        _intervals(axes, [entry | shown(entry, evidence.protocol.analysis.level) for entry in panel])
     band = " A band is a margin of equivalence." if any(entry["margin"] for entry in entries) else ""
     more = f" Only the first {MOST_CLAIMS} claims are drawn." if len(entries) > MOST_CLAIMS else ""
+    if evidence.protocol.rules.intervals == "decisive":
+        return Drawn(
+            "Each claim’s estimate, with the values that its test does not rule out once its family is allowed for. "
+            "The vertical stroke is the value that it is tested against. Where there is no line, the test rules "
+            f"out nothing.{band}{more}"
+        )
     return Drawn(
         f"Each claim’s estimate with its {words.level(evidence.protocol)} interval. The vertical stroke is the value "
         "that it is tested against. Intervals are not adjusted for multiple tests, so one can miss the stroke "

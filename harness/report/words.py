@@ -1,5 +1,7 @@
 """Results in plain words, for the page, the figures and the exports alike."""
 
+from collections import Counter
+
 from harness.canonical import Json
 from harness.numerals import number
 from harness.protocol.model import Protocol
@@ -30,6 +32,7 @@ REASONS = {
     "not_binary": "a value is neither 0 nor 1",
     "not_positive": "a value is not positive, so it has no logarithm",
     "repeated_repetition": "two cells of one arm share a repetition, so they cannot be paired",
+    "out_of_range": "a value is outside the measure’s range",
     "overflow": "the ratio is too large to write",
 }
 ENDINGS = {
@@ -55,6 +58,19 @@ _TERMS = {
 
 def level(protocol: Protocol) -> str:
     return f"{protocol.analysis.level * 100:g}%"
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.{3 if share < 0.999 else 6}g}%"
+
+
+def tests_made(protocol: Protocol, entries: list[Json]) -> str:
+    """How some claims are grouped, since that decides how strict each test is."""
+    tested = [protocol.claims[entry["id"]] for entry in entries if entry["expect"]]
+    counts = Counter(claim.family for claim in tested for _ in claim.comparisons)
+    parts = [f"{count} adjusted together as “{family}”" for family, count in counts.items() if family]
+    parts += [f"{counts[None]} in no family"] if counts[None] else []
+    return f"The study makes {counts.total()} confirmatory tests: {', '.join(parts)}." if counts.total() > 1 else ""
 
 
 def contrast(protocol: Protocol, entry: Json) -> str:

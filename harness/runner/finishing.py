@@ -77,6 +77,7 @@ def _results(deposit: Deposit) -> Json:
         claims=protocol.claims,
         families=protocol.families,
         groups=protocol.groups,
+        intervals=protocol.rules.intervals,
         analysis=protocol.analysis,
         rows=cells,
         statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),

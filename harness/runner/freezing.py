@@ -16,7 +16,7 @@ from harness.protocol import groups, plugins
 from harness.protocol.changes import diff, summary
 from harness.protocol.document import Document
 from harness.protocol.explain import read, validated
-from harness.protocol.formats import DEFAULTS, NEWEST
+from harness.protocol.formats import DEFAULTS, NEWEST, defaults_under
 from harness.protocol.lock import Lock, beside
 from harness.protocol.model import Protocol
 from harness.protocol.parts import Parsing
@@ -65,11 +65,11 @@ def parse(
     path = locate(protocol)
     document, defaults = Document(path), DEFAULTS[NEWEST]
     if isinstance(fields := document.written, dict):
+        lock = None if afresh else lock_of(path)
         if "format" not in fields:
-            lock = None if afresh else lock_of(path)
             fields["format"] = lock.format if lock else NEWEST
         if (number := meaning(fields["format"])) in list(DEFAULTS):
-            defaults = DEFAULTS[number]
+            defaults = defaults_under(number, lock.plan["protocol"] if lock else None)
         for pattern in ("groups.*.*", "groups.*.*.not"):
             reread(fields, pattern, groups.listed)
         for remark in read_workload(document, defaults):

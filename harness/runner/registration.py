@@ -158,7 +158,7 @@ def _claim(name: str, claim: Claim, protocol: Protocol) -> str:
         else ""
     )
     terms = claim.model_dump(
-        include={"expect", "against", "margin", "scale", "cluster", "group"}, exclude_defaults=True
+        include={"expect", "against", "margin", "scale", "cluster", "weight", "group"}, exclude_defaults=True
     )
     details = "".join(f", {key} {_text(str(value))}" for key, value in terms.items())
     design = f"{_code(claim.measure)} in {', '.join(map(_code, claim.arms))}, by {_code(claim.method)}"

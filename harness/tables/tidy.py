@@ -61,12 +61,14 @@ def cells(deposit: Deposit) -> TidyTable:
 
 def claims(deposit: Deposit) -> TidyTable:
     head = ["claim", *_CLAIM, "bound_low", "bound_high", "flags", "rehearsal", "threats", "accepted", "group"]
-    table = TidyTable(head, [], _CLAIM_NUMBERS)
+    decisive = {f"decisive_{key}": key for key in ("low", "high", "level")}
+    table = TidyTable([*head, *decisive], [], [*_CLAIM_NUMBERS, *decisive])
     for claim in results_of(deposit)["claims"]:
         bounds = claim["bounds"] or {}
         more = (bounds.get("low"), bounds.get("high"), " ".join(claim["flags"]), deposit.protocol.rehearsal)
         threats = " ".join(claim["threats"]), " ".join(claim["accepted"])
         table.rows.append([claim["id"], *(claim[key] for key in _CLAIM), *more, *threats, claim.get("group")])
+        table.rows[-1] += map((claim.get("decisive") or {}).get, decisive.values())
     return table
 
 
