@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from harness.analysis.rows import CellRow
@@ -56,12 +56,20 @@ def compare(
         used = _matched(used)
     units = [len({cell.task for cell in cells}) if claim.cluster else len(cells) for cells in used]
     n = units[0] if paired else sum(units)
-    if reason := _obstacle(claim, used, limits):
+    if reason := obstacle(claim, used, limits):
         return Comparison(tuple(rows), used, n, reason=reason)
-    samples = _samples(claim, used, level, limits)
+    samples = samples_of(claim, used, level, limits)
     found = claim.applied.test(samples)
     raw = found["estimate"]
     return Comparison(tuple(rows), used, n, **on_own_scale(claim, found), samples=samples, on_test_scale=raw)
+
+
+def at_level(claim: Claim, test: Comparison, level: float) -> Comparison:
+    """The same test with its interval at another level."""
+    if test.samples is None:
+        return test
+    found = on_own_scale(claim, claim.applied.test(test.samples._replace(level=level)))
+    return replace(test, low=found["low"], high=found["high"])
 
 
 def _used(rows: Sequence[CellRow], measure: str, fill: float | None) -> list[UsedCell]:
@@ -87,7 +95,7 @@ def _sides(samples: list[list[float]], coefficients: Sequence[float]) -> list[li
     ]
 
 
-def _obstacle(claim: Claim, used: list[list[UsedCell]], limits: tuple[float, float] | None) -> str | None:
+def obstacle(claim: Claim, used: list[list[UsedCell]], limits: tuple[float, float] | None) -> str | None:
     values = {cell.value for cells in used for cell in cells}
     if not all(used):
         return "no_data"
@@ -100,7 +108,7 @@ def _obstacle(claim: Claim, used: list[list[UsedCell]], limits: tuple[float, flo
     return None
 
 
-def _samples(claim: Claim, used: list[list[UsedCell]], level: float, limits: tuple[float, float] | None) -> Samples:
+def samples_of(claim: Claim, used: list[list[UsedCell]], level: float, limits: tuple[float, float] | None) -> Samples:
     log, term = claim.scale == "log", claim.factorial.term if claim.factorial else ""
     samples = [[math.log(cell.value) if log else cell.value for cell in cells] for cells in used]
     tasks = [[cell.task for cell in cells] for cells in used]

@@ -2,10 +2,8 @@
 
 from harness.analysis.comparison import Comparison, on_own_scale
 from harness.canonical import Json
-from harness.methods.distributions import normal_quantile
+from harness.methods.distributions import z_of
 from harness.protocol.claims import Claim
-
-SMALLEST_P = 1e-300
 
 
 def decisive(claim: Claim, test: Comparison, alpha: float, rejected: bool) -> Json:
@@ -23,7 +21,7 @@ def decisive(claim: Claim, test: Comparison, alpha: float, rejected: bool) -> Js
         low, high = low and min(low, 0.0), high and max(high, 0.0)
     elif method.exact and test.p is not None:
         estimate = test.on_test_scale
-        near = estimate * (1 - normal_quantile(alpha / 2) / normal_quantile(max(test.p, SMALLEST_P) / 2))
+        near = estimate * (1 - z_of(alpha) / z_of(test.p))
         if estimate > 0:
             low = low if low is not None and low > 0 else near
         else:

@@ -1,4 +1,4 @@
-"""What a design can show before any cell has run. Results never enter: there is no observed power.
+"""What a design can show before any cell has run, by formula. Its own results never enter: there is no observed power.
 
 See docs/planning.md. This module states the assumptions; each method's record computes its own power.
 """
@@ -29,6 +29,8 @@ class Outlook:
     detectable: float | None = None
     """The smallest effect with 80% power, in the units of the estimate; for equivalence, a margin."""
     warning: str | None = None
+    assumed: PlannedTest | None = None
+    """What the power rests on."""
 
 
 class _Assumptions(NamedTuple):
@@ -84,7 +86,7 @@ def _outlook(claim: Claim, assumed: _Assumptions, tests: int, best_p: float, ana
         remedy = "Add tasks" if claim.clustered else "Add repetitions"
         if tests > 1:
             remedy += ", or make the family smaller"
-        return Outlook(n, words, 0.0, None, f"No result can decide this claim at n = {n}{why}. {remedy}.")
+        return Outlook(n, words, 0.0, None, f"No result can decide this claim at n = {n}{why}. {remedy}.", test)
     detectable = _detectable(method, assumed)
     if detectable is not None and claim.expect == "lower":
         detectable = -detectable
@@ -92,7 +94,7 @@ def _outlook(claim: Claim, assumed: _Assumptions, tests: int, best_p: float, ana
         detectable = math.exp(detectable) if abs(detectable) <= LARGEST_LOG else None
     size = claim.scaled_margin if method.equivalence else test.effect
     warning = "The assumed effect is not in the expected direction; check assume." if size < 0 else None
-    return Outlook(n, words, min(1.0, method.power(test, size)), detectable, warning)
+    return Outlook(n, words, min(1.0, method.power(test, size)), detectable, warning, test)
 
 
 def _detectable(method: Method, assumed: _Assumptions) -> float | None:

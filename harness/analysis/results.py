@@ -4,13 +4,15 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from harness.analysis.comparison import Comparison, compare
+from harness.analysis.comparison import Comparison, at_level, compare
 from harness.analysis.decisive import decisive
-from harness.analysis.families import adjust, deciding_step, members, procedure_of
+from harness.analysis.families import adjusted_by, deciding_step, members, procedure_of
 from harness.analysis.rows import CellRow, seen_by
 from harness.analysis.verdicts import flags, verdict
 from harness.canonical import Json
+from harness.methods.boundaries import ONLY_LOOK, Look
 from harness.methods.distributions import at_most
 from harness.methods.rates import TERMS
 from harness.protocol.claims import Analysis, Claim, Family
@@ -31,6 +33,7 @@ def analyse(
     rehearsal: bool,
     groups: Mapping[str, Json] | None = None,
     intervals: str = "marginal",
+    look: Look = ONLY_LOOK,
 ) -> Json:
     """Takes a row for every planned cell, in any order. No data makes it raise: the money is spent by now."""
     by_arm: defaultdict[str, list[CellRow]] = defaultdict(list)
@@ -40,7 +43,7 @@ def analyse(
     for name, claim in claims.items():
         measure, group = measures[claim.measure], groups[claim.group] if claim.group else None
         seen = {arm: seen_by(by_arm[arm], group, measure.of) for arm in claim.arms}
-        analyses[name] = _ClaimAnalysis(claim, measure, seen, analysis)
+        analyses[name] = _ClaimAnalysis(claim, measure, seen, analysis, look)
     tests = {name: each.tests() for name, each in analyses.items()}
     entries = []
     for name, claim in sorted(claims.items()):
@@ -105,6 +108,7 @@ class _ClaimAnalysis:
     measure: Measure
     rows: Mapping[str, Sequence[CellRow]]
     analysis: Analysis
+    look: Look
 
     @property
     def limits(self) -> tuple[float, float] | None:
@@ -133,20 +137,32 @@ class _ClaimAnalysis:
         if claim.expect is None:
             return None
         if not claim.kind.has_p:
-            return {"low": test.low, "high": test.high, "level": self.analysis.level}
+            strict = self._deciding(test)
+            return {"low": strict.low, "high": strict.high, "level": self._deciding_level}
         own, *rest = (1.0 if p is None else p for p in (test.p, *others))
-        return decisive(claim, test, alpha / deciding_step(own, rest, procedure, alpha), at_most(p_adjusted, alpha))
+        share = self.look.nominal(alpha / deciding_step(own, rest, procedure, alpha, self.look))
+        return decisive(claim, test, share, at_most(p_adjusted, alpha))
+
+    @property
+    def _deciding_level(self) -> float:
+        """Of the interval that decides a claim with no p-value."""
+        level = self.analysis.level
+        return level if self.look == ONLY_LOOK else 1 - self.look.nominal(1 - level)
+
+    def _deciding(self, test: Comparison) -> Comparison:
+        is_stricter = not self.claim.kind.has_p and self.look != ONLY_LOOK
+        return at_level(self.claim, test, self._deciding_level) if is_stricter else test
 
     def entry(self, test: Comparison, others: list[float | None], procedure: str) -> Json:
         """`others` holds the p-values of the rest of the family."""
-        claim = self.claim
+        claim, multiplier = self.claim, partial(self.look.multiplier, alpha=self.analysis.alpha)
 
         def adjusted(test: Comparison) -> float | None:
             family = [1.0 if p is None else p for p in (test.p, *others)]
-            return None if test.p is None else float(adjust(family, procedure)["p"][0])
+            return None if test.p is None else float(adjusted_by(family, procedure, multiplier)[0])
 
         def decide(test: Comparison) -> str | None:
-            return verdict(claim, test, adjusted(test), self.analysis.alpha)
+            return verdict(claim, self._deciding(test), adjusted(test), self.analysis.alpha)
 
         raised = flags(claim, test, [self.rows[arm] for arm in test.arms], self.limits, self.analysis)
         ends = []

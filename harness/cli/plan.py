@@ -1,10 +1,14 @@
 """A study in the terminal, before it runs. Nothing here runs a plug-in or a program that a protocol names."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from harness.cli.arguments import Model, P
 from harness.cli.terminal import REHEARSAL, say, table, warn
 from harness.deposit.spend import Charge, total
+from harness.errors import BadInput
 from harness.memory.store import residue
 from harness.numerals import number
 from harness.protocol import plugins
@@ -27,7 +31,14 @@ def list_() -> None:
     table(["study", ">cells", "title"], rows)
 
 
-def plan(name: P, model: Model = None) -> None:
+def plan(
+    name: P,
+    model: Model = None,
+    pilot: Annotated[Path | None, Option(metavar="DIR", help="Take effects, spread and cost from this deposit.")] = None,
+    power: Annotated[float | None, Option(metavar="X", help="Find the repetitions that give this power.")] = None,
+) -> None:
+    if power is not None and not 0.05 < power < 1:
+        raise BadInput(f"--power is {power:g}; give a share such as 0.8")
     inputs: list[str] = []
     protocol, path = freezing.parse(name, inert=True, note=inputs.append)
     with plugins.reading(path.parent, inert=True):
@@ -42,6 +53,10 @@ def plan(name: P, model: Model = None) -> None:
         _show_arms(study)
         _show_inputs(study, inputs + study.remarks())
         _show_power(study, cells)
+        if pilot or power or protocol.looks:
+            from harness.cli.sizing import show_sizing
+
+            show_sizing(planned, cells, pilot, power)
         _show_cost(planned)
         _show_code("Freezing or running it runs this code, which `plan` has not:", runs)
         _show_code(_SCRIPTS, _scripts(study))
@@ -90,7 +105,7 @@ def _show_inputs(study: Study, remarks: list[str]) -> None:
 
 
 def _show_power(study: Study, cells: list[PlannedCell]) -> None:
-    if outlooks := outlook.claims(study, cells):
+    if outlooks := outlook.powers(study, cells):
         rows = (
             [name, o.n, number(o.power), number(o.detectable), o.assumptions] for name, o in outlooks.items()
         )

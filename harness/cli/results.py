@@ -12,7 +12,7 @@ from harness.deposit.spend import spent
 from harness.numerals import cell_value, interval, number, p_value
 from harness.protocol.model import Protocol
 from harness.report import threats
-from harness.report.words import percent, trial_in_words
+from harness.report.words import AFTER_A_STOP, STOPS, percent, trial_in_words
 
 _FLOW = ("planned", "launched", "graded", "lost", "withdrawn")
 MOST_MEANS = 3
@@ -54,6 +54,9 @@ def show_results(deposit: Deposit) -> None:
     if claims := {claim["id"]: claim for claim in results["claims"]}:
         heads = "claim", ">estimate", ">interval", ">level", ">adjusted p"
         table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name], protocol) for name in protocol.claims))
+    if looks := results.get("looks"):
+        ended = f"It ended at look {looks['final']} of {looks['of']}, which saved {looks['saved']:,} cells."
+        say(f"{STOPS[looks['reason']]} {ended} {AFTER_A_STOP[looks['reason']]}\n")
     _show_threats(protocol, results)
     _show_spend_and_drift(deposit)
     if (deposit.root / "report.html").exists():

@@ -15,6 +15,7 @@ from harness.deposit.event_log import GRADED
 from harness.deposit.events import CellEvent
 from harness.deposit.launches import Attempt, Launches
 from harness.errors import BadInput, Refused
+from harness.methods.boundaries import ONLY_LOOK, Look
 from harness.protocol.auxiliary import Auxiliary
 from harness.protocol.formats import DEFAULTS
 from harness.protocol.lock import MAX_LOCK_BYTES, Lock
@@ -38,6 +39,7 @@ class Deposit:
         self.signature = root / "signatures/deposit.sig"
         self.states = root / "memory"
         """What each ingest left, until the run is finished."""
+        self._cells_at: dict[Look, dict[str, PlannedCell]] = {}
         self._stored = lru_cache(maxsize=16)(self._read_stored)
 
     def __fspath__(self) -> str:
@@ -126,19 +128,45 @@ class Deposit:
         return _object(self.data / "claims.json")
 
     @cached_property
-    def cells(self) -> dict[str, PlannedCell]:
+    def planned(self) -> dict[str, PlannedCell]:
         """The planned cells by id, in launch order."""
         smoke = self.identity["mode"] == "smoke"
         return {cell["id"]: cell for cell in self.lock.cells if not smoke or cell["repetition"] == 1}
 
+    @property
+    def cells(self) -> dict[str, PlannedCell]:
+        """The same, less any that an early stop has saved."""
+        return self.cells_at(self.final_look)
+
+    @cached_property
+    def looks(self) -> list[Look]:
+        looks = self.protocol.looks
+        return looks.every if looks and self.identity["mode"] != "smoke" else [ONLY_LOOK]
+
+    @property
+    def final_look(self) -> Look:
+        """The one that stopped the run, or else the last."""
+        stopped_at = self.launches.stopped_at if len(self.looks) > 1 else None
+        return self.looks[min(stopped_at or len(self.looks), len(self.looks)) - 1]
+
+    def cells_at(self, look: Look) -> dict[str, PlannedCell]:
+        if look == self.looks[-1]:
+            return self.planned
+        if look not in self._cells_at:
+            controls, last = self.protocol.controls, look.at[look.number - 1]
+            self._cells_at[look] = {
+                name: cell for name, cell in self.planned.items() if cell["repetition"] <= last or cell["arm"] in controls
+            }
+        return self._cells_at[look]
+
     @cached_property
     def auxiliary(self) -> Auxiliary:
-        return Auxiliary(self.protocol, list(self.cells.values()))
+        return Auxiliary(self.protocol, list(self.planned.values()))
 
     @cached_property
     def launchable(self) -> dict[str, PlannedCell]:
         """The planned cells, and the id of each auxiliary cell with its origin."""
-        return self.cells | {name: self.cells[each.origin] for name, each in self.auxiliary.cells.items()}
+        return self.planned | {name: self.planned[each.origin] for name, each in self.auxiliary.cells.items()}
 
     def judge_of(self, cell: str) -> str:
         """The judge that the calls of this planned or auxiliary cell go to, if it makes any."""
@@ -155,7 +183,7 @@ class Deposit:
         return self.lock.blind(self.launches.amendments_at_first_launch)
 
     def standing(self, cell: str) -> str:
-        """`graded`, `lost`, `withdrawn` or `pending`. An auxiliary cell that nothing needs counts as withdrawn."""
+        """`graded`, `lost`, `withdrawn` or `pending`. A cell that nothing needs any more counts as withdrawn."""
         if cell in self.withdrawn or self._is_needless(cell):
             return "withdrawn"
         ingest = self.auxiliary.ingest_of.get(cell)
@@ -165,10 +193,12 @@ class Deposit:
 
     def _is_needless(self, cell: str) -> bool:
         auxiliary = self.auxiliary.cells.get(cell)
-        if auxiliary is None or auxiliary.kind == "trial":
+        if auxiliary is None:
+            return cell not in self.cells
+        if auxiliary.kind == "trial":
             return False
         if auxiliary.kind == "ingest":
-            return self.withdrawn.issuperset(self.auxiliary.sharing[cell])
+            return all(each in self.withdrawn or each not in self.cells for each in self.auxiliary.sharing[cell])
         return self.standing(auxiliary.origin) in ("lost", "withdrawn")
 
     def model_label(self, cell: str) -> str:

@@ -24,11 +24,14 @@ class Attempt:
 class Launches:
     def __init__(self) -> None:
         self.runs: list[Json] = []
+        self.looks: list[Json] = []
         self.attempts: dict[str, list[Attempt]] = {}
         self.amendments_at_first_launch: int | None = None
 
     def may_follow(self, entry: Json) -> bool:
         """Whether a runner could write this entry next."""
+        if entry["type"] == "look":
+            return self.stopped_at is None and entry["number"] == len(self.looks) + 1
         if entry["type"] not in ("launch", "end"):
             return True
         earlier = self.of(entry["cell"])
@@ -41,6 +44,8 @@ class Launches:
         match entry["type"]:
             case "run":
                 self.runs.append(entry)
+            case "look":
+                self.looks.append(entry)
             case "launch":
                 if not self.attempts:
                     self.amendments_at_first_launch = self.runs[-1]["amendments"]
@@ -50,6 +55,11 @@ class Launches:
                 attempt = self.attempts[entry["cell"]][-1]
                 attempt.state, attempt.seal, attempt.served = entry["state"], entry["seal"], entry["served"]
                 attempt.judge_served = entry.get("judge_served", [])
+
+    @property
+    def stopped_at(self) -> int | None:
+        """The number of the look that stopped the run, if one did."""
+        return len(self.looks) if self.looks and self.looks[-1]["stop"] else None
 
     def next_attempt(self, cell: str) -> Attempt:
         return Attempt(cell, len(self.of(cell)) + 1, self.runs[-1]["plan"], len(self.runs))

@@ -67,6 +67,13 @@ class _EndEntry(_LaunchEntry):
     judge_served: list[str] = []
 
 
+class _LookEntry(Shape):
+    at: str
+    number: int
+    verdicts: dict[str, str]
+    stop: bool
+
+
 class SpendEntry(Shape):
     type: Literal["reserve", "settle"]
     cell: str | None
@@ -81,7 +88,7 @@ class _Typed(Shape):
 
 
 ByType = Mapping[str, type[Shape]]
-LAUNCH_LOG: ByType = {"run": _RunEntry, "launch": _LaunchEntry, "end": _EndEntry}
+LAUNCH_LOG: ByType = {"run": _RunEntry, "launch": _LaunchEntry, "end": _EndEntry, "look": _LookEntry}
 
 
 @cache

@@ -24,6 +24,11 @@ def normal_quantile(share: float) -> float:
     return float(ndtri(share))
 
 
+def z_of(p: float) -> float:
+    """The size of the normal deviate that has this two-sided p."""
+    return -normal_quantile(max(p, 1e-300) / 2)
+
+
 def normal_tail(z: float) -> float:
     """P[Z ≥ z]."""
     from scipy.special import ndtr

@@ -80,6 +80,8 @@ class Method:
     clusters_itself: bool = False
     by_task: str | None = None
     """For a binary method, the one that takes its place once tasks are the units. Without one it cannot cluster."""
+    when_large: str | None = None
+    """A quick method that agrees with it on large samples, for simulations."""
     by_cell: bool = True
     """Whether its tasks can be weighted by their cells."""
     needs_range: bool = False

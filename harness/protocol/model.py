@@ -12,6 +12,7 @@ from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
 from harness.protocol.formats import Format, Rules
 from harness.protocol.groups import Group
+from harness.protocol.looks import Looks
 from harness.protocol.measures import Measure, check_measures, require_known
 from harness.protocol.parts import Parsing, WorkloadSpec, options_of
 from harness.protocol.presentation import Figure, Published
@@ -87,6 +88,8 @@ class Protocol(Spec):
     claims: dict[str, Claim] = {}
     families: dict[str, Family] = {}
     analysis: Analysis = Field(default_factory=Analysis)
+    looks: Looks | None = added(None)
+    """When the run may stop early."""
     accept: dict[Threat | Literal["idle_channel"], Annotated[str, Field(pattern=r"\S")]] = added({})
     """The threats that do not withhold a verdict in this study, each with the reason."""
     figures: list[Figure] = []
@@ -185,6 +188,17 @@ class Protocol(Spec):
             if arm.model and worker:
                 crossed[name] = arm.model_copy(update={"model": arm.model.over(worker.model)})
         return crossed
+
+    @field_validator("looks")
+    @classmethod
+    def _settle_looks(cls, looks: Looks | None, info: ValidationInfo) -> Looks | None:
+        given = info.data
+        if looks is None or not {"repetitions", "arms", "controls", "claims"} <= given.keys():
+            return looks
+        for name, arm in given["arms"].items():
+            if arm.repetitions and name not in given["controls"]:
+                raise FieldError((), f"needs every arm to have the study's repetitions; remove those of {name}")
+        return looks.settled(given["repetitions"], given["claims"])
 
     @model_validator(mode="after")
     def _coherent(self, info: ValidationInfo) -> Self:

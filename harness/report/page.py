@@ -111,7 +111,7 @@ def _bound(results: Json, path: Sequence[str]) -> Markup:
 def _is_count(path: Sequence[str]) -> bool:
     if path[0] == "ingests":
         return path[-1] not in ("usd", "seconds")
-    return path[0] in ("flow", "judges") or path[-1] in ("n", "tests")
+    return path[0] in ("flow", "looks", "judges") or path[-1] in ("n", "tests")
 
 
 def _segment(name: str) -> str:

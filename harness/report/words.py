@@ -48,6 +48,16 @@ ENDINGS = {
     "rule_broken": "the worker broke a rule of the workload",
 }
 """The ways in which a graded cell can fail to complete."""
+STOPS = {
+    "efficacy": "The study stopped early, with its claims decided.",
+    "futility": "The study stopped early, as it was unlikely to decide all its claims.",
+    "end": "The study could have stopped early, and did not.",
+}
+AFTER_A_STOP = {
+    "efficacy": "An estimate at an early stop is biased upward in size. The verdicts and their intervals allow for the looks.",
+    "futility": "That shows no absence of an effect, and the estimate of a claim that was decided is biased upward in size.",
+    "end": "The verdicts and their intervals allow for the looks.",
+}
 _TERMS = {
     "a": "effect of adding {a_only}",
     "b": "effect of adding {b_only}",

@@ -53,6 +53,9 @@ class AttemptLog:
             **more,
         )
 
+    def record_look(self, fields: Json) -> None:
+        self._record("look", **fields)
+
     def launch(self, cell: str) -> tuple[Attempt, disk.Lines]:
         """A new attempt, on record before anything is spent on it, and its empty event log."""
         self._record("launch", cell=cell, attempt=len(self._launches.of(cell)) + 1)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from harness.analysis import looks
 from harness.analysis.auxiliary import trial_of
 from harness.analysis.prompts import at_a_ceiling
 from harness.analysis.signs import Signs
@@ -14,6 +15,7 @@ from harness.deposit.event_log import GRADED, LOST, EventLog
 from harness.deposit.events import EndEvent
 from harness.deposit.spend import Charge
 from harness.errors import Refused
+from harness.methods.boundaries import Look
 from harness.report.threats import THREATS
 from harness.report.words import trial_in_words
 from harness.runner.attempt_log import AttemptLog
@@ -65,22 +67,35 @@ class Dispatch:
     def run(self, jobs: int) -> None:
         """Return once no cell is pending, or raise the reason for stopping short."""
         self._report_progress()
-        for phase in self._phases():
-            self._queue.extend(cell for cell in phase if self._deposit.standing(cell) == "pending")
-            if self._queue:
-                self._drain(jobs)
+        for look in self._deposit.looks:
+            if self._deposit.launches.stopped_at:
+                return
+            for phase in self._phases(look):
+                self._queue.extend(cell for cell in phase if self._deposit.standing(cell) == "pending")
+                if self._queue:
+                    self._drain(jobs)
+            if len(self._deposit.launches.looks) < look.number < len(look.at):
+                self._look(look)
 
-    def _phases(self) -> list[list[str]]:
+    def _phases(self, look: Look) -> list[list[str]]:
         """Each rests on those before it. The other cells, for one, are graded by what the controls derive."""
-        cells, auxiliary = self._deposit.cells, self._deposit.auxiliary
+        cells, auxiliary = self._deposit.cells_at(look), self._deposit.auxiliary
         is_control = {name: cell["arm"] in self._deposit.protocol.controls for name, cell in cells.items()}
         return [
             [each.id for each in auxiliary.of_kind("trial")],
-            [each.id for each in auxiliary.of_kind("ingest")],
+            [each.id for each in auxiliary.of_kind("ingest") if each.origin in cells],
             [name for name in cells if is_control[name]],
             [name for name in cells if not is_control[name]],
-            [each.id for each in auxiliary.of_kind("verdict")],
+            [each.id for each in auxiliary.of_kind("verdict") if each.origin in cells],
         ]
+
+    def _look(self, look: Look) -> None:
+        """The user is told only whether it stops."""
+        taken = looks.take(self._deposit, look)
+        self._attempts.record_look(taken)
+        self._observer.note(f"Look {look.number} of {len(look.at)}: the run {'stops' if taken['stop'] else 'goes on'}.")
+        self._count()
+        self._report_progress()
 
     def _count(self) -> None:
         """Losing one cell can settle others, such as those that share an ingest."""

@@ -3,9 +3,8 @@
 import shutil
 from collections.abc import Iterator
 
-from harness.analysis import auxiliary
+from harness.analysis import auxiliary, looks
 from harness.analysis.derived import Sets
-from harness.analysis.results import analyse
 from harness.analysis.rows import rows
 from harness.analysis.threats import Threats
 from harness.canonical import Json, readable
@@ -71,19 +70,8 @@ def _results(deposit: Deposit) -> Json:
     protocol = deposit.protocol
     derived = {"derived": Sets(deposit).as_json()} if protocol.derived else {}
     cells = rows(deposit)
-    results = analyse(
-        arms=list(protocol.arms),
-        measures=protocol.measures,
-        claims=protocol.claims,
-        families=protocol.families,
-        groups=protocol.groups,
-        intervals=protocol.rules.intervals,
-        analysis=protocol.analysis,
-        rows=cells,
-        statuses=deposit.lock.statuses(deposit.blind, deposit.identity["mode"]),
-        rehearsal=protocol.rehearsal,
-    )
-    results |= auxiliary.results(deposit)
+    results = looks.analysed(deposit, cells, deposit.final_look, protocol.rules.intervals)
+    results |= auxiliary.results(deposit) | looks.results(deposit)
     if protocol.rules.threats == "withhold":
         results = Threats(protocol, cells).added_to(results)
     return {"format": protocol.format} | derived | results

@@ -70,6 +70,8 @@ def parse(
             fields["format"] = lock.format if lock else NEWEST
         if (number := meaning(fields["format"])) in list(DEFAULTS):
             defaults = defaults_under(number, lock.plan["protocol"] if lock else None)
+        if lock and isinstance(looks := fields.get("looks"), dict) and lock.protocol.looks:
+            looks.setdefault("claims", lock.protocol.looks.claims)  # A claim that is added later stops no run.
         for pattern in ("groups.*.*", "groups.*.*.not"):
             reread(fields, pattern, groups.listed)
         for remark in read_workload(document, defaults):

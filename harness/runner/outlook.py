@@ -3,8 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
+from harness.analysis import designs
 from harness.analysis.power import Outlook, outlooks
+from harness.analysis.simulation import MANY_VALUES
 from harness.deposit.spend import Charge, total
 from harness.protocol import groups
 from harness.protocol.plan import PlannedCell
@@ -67,6 +70,21 @@ def claims(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
     return outlooks(
         protocol.claims, protocol.families, protocol.measures, protocol.analysis, repetitions, tasks, sizes
     )
+
+
+def powers(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
+    """As `claims`, with the real test simulated wherever a formula would be only near it."""
+    protocol, found = study.protocol, claims(study, cells)
+    for name, each in found.items():
+        claim = protocol.claims[name]
+        is_rough = claim.applied.when_large and (designs.counts(protocol, claim) or each.n < MANY_VALUES)
+        if each.power and each.assumed and (protocol.looks or is_rough or claim.kind.needs_range):
+            power = designs.from_assumptions(protocol, name, cells, each.assumed).at(protocol.repetitions).power
+            words = each.assumptions
+            if designs.counts(protocol, claim):
+                words = words.replace("normal values", "whole numbers")
+            found[name] = replace(each, power=power, assumptions=words)
+    return found
 
 
 def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:

@@ -23,7 +23,7 @@ _MISSING = {"complete_pairs": "is left out", "lowest_score": "scores the low end
 def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
     """`trials` are the runs on real models that came before."""
     protocol, limits = study.protocol, study.worker.limits
-    analysis, outlooks = protocol.analysis, outlook.claims(study, lock.cells)
+    analysis, outlooks = protocol.analysis, outlook.powers(study, lock.cells)
     worker = " and ".join(map(_code, protocol.models))
     if protocol.rehearsal:
         worker = "the reference worker (a rehearsal: not evidence about a language model)"
@@ -59,6 +59,7 @@ def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
             f"- {_code(name)}: {_code(canonical(measure.model_dump(exclude_none=True)).decode())}"
             for name, measure in protocol.measures.items()
         ],
+        "Stopping early": list(_looks(protocol)),
         "Groups": [
             f"- {_code(name)}: {_code(canonical(group).decode())}" for name, group in protocol.groups.items()
         ],
@@ -117,6 +118,15 @@ def _code(value: object) -> str:
 def _lineage(protocol: Protocol) -> Iterator[str]:
     if parent := protocol.replicates:
         yield f"\nThis replicates {_code(parent.name)} (lock {_code(parent.lock)}), as run {_code(parent.run_id)}."
+
+
+def _looks(protocol: Protocol) -> Iterator[str]:
+    if looks := protocol.looks:
+        futility = f", or has a conditional power below {looks.futility:g}" if looks.futility else ""
+        yield (
+            f"There are looks after {', '.join(map(str, looks.every[0].at))} repetitions, with O'Brien-Fleming "
+            f"spending. The run stops once each of {', '.join(map(_code, looks.claims))} is decided{futility}."
+        )
 
 
 def _controls(protocol: Protocol) -> Iterator[str]:
