@@ -5,8 +5,8 @@ from typing import Any
 
 from verifier.values import Object, is_number
 
-_HEADER = ["claim", "", "estimate", "low", "high", "p", "p adj.", "n", "status", "verdict", ""]
-_FIELDS = ("estimate", "low", "high", "p", "p_adjusted", "n", "status", "verdict")
+_ESTIMATE = ("estimate", "low", "high")
+_TEST = ("p", "p_adjusted", "n", "status", "verdict")
 _REPLIES = {
     "cut": "had a prompt cut by the server",
     "truncated": "had a reply truncated at the output cap",
@@ -22,10 +22,9 @@ _INGESTS = ("calls", "truncated", "unknown", "tokens", "usd", "seconds")
 
 
 def render(result: Object) -> str:
-    rows = [row for claim in result["claims"] for row in _rows(claim, result["threats"])]
     return page(
         _heading(result),
-        table(_HEADER, rows, "<<>>>>>><<<"),
+        _claims(result),
         _groups(result),
         _ingests(result["ingests"]),
         bullets("Judges", [_judge(name, counts) for name, counts in result["judges"].items()]),
@@ -73,13 +72,40 @@ def _heading(result: Object) -> list[str]:
     return [f"{name:<12}{value}" for name, value in lines.items() if value]
 
 
-def _rows(claim: Object, threats: list[Object]) -> Iterator[list[str]]:
+def _claims(result: Object) -> list[str]:
+    """The columns of the decisive interval are there only if some claim has one."""
+    decisive = any((claim["recomputed"] or {}).get("decisive") for claim in result["claims"])
+    extra = ["decisive low", "high", "level"] if decisive else []
+    numbers = [*_ESTIMATE, *extra, "p", "p adj.", "n"]
+    rows = [row for claim in result["claims"] for row in _rows(claim, result["threats"], decisive)]
+    return table(["claim", "", *numbers, "status", "verdict", ""], rows, "<<" + ">" * len(numbers) + "<<<")
+
+
+def _rows(claim: Object, threats: list[Object], decisive: bool) -> Iterator[list[str]]:
     stated, recomputed = claim["stated"] or {}, claim["recomputed"] or {}
     flags = "".join(f" [{flag}]" for flag in recomputed.get("flags", ()))
     named = "".join(f" [threat: {each['threat']}]" for each in threats if claim["id"] in each["claims"])
     mark = ("ok" if claim["ok"] else "DIFFERS") + named + flags
-    yield [claim["id"][:60], "stated", *(_show(stated.get(name)) for name in _FIELDS), ""]
-    yield ["", "recomputed", *(_show(recomputed.get(name)) for name in _FIELDS), mark]
+    yield [claim["id"][:60], "stated", *_columns(stated, decisive), ""]
+    yield ["", "recomputed", *_columns(recomputed, decisive), mark]
+
+
+def _columns(entry: Object, decisive: bool) -> list[str]:
+    columns = [_show(entry.get(name)) for name in _ESTIMATE]
+    if decisive:
+        columns += _interval(entry.get("decisive"))
+    return columns + [_show(entry.get(name)) for name in _TEST]
+
+
+def _interval(interval: Any) -> list[str]:
+    """A stated interval can have any shape."""
+    fields = interval if isinstance(interval, dict) else {}
+    low, high, level = (fields.get(name) for name in ("low", "high", "level"))
+    return [_show(low), _show(high), _percentage(level)]
+
+
+def _percentage(share: Any) -> str:
+    return f"{100 * share:.5g}%" if is_number(share) else _show(share)
 
 
 def _show(value: Any) -> str:

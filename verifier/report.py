@@ -93,6 +93,9 @@ def _of_claim(entry: Object) -> Iterator[tuple[Pointer, Any]]:
     if entry["p"] is not None:
         keys += ["p", "p_adjusted", "tests"] if entry["tests"] > 1 else ["p", "p_adjusted"]
     yield from (((key,), entry[key]) for key in keys)
+    decisive = entry.get("decisive")
+    if decisive and (decisive["low"] is not None or decisive["high"] is not None):
+        yield from ((("decisive", end), decisive[end]) for end in ("low", "high"))
     yield ("verdict",), entry["verdict"] or "descriptive"
     yield from ((("arms", arm, "mean"), used["mean"]) for arm, used in entry["arms"].items())
     yield from ((("bounds", end), value) for end, value in (entry["bounds"] or {}).items())

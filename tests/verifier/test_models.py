@@ -116,7 +116,7 @@ PAIR = {"factorial": None, "arm": "push-small", "baseline": "bare-small"}
         ({"method": "paired_risk_difference"}, "does not test 4 arms"),
         ({"method": "welch_t"}, "does not test 4 arms"),
         (PAIR | {"method": "mean"}, "does not test 2 arms"),
-        (PAIR | {"method": "risk_difference", "cluster": True}, "takes no `cluster`"),
+        ({"method": "factorial_log_odds", "cluster": True}, "takes no `cluster`"),
         (PAIR | {"expect": "equivalent", "margin": 1}, "does not go with `expect`"),
         (PAIR | {"method": "tost_paired", "expect": "higher", "margin": 1}, "does not go with `expect`"),
     ],

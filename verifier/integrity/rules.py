@@ -9,6 +9,7 @@ RULES = {  # The values of each rule. The first is format 1's, which an absent r
     "answers": ("first_line", "careful"),
     "reservations": ("summed", "null_value"),
     "threats": ("note", "withhold"),
+    "intervals": ("marginal", "decisive"),
     "audit": ("ascii", "any_script"),
 }
 

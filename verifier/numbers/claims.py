@@ -5,16 +5,18 @@ from fractions import Fraction
 from statistics import fmean, median
 from typing import NamedTuple
 
-from verifier.faults import Findings, Problem, quote
+from verifier.faults import Findings
 from verifier.integrity.lock import LOCK
+from verifier.integrity.rules import rules_of
 from verifier.numbers.compare import Keyed
+from verifier.numbers.decisive import Decision, decide, decisive_interval
+from verifier.numbers.fit import check_method_fits, range_of
 from verifier.numbers.groups import rows_of_claim
-from verifier.numbers.methods import FACTORIAL_ARMS, METHODS, TERMS, adjust, at_most
+from verifier.numbers.methods import FACTORIAL_ARMS, TERMS, adjust, at_most, method_applied
 from verifier.numbers.samples import Inference, RowsByArm, run_test
 from verifier.values import Object
 
 _COPIED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
-_ARMS_OF_DESIGN = {"one arm": 1, "independent": 2, "paired": 2, "factorial": 4}
 
 
 def recompute_claims(protocol: Object, rows: RowsByArm, findings: Findings) -> dict[str, Object]:
@@ -22,13 +24,17 @@ def recompute_claims(protocol: Object, rows: RowsByArm, findings: Findings) -> d
     tests: dict[str, list[ClaimTest]] = {}
     for name, claim in protocol["claims"].items():
         with findings.guard(f"{LOCK}: claim {name}"):
-            _check_method_fits(claim, protocol["analysis"])
+            check_method_fits(protocol, claim, len(tested_arms(claim)[0]))
             own_rows = rows_of_claim(protocol, claim, rows)
             tests[name] = [ClaimTest(protocol, claim, arms, own_rows) for arms in tested_arms(claim)]
     entries = {}
     for name, own in sorted(tests.items()):
         with findings.guard(f"{LOCK}: claim {name}"):
-            entries[name] = {"id": name} | _best(own).entry(_family(protocol, name, tests))
+            test, family = _best(own), _family(protocol, name, tests)
+            entry = {"id": name} | test.entry(family)
+            if rules_of(protocol)["intervals"] == "decisive":
+                entry["decisive"] = test.decisive(family)
+            entries[name] = entry
     return entries
 
 
@@ -40,28 +46,6 @@ def tested_arms(claim: Object) -> list[list[str]]:
     return [[arm, *baseline] for arm in claim["best_of"] or [claim["arm"]]]
 
 
-def _check_method_fits(claim: Object, analysis: Object) -> None:
-    """A method that does not fit its claim would still give numbers, which would not mean what the claim says."""
-    for value, known in (
-        (claim["method"], METHODS),
-        (claim["scale"], ("linear", "log")),
-        (claim["expect"], (None, "higher", "lower", "different", "equivalent")),
-        (analysis["missing"], ("complete_pairs", "lowest_score")),
-    ):
-        if value not in known:
-            raise Problem(f"could not be checked: this verifier does not know {quote(value)}")
-    if not 0 < analysis["level"] < 1:
-        raise Problem("could not be checked: `analysis.level` must lie between 0 and 1")
-    method, arms = METHODS[claim["method"]], len(tested_arms(claim)[0])
-    takes_a_term = method.design == "paired" and not method.binary
-    if arms != _ARMS_OF_DESIGN[method.design] and not (claim["factorial"] and takes_a_term):
-        raise Problem(f"the method {claim['method']} does not test {arms} arms")
-    if method.binary and (claim["cluster"] or claim["scale"] == "log"):
-        raise Problem(f"the method {claim['method']} is binary, so it takes no `cluster` and no log scale")
-    if method.equivalence != (claim["expect"] == "equivalent"):
-        raise Problem(f"the method {claim['method']} does not go with `expect` {quote(claim['expect'])}")
-
-
 class ClaimFamily(NamedTuple):
     procedure: str
     tests: list["ClaimTest"]
@@ -70,9 +54,14 @@ class ClaimFamily(NamedTuple):
         """What `p` becomes when it stands in the place of one test's."""
         if p is None:
             return None
+        return float(adjust(self._ps(test, p), self.procedure)["p"][self.tests.index(test)])
+
+    def decision(self, test: "ClaimTest", alpha: float) -> Decision:
+        return decide(self._ps(test, test.result.p), self.tests.index(test), self.procedure, alpha)
+
+    def _ps(self, test: "ClaimTest", p: float | None) -> list[float]:
         ps = [p if other is test else other.result.p for other in self.tests]
-        adjusted = adjust([1 if each is None else each for each in ps], self.procedure)
-        return float(adjusted["p"][self.tests.index(test)])
+        return [1 if each is None else each for each in ps]
 
 
 class ClaimTest:
@@ -80,15 +69,12 @@ class ClaimTest:
 
     def __init__(self, protocol: Object, claim: Object, arms: list[str], rows: RowsByArm) -> None:
         self.claim, self.arms, self.analysis = claim, arms, protocol["analysis"]
-        self.method = METHODS[claim["method"]]
+        self.method = method_applied(claim)
         self.rows = [rows[arm] for arm in arms]
-        measure = protocol["measures"][claim["measure"]]
-        self.range: list[float] | None = measure.get("range")
-        if self.method.binary or (self.range is None and measure.get("all") is not None):
-            self.range = [0, 1]
+        self.range = range_of(protocol, claim)
         self.fill = self.range[0] if self.range and self.analysis["missing"] == "lowest_score" else None
         self.null = claim["against"] if len(arms) == 1 else int(claim["scale"] == "log")
-        self.result = run_test(claim, self.rows, [self.fill] * len(arms), self.analysis["level"])
+        self.result = self._run([self.fill] * len(arms))
 
     def entry(self, family: ClaimFamily) -> Object:
         claim, result = self.claim, self.result
@@ -113,6 +99,16 @@ class ClaimTest:
             "bounds": {side: bound.estimate for side, bound in bounds.items()} or None,
         }
 
+    def decisive(self, family: ClaimFamily) -> Object | None:
+        if self.claim["expect"] is None:
+            return None
+        if not self.method.p:
+            return {"low": self.result.low, "high": self.result.high, "level": self.analysis["level"]}
+        return decisive_interval(self.claim, self.result, family.decision(self, self.analysis["alpha"]))
+
+    def _run(self, fills: list[float | None]) -> Inference:
+        return run_test(self.claim, self.rows, fills, self.range, self.analysis["level"])
+
     def _bounds(self) -> dict[str, Inference]:
         """The test again, with the missing cells at their worst for the arm, and at their best."""
         if not self.range:
@@ -122,7 +118,7 @@ class ClaimTest:
         bounds = {}
         for side, (arm, baseline) in (("low", self.range), ("high", reversed(self.range))):
             fills = [arm if c > 0 else baseline if c < 0 else self.fill for c in coefficients]
-            bounds[side] = run_test(self.claim, self.rows, fills, self.analysis["level"])
+            bounds[side] = self._run(fills)
         return {} if any(bound.estimate is None for bound in bounds.values()) else bounds
 
     def _verdict(self, result: Inference, family: ClaimFamily) -> str | None:

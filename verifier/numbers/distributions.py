@@ -1,4 +1,4 @@
-"""Student's t distribution. With infinite degrees of freedom it is the normal one."""
+"""The beta distribution, and Student's t, which with infinite degrees of freedom is the normal one."""
 
 import math
 from functools import lru_cache
@@ -28,13 +28,27 @@ def t_critical(level: float, df: float) -> float:
     return high
 
 
+def beta_tail(x: float, a: float, b: float) -> float:
+    """P[B ≥ x], for any x."""
+    if not 0 < x < 1:
+        return float(x <= 0)
+    return _beta(b, a, 1 - x, x)
+
+
+def beta_critical(tail: float, a: float, b: float) -> float:
+    """The x with P[B ≥ x] = `tail`, by bisection to the last bit."""
+    low, high = 0.0, 1.0
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if beta_tail(middle, a, b) > tail else (low, middle)
+    return high
+
+
 def _beta(a: float, b: float, x: float, y: float) -> float:
     """I_x(a, b), where y is 1 − x computed without cancellation. The continued fraction is DLMF 8.17.22."""
     if x == 0:
         return 0.0
     if x * (a + b + 2) > a + 1 and y * (a + b + 2) <= b + 1:
         return 1 - _beta(b, a, y, x)
-    front = a * math.log(x) + b * math.log(y) + math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
     fraction, upper, lower = 1.0, 1.0, 0.0
     for step in range(1, 100_000):
         m = step // 2
@@ -44,4 +58,20 @@ def _beta(a: float, b: float, x: float, y: float) -> float:
         fraction *= upper * lower
         if abs(upper * lower - 1) < 1e-15:
             break
-    return math.exp(front) / (a * fraction)
+    return math.exp(_log_front(a, b, x, y)) / (a * fraction)
+
+
+def _log_front(a: float, b: float, x: float, y: float) -> float:
+    """The logarithm of x^a y^b / B(a, b)."""
+    n = a + b
+    if min(a, b) < 100 or min(x * n / a, y * n / b) < 0.5:
+        return a * math.log(x) + b * math.log(y) + math.lgamma(n) - math.lgamma(a) - math.lgamma(b)
+    # Near the mean of a narrow distribution those terms are huge, and cancel. Stirling's series avoids them.
+    excess = x * b - y * a
+    powers = a * math.log1p(excess / a) + b * math.log1p(-excess / b)
+    return powers + math.log(a * b / (math.tau * n)) / 2 + _stirling(n) - _stirling(a) - _stirling(b)
+
+
+def _stirling(z: float) -> float:
+    """What Stirling's formula lacks of ln Γ(z), to 1e-13 from z = 100 (DLMF 5.11.1)."""
+    return 1 / (12 * z) - 1 / (360 * z**3)

@@ -17,7 +17,7 @@ Counts = dict[int, int]  # A subset sum, to the number of subsets that have it.
 
 
 def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> Object:
-    values = _integers([*a, *b])
+    values, _ = integer_grid([*a, *b])
     signed = _reduced([x - y for x, y in zip(values, values[len(a) :], strict=False) if x != y])
     w = sorted(map(abs, signed))
     m, total, observed = len(w), sum(w), abs(sum(signed))
@@ -29,7 +29,7 @@ def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> Object:
 
 
 def permutation_p(a: Sequence[float], b: Sequence[float]) -> Object:
-    values = _integers([*a, *b] if len(a) <= len(b) else [*b, *a])
+    values, _ = integer_grid([*a, *b] if len(a) <= len(b) else [*b, *a])
     least = min(values)
     values = _reduced([value - least for value in values])
     w, n, k = sorted(values), len(values), min(len(a), len(b))
@@ -69,8 +69,8 @@ def log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def _integers(values: Sequence[float]) -> list[int]:
-    """The values on an integer grid, on which ties are exact."""
+def integer_grid(values: Sequence[float]) -> tuple[list[int], Fraction]:
+    """The values as integers, among which ties are exact, and the multiplier that made them so."""
     decimals = {value: Decimal(repr(float(value))) for value in set(values)}
     digits = (("".join(map(str, d.as_tuple().digits)).strip("0"), d.adjusted()) for d in decimals.values())
     shapes = [(len(text), magnitude) for text, magnitude in digits if text] or [(1, 0)]
@@ -79,7 +79,7 @@ def _integers(values: Sequence[float]) -> list[int]:
     else:
         scale = 720720 * Fraction(10) ** (4 - max(magnitude for _, magnitude in shapes))
     grid = {value: round(Fraction(decimal) * scale) for value, decimal in decimals.items()}
-    return [grid[value] for value in values]
+    return [grid[value] for value in values], scale
 
 
 def _reduced(values: list[int]) -> list[int]:
@@ -118,7 +118,7 @@ def _extreme(left: Counts, right: Counts, factor: int, centre: int, distance: in
     )
 
 
-class _Stream:
+class SubsetStream:
     """The format's fixed stream of random subsets of `size` items, each as a bit mask."""
 
     def __init__(self, size: int) -> None:
@@ -148,9 +148,28 @@ class _Stream:
         return mask
 
 
-def _monte_carlo(w: list[int], draw: Callable[[_Stream], int], extreme: Callable[[int], bool]) -> Object:
-    planes = [int("".join("01"[item >> j & 1] for item in reversed(w)), 2) for j in range(w[-1].bit_length())]
-    stream = _Stream(len(w))
-    masks = (draw(stream) for _ in range(DRAWS))
-    sums = (sum((mask & plane).bit_count() << j for j, plane in enumerate(planes)) for mask in masks)
+def drawn_subsets(size: int, draw: Callable[[SubsetStream], int]) -> Iterator[int]:
+    """The masks of one test, from a fresh stream."""
+    stream = SubsetStream(size)
+    return (draw(stream) for _ in range(DRAWS))
+
+
+class BitPlanes:
+    """Integers, held so that the sum of those in a mask is quick to find."""
+
+    def __init__(self, items: Sequence[int]) -> None:
+        self.least = min(items)
+        excesses = [item - self.least for item in reversed(items)]
+        bits = range(max(excesses).bit_length())
+        self.planes = [int("".join("01"[excess >> j & 1] for excess in excesses), 2) for j in bits]
+
+    def sum_of(self, mask: int) -> int:
+        total = self.least * mask.bit_count()
+        for j, plane in enumerate(self.planes):
+            total += (mask & plane).bit_count() << j
+        return total
+
+
+def _monte_carlo(w: list[int], draw: Callable[[SubsetStream], int], extreme: Callable[[int], bool]) -> Object:
+    sums = map(BitPlanes(w).sum_of, drawn_subsets(len(w), draw))
     return {"p": (1 + sum(map(extreme, sums))) / (DRAWS + 1), "monte_carlo": True}

@@ -10,8 +10,8 @@ from itertools import islice, takewhile
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from verifier.numbers import exact
-from verifier.numbers.distributions import t_critical, t_tail
+from verifier.numbers import exact, inversion
+from verifier.numbers.distributions import beta_critical, beta_tail, t_critical, t_tail
 from verifier.values import Object, is_number
 
 Values = Sequence[float]
@@ -105,6 +105,31 @@ def tost_paired(a: Values, b: Values, margin: float) -> Object:
         return _undefined(fmean(d), reason, "p")
     centre, se = fmean(d), math.sqrt(_squared_error(d))
     return {"estimate": centre, "p": t_tail((margin - abs(centre)) / se, len(d) - 1)}
+
+
+def tost_bounded(a: Values, b: Values, margin: float, span: float, level: float = LEVEL) -> Object:
+    d = _differences(a, b)
+    _require(is_number(margin) and margin > 0, "margin must be a positive number")
+    _require(is_number(span) and span > 0, "span must be a positive number")
+    _require(max(map(abs, d)) <= span * (1 + 1e-9), "no pair can differ by more than span")
+    high, p_above = _upper_side(d, margin, span, level)
+    minus_low, p_below = _upper_side([-each for each in d], margin, span, level)
+    return {"estimate": fmean(d), "low": -minus_low, "high": high, "p": max(p_above, p_below)}
+
+
+def _upper_side(d: Values, margin: float, span: float, level: float) -> tuple[float, float]:
+    """The upper limit of the mean difference, and the p of its being at least the margin."""
+    least = min(d)
+    if least >= span * (1 - 1e-12):
+        return float(span), float(span >= margin)
+    width = span - least
+    x = [(each - least) / width for each in d] + [1.0]
+    centre = fmean(x)
+    variance = math.fsum((each - centre) ** 2 for each in x) / (len(x) * (len(x) + 1))
+    size = centre * (1 - centre) / variance - 1
+    shape = centre * size, (1 - centre) * size
+    limit = least + width * beta_critical((1 - level) / 2, *shape)
+    return limit, beta_tail((margin - least) / width, *shape)
 
 
 def welch_t(a: Values, b: Values, level: float = LEVEL) -> Object:
@@ -274,6 +299,28 @@ def _pair_counts(samples: Samples) -> Sequence[Any]:
     return [pairs.count(pair) for pair in ((1, 1), (1, 0), (0, 1), (0, 0))]
 
 
+class MethodInput(NamedTuple):
+    """What step 6 of "From cells to a test" applies a method to."""
+
+    samples: Samples
+    sums: Samples  # What a randomisation test moves about: the samples, or with `weight: cell` each task's sum.
+    sizes: list[int]  # How many values are in each of the first side's sums.
+    tasks: list[str]  # Of the first arm's cells.
+    margin: float | None
+    span: float | None  # The width of the claim's range.
+    term: str | None
+
+
+def _invert_sign_flip(given: MethodInput, alpha: float) -> inversion.Limits:
+    a, b = given.sums
+    return inversion.sign_flip_limits(a, b, given.sizes, alpha)
+
+
+def _invert_permutation(given: MethodInput, alpha: float) -> inversion.Limits:
+    a, b = given.sums
+    return inversion.permutation_limits(a, b, alpha)
+
+
 class ClaimMethod(NamedTuple):
     design: Literal["one arm", "paired", "independent", "factorial"]
     interval: Estimator  # Gives the estimate and its limits.
@@ -283,31 +330,71 @@ class ClaimMethod(NamedTuple):
     exact_p: bool = False  # p is counted, so it may disagree with the interval.
     clustered: bool = False  # The estimator also takes each value's task, and makes that the unit.
     equivalence: bool = False  # p is about the claim's margin.
+    bounded: bool = False  # It rests on the range: the estimator also takes the margin and the span.
+    weighs_cells: bool = True  # It can take `weight: cell`.
+    with_cluster: str | None = None  # The method that takes a binary one's place under `cluster`.
+    invert: Callable[[MethodInput, float], inversion.Limits] | None = None  # Only for a randomisation test.
 
-    def apply(self, samples: Samples, tasks: list[str], level: float, margin: float | None) -> Object:
-        inputs = [*self.inputs(samples), tasks] if self.clustered else self.inputs(samples)
-        output = self.interval(*inputs, level=level)
+    def apply(self, given: MethodInput, level: float) -> Object:
+        output = self.estimate(given, level)
         if self.p and self.p is not self.interval:
-            output |= self.p(*inputs, margin=margin) if self.equivalence else self.p(*inputs)
+            inputs = self.inputs(given.sums if self.invert else given.samples)
+            tested = self.p(*inputs, margin=given.margin) if self.equivalence else self.p(*inputs)
+            output |= {name: value for name, value in tested.items() if name != "estimate"}
         return output
+
+    def estimate(self, given: MethodInput, level: float) -> Object:
+        """The output of the estimator that gives the interval."""
+        inputs = list(self.inputs(given.samples))
+        if self.clustered:
+            inputs += [given.tasks]
+        if self.bounded:
+            inputs += [given.margin, given.span]
+        output = self.interval(*inputs, level=level)
+        if self.design == "factorial" and given.term:
+            output = output[given.term]
+        return output
+
+
+def method_applied(claim: Object) -> ClaimMethod:
+    """The method of step 6, which under `cluster` may not be the one that the claim names."""
+    named = METHODS[claim["method"]]
+    return METHODS[named.with_cluster] if claim["cluster"] and named.with_cluster else named
 
 
 METHODS = {
     "mean": ClaimMethod("one arm", mean),
-    "median": ClaimMethod("one arm", median),
+    "median": ClaimMethod("one arm", median, weighs_cells=False),
     "cluster_mean": ClaimMethod("one arm", cluster_mean, clustered=True),
-    "wilson": ClaimMethod("one arm", wilson, inputs=_successes_and_sizes, binary=True),
-    "sign_flip": ClaimMethod("paired", paired_t, p=sign_flip, exact_p=True),
+    "wilson": ClaimMethod("one arm", wilson, inputs=_successes_and_sizes, binary=True, with_cluster="mean"),
+    "sign_flip": ClaimMethod("paired", paired_t, p=sign_flip, exact_p=True, invert=_invert_sign_flip),
     "paired_t": ClaimMethod("paired", paired_t, p=paired_t),
     "paired_risk_difference": ClaimMethod(
-        "paired", paired_risk_difference, paired_risk_difference, _pair_counts, binary=True, exact_p=True
+        "paired",
+        paired_risk_difference,
+        p=paired_risk_difference,
+        inputs=_pair_counts,
+        binary=True,
+        exact_p=True,
+        with_cluster="sign_flip",
     ),
     "paired_normal": ClaimMethod("paired", paired_normal),
     "tost_paired": ClaimMethod("paired", paired_t, p=tost_paired, equivalence=True),
-    "permutation": ClaimMethod("independent", welch_t, p=permutation, exact_p=True),
+    "tost_bounded": ClaimMethod(
+        "paired", tost_bounded, p=tost_bounded, equivalence=True, bounded=True, weighs_cells=False
+    ),
+    "permutation": ClaimMethod(
+        "independent", welch_t, p=permutation, exact_p=True, weighs_cells=False, invert=_invert_permutation
+    ),
     "welch_t": ClaimMethod("independent", welch_t, p=welch_t),
     "risk_difference": ClaimMethod(
-        "independent", risk_difference, risk_difference, _successes_and_sizes, binary=True, exact_p=True
+        "independent",
+        risk_difference,
+        p=risk_difference,
+        inputs=_successes_and_sizes,
+        binary=True,
+        exact_p=True,
+        with_cluster="welch_t",
     ),
     "factorial_log_odds": ClaimMethod(
         "factorial", factorial_log_odds, factorial_log_odds, _shares, binary=True

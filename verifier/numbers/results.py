@@ -128,6 +128,8 @@ def check_claims(deposit: OpenDeposit, entries: dict[str, Object], tables: Objec
             problems = list(differences(given, recomputed))
             if "group" in given and "group" not in recomputed:
                 problems.append("is stated with a `group`, but has none in the protocol")
+            if "decisive" in given and "decisive" not in recomputed:
+                problems.append("has `decisive`, which needs `rules.intervals: decisive`")
         findings.add(f"{CLAIMS}: claim {name}", problems)
         compared.append({"id": name, "ok": not problems, "stated": given, "recomputed": recomputed})
     return compared

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from verifier.numbers.measures import Grades
-from verifier.numbers.methods import METHODS, TERMS, Samples, grouped
+from verifier.numbers.methods import METHODS, TERMS, MethodInput, Samples, grouped, method_applied
 from verifier.values import Object
 
 
@@ -39,9 +39,16 @@ class Inference:
     high: float | None = None
     p: float | None = None
     monte_carlo: bool = False
+    given: MethodInput | None = None  # None when the test is undefined.
 
 
-def run_test(claim: Object, arms: list[list[CellRow]], fills: list[float | None], level: float) -> Inference:
+def run_test(
+    claim: Object,
+    arms: list[list[CellRow]],
+    fills: list[float | None],
+    value_range: list[float] | None,
+    level: float,
+) -> Inference:
     """Test a claim on these arms, each arm's missing cells taking its entry of `fills`."""
     method, log = METHODS[claim["method"]], claim["scale"] == "log"
     paired, term = method.design == "paired", claim["factorial"] and claim["factorial"]["term"]
@@ -65,6 +72,12 @@ def run_test(claim: Object, arms: list[list[CellRow]], fills: list[float | None]
         return Inference(used, n, "not_binary")
     if log and min(map(min, samples)) <= 0:
         return Inference(used, n, "not_positive")
+    span = None
+    if method.bounded and value_range:
+        least, most = value_range
+        if min(map(min, samples)) < least or max(map(max, samples)) > most:
+            return Inference(used, n, "out_of_range")
+        span = most - least
 
     # Steps 4 and 5: logarithms, factorial pairs and clusters.
     margin = claim["margin"]
@@ -73,19 +86,38 @@ def run_test(claim: Object, arms: list[list[CellRow]], fills: list[float | None]
         margin = margin and math.log(margin)
     if paired and term:
         samples, tasks = [_side_of_term(samples, term, 1), _side_of_term(samples, term, -1)], tasks[:2]
-    if claim["cluster"]:
-        samples = [list(map(fmean, grouped(*side))) for side in zip(samples, tasks, strict=True)]
+    by_task = [grouped(*side) for side in zip(samples, tasks, strict=True)] if claim["cluster"] else []
+    if claim.get("weight") == "cell":
+        samples = [_weighted_by_cell(side) for side in by_task]
+        sums = [list(map(math.fsum, side)) for side in by_task]
+        sizes = list(map(len, by_task[0]))
+    else:
+        if claim["cluster"]:
+            samples = [list(map(fmean, side)) for side in by_task]
+        sums, sizes = samples, [1] * len(samples[0])
 
     # Steps 6 and 7: the method, and the way back from logarithms.
-    output = method.apply(samples, tasks[0], level, margin)
-    if method.design == "factorial":
-        output = output[term]
+    given = MethodInput(samples, sums, sizes, tasks[0], margin, span, term)
+    output = method_applied(claim).apply(given, level)
     for name in ("estimate", "low", "high"):
         if log and output[name] is not None:
-            overflows = abs(output[name]) > 700
-            output |= {name: None, "reason": "overflow"} if overflows else {name: math.exp(output[name])}
+            output[name] = exponential(output[name])
+            if output[name] is None:
+                output["reason"] = "overflow"
     numbers = {name: output.get(name) for name in ("reason", "estimate", "low", "high", "p")}
-    return Inference(used, n, **numbers, monte_carlo="monte_carlo" in output)
+    return Inference(used, n, **numbers, monte_carlo="monte_carlo" in output, given=given)
+
+
+def exponential(logarithm: float | None) -> float | None:
+    """Step 7 for one number."""
+    return None if logarithm is None or abs(logarithm) > 700 else math.exp(logarithm)
+
+
+def _weighted_by_cell(tasks: list[list[float]]) -> list[float]:
+    """A value for each task. Their mean is that of the cells, and its standard error the cluster-robust one."""
+    cells = [value for task in tasks for value in task]
+    centre = fmean(cells)
+    return [centre + len(tasks) * (math.fsum(task) - len(task) * centre) / len(cells) for task in tasks]
 
 
 def _used(rows: list[CellRow], measure: str, fill: float | None) -> list[UsedCell]:

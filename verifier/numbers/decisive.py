@@ -1,0 +1,54 @@
+"""The interval that agrees with a claim's verdict ("The decisive interval" in docs/statistics.md)."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+from verifier.numbers.inversion import Limits
+from verifier.numbers.methods import adjust, at_most, method_applied
+from verifier.numbers.samples import Inference, exponential
+from verifier.values import Object
+
+
+class Decision(NamedTuple):
+    """How a family decided one of its tests."""
+
+    rejected: bool
+    alpha: float  # The test's own share of the family's alpha.
+
+
+def decide(ps: list[float], index: int, procedure: str, alpha: float) -> Decision:
+    """The decision on the test at `index` among a family's p-values."""
+    rejected = [at_most(p, alpha) for p in adjust(ps, procedure)["p"]]
+    if procedure == "bonferroni":
+        decided_before = 0
+    elif rejected[index]:
+        decided_before = sum(not at_most(ps[index], other) for other in ps)
+    else:
+        decided_before = sum(rejected)
+    return Decision(rejected[index], alpha / (len(ps) - decided_before))
+
+
+def decisive_interval(claim: Object, result: Inference, decision: Decision) -> Object:
+    """For a claim whose method has a p-value."""
+    method, given = method_applied(claim), result.given
+    level = 1 - 2 * decision.alpha if method.equivalence else 1 - decision.alpha
+    if given is None:
+        return {"low": None, "high": None, "level": level}
+    output = method.estimate(given, level)
+    low, high = method.invert(given, decision.alpha) if method.invert else (output["low"], output["high"])
+    if method.exact_p and result.p is not None:
+        low, high = _agreeing_with_p((low, high), output["estimate"], result.p, decision)
+    if claim["scale"] == "log":
+        low, high = exponential(low), exponential(high)
+    return {"low": low, "high": high, "level": level}
+
+
+def _agreeing_with_p(limits: Limits, estimate: float, p: float, decision: Decision) -> Limits:
+    low, high = limits
+    if not decision.rejected:
+        return (None if low is None else min(low, 0.0), None if high is None else max(high, 0.0))
+    quantile = NormalDist().inv_cdf
+    test_based = estimate * (1 - quantile(decision.alpha / 2) / quantile(max(p, 1e-300) / 2))
+    if estimate > 0:
+        return (test_based if low is None or low <= 0 else low, high)
+    return (low, test_based if high is None or high >= 0 else high)
