@@ -79,7 +79,9 @@ def covers(entry: dict[str, Any], truth: float) -> bool:
 
 
 def intervals() -> None:
-    print("\nCoverage of the decisive interval, in 500 runs\n\n| Method | Data | n = 12 | n = 30 |\n|---|---|---|---|")
+    print(
+        "\nCoverage of the decisive interval, in 500 runs\n\n| Method | Data | n = 12 | n = 30 |\n|---|---|---|---|"
+    )
     for method, words, top, a, b in (
         ("sign_flip", "ties", 5, 0.6, 0.5),
         ("sign_flip", "ceiling against ties", 5, 0.98, 0.5),
@@ -96,22 +98,34 @@ def clustered() -> None:
     ways = {
         "By cell, unclustered": {"method": "paired_risk_difference"},
         "Flipping tasks": {"method": "paired_risk_difference", "cluster": True},
-        "Flipping tasks, weighted by cell": {"method": "paired_risk_difference", "cluster": True, "weight": "cell"},
+        "Flipping tasks, weighted by cell": {
+            "method": "paired_risk_difference",
+            "cluster": True,
+            "weight": "cell",
+        },
         "t, weighted by cell": {"method": "paired_t", "cluster": True, "weight": "cell"},
     }
-    print(f"\nFalse findings at alpha 0.05, in {RUNS:,} runs\n\n| Tasks | {' | '.join(ways)} |\n" + "|---" * 5 + "|")
+    print(
+        f"\nFalse findings at alpha 0.05, in {RUNS:,} runs\n\n| Tasks | {' | '.join(ways)} |\n"
+        + "|---" * 5
+        + "|"
+    )
     for words, draw in {
         "3 of 10 cells": clusters([10] * 3, 0.5, 0.4),
         "8 of 10": clusters([10] * 8, 0.5, 0.4),
         "8 of 10, near the ceiling": clusters([10] * 8, 0.92, 0.08),
         "8, of 2 to 40": clusters([2, 2, 4, 4, 8, 10, 20, 40], 0.5, 0.4),
     }.items():
-        shares = [np.mean([e["verdict"] == "supported" for e in entries(draw, 1, **way)]) for way in ways.values()]
+        shares = [
+            np.mean([e["verdict"] == "supported" for e in entries(draw, 1, **way)]) for way in ways.values()
+        ]
         print(f"| {words} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)
 
 
 def equivalence() -> None:
-    print(f"\nEquivalence shown, in {RUNS:,} runs\n\n| Truth | n | `tost_paired` | `tost_bounded` |\n|---|---|---|---|")
+    print(
+        f"\nEquivalence shown, in {RUNS:,} runs\n\n| Truth | n | `tost_paired` | `tost_bounded` |\n|---|---|---|---|"
+    )
     for words, margin, draw in (
         ("At the margin: 20% of cells fail whole", 0.98, lambda n: failing(n, 0.2, 0.1)),
         ("At the margin: ties", 1, lambda n: scores(n, 5, 0.7, 0.5)),
@@ -123,12 +137,16 @@ def equivalence() -> None:
                 entries(draw(n), 5, method=method, expect="equivalent", margin=margin)
                 for method in ("tost_paired", "tost_bounded")
             )
-            shares = [f"{np.mean([entry['verdict'] == 'equivalent' for entry in each]):.1%}" for each in found]
+            shares = [
+                f"{np.mean([entry['verdict'] == 'equivalent' for entry in each]):.1%}" for each in found
+            ]
             print(f"| {words} | {n} | {' | '.join(shares)} |", flush=True)
 
 
 def looks() -> None:
-    print("\nFalse findings with five looks, in 4,000 runs\n\n| Method | Repetitions | Share |\n|---|---|---|")
+    print(
+        "\nFalse findings with five looks, in 4,000 runs\n\n| Method | Repetitions | Share |\n|---|---|---|"
+    )
     binary, scored = Claim(**PAIR, method="paired_risk_difference"), Claim(**PAIR, method="paired_t")
     for claim, source, n in (
         (binary, stated_rates(binary, Design(), [0.7, 0.7]), 500),
@@ -147,7 +165,9 @@ def savings(table: Path, *columns: str) -> None:
     gap = np.mean([a.value - b.value for a, b in zip(*used, strict=True)])
     print(f"\n{len(rows):,} real pairs with a gap of {gap:.1%}, resampled 1,000 times")
     for fractions in ((1.0,), FIVE_LOOKS):
-        simulation = Simulation(claim, resampled(claim, Design(), used, (0, 1)), Analysis(), fractions=fractions)
+        simulation = Simulation(
+            claim, resampled(claim, Design(), used, (0, 1)), Analysis(), fractions=fractions
+        )
         found = simulation.at(len(rows), 1_000)
         print(f"Looks: {len(fractions)}. Power: {found.power:.3f}. Pairs used: {found.repetitions:,.0f}.")
 

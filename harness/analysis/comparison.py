@@ -108,7 +108,9 @@ def obstacle(claim: Claim, used: list[list[UsedCell]], limits: tuple[float, floa
     return None
 
 
-def samples_of(claim: Claim, used: list[list[UsedCell]], level: float, limits: tuple[float, float] | None) -> Samples:
+def samples_of(
+    claim: Claim, used: list[list[UsedCell]], level: float, limits: tuple[float, float] | None
+) -> Samples:
     log, term = claim.scale == "log", claim.factorial.term if claim.factorial else ""
     samples = [[math.log(cell.value) if log else cell.value for cell in cells] for cells in used]
     tasks = [[cell.task for cell in cells] for cells in used]

@@ -18,7 +18,9 @@ _COUNTING = ("count", "match", "record", "carriage", "find", "all")
 FEWEST_IN_A_PILOT = 5
 
 
-def from_assumptions(protocol: Protocol, name: str, cells: Sequence[PlannedCell], assumed: PlannedTest) -> Simulation:
+def from_assumptions(
+    protocol: Protocol, name: str, cells: Sequence[PlannedCell], assumed: PlannedTest
+) -> Simulation:
     claim = protocol.claims[name]
     design = _design(protocol, claim, cells)
     if claim.applied.binary:
@@ -29,7 +31,9 @@ def from_assumptions(protocol: Protocol, name: str, cells: Sequence[PlannedCell]
     sd = assumed.se / math.sqrt(sum(1 / size for size in assumed.sizes))
     span = math.inf if claim.scale == "log" or claim.factorial else assumed.span
     effect = assumed.direction * assumed.effect
-    return _simulation(protocol, name, stated_scores(claim, design, effect, sd, span, counts(protocol, claim)))
+    return _simulation(
+        protocol, name, stated_scores(claim, design, effect, sd, span, counts(protocol, claim))
+    )
 
 
 def counts(protocol: Protocol, claim: Claim) -> bool:
@@ -38,16 +42,22 @@ def counts(protocol: Protocol, claim: Claim) -> bool:
     return is_plain and protocol.measures[claim.measure].operation in _COUNTING
 
 
-def from_pilot(protocol: Protocol, name: str, cells: Sequence[PlannedCell], pilot: Sequence[CellRow]) -> Simulation | None:
+def from_pilot(
+    protocol: Protocol, name: str, cells: Sequence[PlannedCell], pilot: Sequence[CellRow]
+) -> Simulation | None:
     """None if the pilot has too few usable cells under the names of the claim's arms and its measure."""
     claim, measure = protocol.claims[name], protocol.measures[protocol.claims[name].measure]
-    rows = sorted(seen_by(pilot, protocol.groups.get(claim.group or ""), measure.of), key=lambda row: row.repetition)
+    rows = sorted(
+        seen_by(pilot, protocol.groups.get(claim.group or ""), measure.of), key=lambda row: row.repetition
+    )
     arms = claim.comparisons[0]
     by_arm = {arm: [row for row in rows if row.arm == arm] for arm in arms}
     test = compare(claim, by_arm, [None] * len(arms), protocol.analysis.level, measure.limits)
     if test.samples is None or min(map(len, test.used)) < FEWEST_IN_A_PILOT:
         return None
-    return _simulation(protocol, name, resampled(claim, _design(protocol, claim, cells), test.used, measure.limits))
+    return _simulation(
+        protocol, name, resampled(claim, _design(protocol, claim, cells), test.used, measure.limits)
+    )
 
 
 def _design(protocol: Protocol, claim: Claim, cells: Sequence[PlannedCell]) -> Design:
@@ -55,7 +65,9 @@ def _design(protocol: Protocol, claim: Claim, cells: Sequence[PlannedCell]) -> D
     group = protocol.groups.get(claim.group or "", {})
     own = [cell for cell in cells if cell["arm"] == arm and groups.holds(group, cell.get("labels", {}))]
     tasks = len({cell["task"] for cell in own})
-    return Design((len(own) or protocol.repetitions_of(arm)) / protocol.repetitions, tasks if tasks < len(own) else None)
+    return Design(
+        (len(own) or protocol.repetitions_of(arm)) / protocol.repetitions, tasks if tasks < len(own) else None
+    )
 
 
 def _simulation(protocol: Protocol, name: str, source: Source) -> Simulation:

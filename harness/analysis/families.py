@@ -45,5 +45,7 @@ def deciding_step(p: float, others: Sequence[float], procedure: str, alpha: floa
     family = [p, *others]
     if procedure != "holm":
         return len(family)
-    rejected = [at_most(each, alpha) for each in adjusted_by(family, procedure, partial(look.multiplier, alpha=alpha))]
+    rejected = [
+        at_most(each, alpha) for each in adjusted_by(family, procedure, partial(look.multiplier, alpha=alpha))
+    ]
     return len(family) - (sum(not at_most(p, other) for other in others) if rejected[0] else sum(rejected))

@@ -86,7 +86,9 @@ def _outlook(claim: Claim, assumed: _Assumptions, tests: int, best_p: float, ana
         remedy = "Add tasks" if claim.clustered else "Add repetitions"
         if tests > 1:
             remedy += ", or make the family smaller"
-        return Outlook(n, words, 0.0, None, f"No result can decide this claim at n = {n}{why}. {remedy}.", test)
+        return Outlook(
+            n, words, 0.0, None, f"No result can decide this claim at n = {n}{why}. {remedy}.", test
+        )
     detectable = _detectable(method, assumed)
     if detectable is not None and claim.expect == "lower":
         detectable = -detectable
@@ -154,7 +156,9 @@ def _assume_scores(
     direction, se = _direction(claim, effect), sd * math.sqrt(sum(1 / size for size in test.sizes))
     largest = 1000 * sd + (abs(effect) if equivalence else 0)
     span = limits[1] - limits[0] if limits else math.inf
-    return _Assumptions(test._replace(direction=direction, effect=direction * effect, se=se, span=span), largest, words)
+    return _Assumptions(
+        test._replace(direction=direction, effect=direction * effect, se=se, span=span), largest, words
+    )
 
 
 def _assume_rates(claim: Claim, rates: list[float] | None, test: PlannedTest) -> _Assumptions:

@@ -121,7 +121,9 @@ class _ClaimAnalysis:
         """With `push` −1 or 1, missing cells take the values that push the estimate furthest that way."""
         signs = TERMS[self.claim.factorial.term] if self.claim.factorial else (1, -1)[: len(arms)]
         fills = [self._fill(sign * push) for sign in signs]
-        return compare(self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level, self.limits)
+        return compare(
+            self.claim, {arm: self.rows[arm] for arm in arms}, fills, self.analysis.level, self.limits
+        )
 
     def _fill(self, push: float) -> float | None:
         """The value of an arm's missing cells. With no push either way, the protocol's rule decides."""

@@ -80,7 +80,11 @@ class Simulation(NamedTuple):
         level = analysis.level if method.has_p else 1 - look.nominal(1 - analysis.level)
         test = Comparison((), [], 0, **on_own_scale(claim, method.test(given._replace(level=level))))
         adjusted = None if test.p is None else test.p * look.multiplier(self.tests, analysis.alpha)
-        entry = {"verdict": verdict(claim, test, adjusted, analysis.alpha), "p": test.p, "estimate": test.estimate}
+        entry = {
+            "verdict": verdict(claim, test, adjusted, analysis.alpha),
+            "p": test.p,
+            "estimate": test.estimate,
+        }
         futility = self.futility if look.fraction < 1 else None
         return outcome(entry | {"expect": claim.expect, "scale": claim.scale}, look, analysis.alpha, futility)
 

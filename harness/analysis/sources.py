@@ -48,13 +48,18 @@ def stated_scores(claim: Claim, design: Design, effect: float, sd: float, span: 
 
     if claim.kind.design == "paired":
         differences = around(centre)
-        arms = [lambda draws, n: differences(draws, n).clip(-span, span), lambda draws, n: 0 * draws.random(n)]
+        arms = [
+            lambda draws, n: differences(draws, n).clip(-span, span),
+            lambda draws, n: 0 * draws.random(n),
+        ]
     else:
         arms = [around(centre), around(0.0)][: len(claim.comparisons[0])]
     return _independent(claim, design, arms, span)
 
 
-def _independent(claim: Claim, design: Design, arms: Sequence[Callable[[Any, int], Any]], span: float = math.inf) -> Source:
+def _independent(
+    claim: Claim, design: Design, arms: Sequence[Callable[[Any, int], Any]], span: float = math.inf
+) -> Source:
     term = claim.factorial.term if claim.factorial else ""
 
     def source(draws: Any, repetitions: int) -> MadeUp:
@@ -86,13 +91,19 @@ def _whole_numbers(mean: float, sd: float) -> tuple[Any, Any]:
     def chances(shape: Any) -> Any:
         return softmax(shape[0] * scores - shape[1] * scores**2)
 
-    fit = least_squares(lambda shape: [100 * chances(shape) @ scores, chances(shape) @ scores**2 - 1], [0, 0.5])
+    fit = least_squares(
+        lambda shape: [100 * chances(shape) @ scores, chances(shape) @ scores**2 - 1], [0, 0.5]
+    )
     return values, chances(fit.x)
 
 
 def resampled(claim: Claim, design: Design, used: Sequence[Sequence[UsedCell]], limits: Limits) -> Source:
     """A pilot's cells, drawn with replacement: pairs together, and where tasks are the unit, a task first."""
-    sides = [list(zip(*used, strict=True))] if claim.kind.design == "paired" else [[(c,) for c in arm] for arm in used]
+    sides = (
+        [list(zip(*used, strict=True))]
+        if claim.kind.design == "paired"
+        else [[(c,) for c in arm] for arm in used]
+    )
     by_task: list[dict[str, list[tuple[UsedCell, ...]]]] = [defaultdict(list) for _ in sides]
     for side, tasks in zip(sides, by_task, strict=True):
         for cells in side:

@@ -34,8 +34,12 @@ def list_() -> None:
 def plan(
     name: P,
     model: Model = None,
-    pilot: Annotated[Path | None, Option(metavar="DIR", help="Take effects, spread and cost from this deposit.")] = None,
-    power: Annotated[float | None, Option(metavar="X", help="Find the repetitions that give this power.")] = None,
+    pilot: Annotated[
+        Path | None, Option(metavar="DIR", help="Take effects, spread and cost from this deposit.")
+    ] = None,
+    power: Annotated[
+        float | None, Option(metavar="X", help="Find the repetitions that give this power.")
+    ] = None,
 ) -> None:
     if power is not None and not 0.05 < power < 1:
         raise BadInput(f"--power is {power:g}; give a share such as 0.8")

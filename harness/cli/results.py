@@ -53,7 +53,10 @@ def show_results(deposit: Deposit) -> None:
     _show_auxiliary(results)
     if claims := {claim["id"]: claim for claim in results["claims"]}:
         heads = "claim", ">estimate", ">interval", ">level", ">adjusted p"
-        table([*heads, "verdict", "status", "flags"], (_claim_row(claims[name], protocol) for name in protocol.claims))
+        table(
+            [*heads, "verdict", "status", "flags"],
+            (_claim_row(claims[name], protocol) for name in protocol.claims),
+        )
     if looks := results.get("looks"):
         ended = f"It ended at look {looks['final']} of {looks['of']}, which saved {looks['saved']:,} cells."
         say(f"{STOPS[looks['reason']]} {ended} {AFTER_A_STOP[looks['reason']]}\n")

@@ -30,10 +30,22 @@ def show_sizing(study: Study, cells: Sequence[PlannedCell], pilot: Path | None, 
         now = simulation.at(protocol.repetitions)
         is_hopeless = protocol.claims[name].clustered and not by_formula[name].power
         needed = simulation.repetitions_for(power, most) if power and not is_hopeless else None
-        lines.append([name, number(now.power), f"{now.repetitions:,.0f}", f"{needed:,}" if needed else f"over {most:,}"])
+        lines.append(
+            [
+                name,
+                number(now.power),
+                f"{now.repetitions:,.0f}",
+                f"{needed:,}" if needed else f"over {most:,}",
+            ]
+        )
         if power and protocol.claims[name].role == "confirmatory":
             needs.append(needed)
-    heads = ["claim", f">power at {protocol.repetitions:,}", ">repetitions to expect", f">repetitions for {power}"]
+    heads = [
+        "claim",
+        f">power at {protocol.repetitions:,}",
+        ">repetitions to expect",
+        f">repetitions for {power}",
+    ]
     kept = [0, 1, *([2] if protocol.looks else []), *([3] if power else [])]
     say(f"By simulation, from {f'the cells of {pilot}' if pilot else 'the assumptions above'}:\n")
     table([heads[each] for each in kept], ([line[each] for each in kept] for line in lines))
@@ -48,10 +60,15 @@ def show_sizing(study: Study, cells: Sequence[PlannedCell], pilot: Path | None, 
         say(f"{repetitions:,} repetitions would cost {_cost(study, repetitions, deposit)}, {basis}.\n")
 
 
-def _simulations(study: Study, cells: Sequence[PlannedCell], pilot: Deposit | None) -> dict[str, Simulation | None]:
+def _simulations(
+    study: Study, cells: Sequence[PlannedCell], pilot: Deposit | None
+) -> dict[str, Simulation | None]:
     assumed = {name: each.assumed for name, each in outlook.claims(study, cells).items() if each.assumed}
     if pilot is None:
-        return {name: designs.from_assumptions(study.protocol, name, cells, each) for name, each in assumed.items()}
+        return {
+            name: designs.from_assumptions(study.protocol, name, cells, each)
+            for name, each in assumed.items()
+        }
     piloted = rows(pilot)
     return {name: designs.from_pilot(study.protocol, name, cells, piloted) for name in assumed}
 
@@ -62,8 +79,12 @@ def _cost(study: Study, repetitions: int, pilot: Deposit | None) -> Charge:
     each = {arm: outlook.most_per_attempt(study, arm) for arm in protocol.arms}
     if pilot:
         measured = {arm: _spend_a_cell(pilot, arm) for arm in pilot.protocol.arms}
-        each = {arm: measured.get(arm, max(measured.values(), key=lambda c: c.tokens)) for arm in protocol.arms}
-    return total(each[arm] for arm in protocol.arms for _ in range(protocol.arms[arm].repetitions or repetitions))
+        each = {
+            arm: measured.get(arm, max(measured.values(), key=lambda c: c.tokens)) for arm in protocol.arms
+        }
+    return total(
+        each[arm] for arm in protocol.arms for _ in range(protocol.arms[arm].repetitions or repetitions)
+    )
 
 
 def _spend_a_cell(pilot: Deposit, arm: str) -> Charge:

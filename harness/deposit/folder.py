@@ -155,7 +155,9 @@ class Deposit:
         if look not in self._cells_at:
             controls, last = self.protocol.controls, look.at[look.number - 1]
             self._cells_at[look] = {
-                name: cell for name, cell in self.planned.items() if cell["repetition"] <= last or cell["arm"] in controls
+                name: cell
+                for name, cell in self.planned.items()
+                if cell["repetition"] <= last or cell["arm"] in controls
             }
         return self._cells_at[look]
 
@@ -198,7 +200,9 @@ class Deposit:
         if auxiliary.kind == "trial":
             return False
         if auxiliary.kind == "ingest":
-            return all(each in self.withdrawn or each not in self.cells for each in self.auxiliary.sharing[cell])
+            return all(
+                each in self.withdrawn or each not in self.cells for each in self.auxiliary.sharing[cell]
+            )
         return self.standing(auxiliary.origin) in ("lost", "withdrawn")
 
     def model_label(self, cell: str) -> str:

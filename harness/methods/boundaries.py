@@ -27,7 +27,9 @@ def boundaries(fractions: tuple[float, ...], alpha: float) -> tuple[float, ...]:
         step, total = math.sqrt(t - before), 4 * normal_tail(-normal_quantile(alpha / 4) / math.sqrt(t))
         found.append(float(brentq(excess, 0, 38, (t, step, total - spent), xtol=1e-12, maxiter=500)))
         limit = found[-1] * math.sqrt(t)
-        kernel = np.exp(-0.5 * (np.subtract.outer(limit * nodes, places) / step) ** 2) / (step * math.sqrt(math.tau))
+        kernel = np.exp(-0.5 * (np.subtract.outer(limit * nodes, places) / step) ** 2) / (
+            step * math.sqrt(math.tau)
+        )
         places, masses = limit * nodes, limit * weights * (kernel @ masses)
         before, spent = t, total
     return tuple(found)

@@ -125,8 +125,9 @@ def summer(weights: Sequence[int]) -> Callable[[int], int]:
         int("".join("01"[weight - least >> bit & 1] for weight in reversed(weights)), 2)
         for bit in range((max(weights) - least).bit_length())
     ]
-    return lambda mask: least * mask.bit_count() + sum(
-        [(mask & plane).bit_count() << bit for bit, plane in enumerate(planes)]
+    return lambda mask: (
+        least * mask.bit_count()
+        + sum([(mask & plane).bit_count() << bit for bit, plane in enumerate(planes)])
     )
 
 

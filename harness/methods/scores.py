@@ -194,7 +194,9 @@ def _bounded_equivalence_power(planned: PlannedTest, margin: float) -> float:
     """That of the t tests, with the margin less what the allowance for one worst pair costs a typical sample."""
     (n,), level = planned.sizes, 1 - 2 * planned.alpha
     spread = min(planned.se * math.sqrt(n), planned.span)
-    limit, _ = _upper_side([spread * (-1) ** each for each in range(2 * math.ceil(n / 2))], margin, planned.span, level)
+    limit, _ = _upper_side(
+        [spread * (-1) ** each for each in range(2 * math.ceil(n / 2))], margin, planned.span, level
+    )
     return _equivalence_power(planned, margin - max(0.0, limit - quantile(level, max(n - 1, 1)) * planned.se))
 
 

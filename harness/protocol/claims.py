@@ -183,7 +183,10 @@ class Claim(Spec):
         if log and (method.binary or method.centre != "mean"):
             yield "scale", f"{name} has no log scale; remove it"
         if self.cluster and method.binary and not method.by_task:
-            yield "cluster", f"{name} needs 0 or 1, which a task's mean is not; use sign_flip with the factorial"
+            yield (
+                "cluster",
+                f"{name} needs 0 or 1, which a task's mean is not; use sign_flip with the factorial",
+            )
         if self.weight == "cell" and not self.cluster:
             yield "weight", "applies only with cluster: true; add that, or remove it"
         if self.weight == "cell" and not method.by_cell:
@@ -237,7 +240,9 @@ def check_claims(
             require_known(claim.family, families, "family", ("claims", name, "family"))
         limits = measures[claim.measure].limits
         if claim.kind.needs_range and limits is None:
-            raise FieldError(("claims", name, "method"), f"{claim.method} needs a range; give {claim.measure} one")
+            raise FieldError(
+                ("claims", name, "method"), f"{claim.method} needs a range; give {claim.measure} one"
+            )
         if claim.kind.binary and limits not in (None, (0, 1)):
             message = f"{claim.method} needs 0 or 1, but {claim.measure} has another range; "
             raise FieldError(("claims", name, "method"), message + "use a measure made with all")

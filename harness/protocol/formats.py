@@ -63,4 +63,6 @@ def defaults_under(number: int, locked: Json | None) -> dict[str, Json]:
     defaults = DEFAULTS[number]
     if locked is None or locked["format"] != number or "rules" not in defaults:
         return defaults
-    return defaults | {"rules": {name: rule for name, rule in defaults["rules"].items() if name in locked.get("rules", {})}}
+    return defaults | {
+        "rules": {name: rule for name, rule in defaults["rules"].items() if name in locked.get("rules", {})}
+    }

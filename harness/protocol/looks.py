@@ -35,7 +35,9 @@ class Looks(Spec):
             at = [-(-repetitions * number // self.at) for number in range(1, self.at + 1)]
         else:
             at = self.at if self.at[-1:] == [repetitions] else [*self.at, repetitions]
-        if not 2 <= len(at) <= MOST_LOOKS or any(LEAST_STEP * (b - a) < repetitions for a, b in pairwise([0, *at])):
+        if not 2 <= len(at) <= MOST_LOOKS or any(
+            LEAST_STEP * (b - a) < repetitions for a, b in pairwise([0, *at])
+        ):
             raise FieldError(
                 ("at",),
                 f"comes to {at}; give 2 to {MOST_LOOKS} looks that rise to the study's {repetitions} repetitions, "
@@ -45,7 +47,9 @@ class Looks(Spec):
         for index, name in enumerate(self.claims):
             require_known(name, claims, "claim", ("claims", index))
             if name not in tested:
-                raise FieldError(("claims", index), f"is {name}, which needs an `expect` and a method with a p-value")
+                raise FieldError(
+                    ("claims", index), f"is {name}, which needs an `expect` and a method with a p-value"
+                )
         named = self.claims or sorted(name for name in tested if claims[name].role == "confirmatory")
         if not named:
             raise FieldError((), "has no claim to stop for; add a confirmatory one that compares two arms")

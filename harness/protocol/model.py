@@ -197,7 +197,9 @@ class Protocol(Spec):
             return looks
         for name, arm in given["arms"].items():
             if arm.repetitions and name not in given["controls"]:
-                raise FieldError((), f"needs every arm to have the study's repetitions; remove those of {name}")
+                raise FieldError(
+                    (), f"needs every arm to have the study's repetitions; remove those of {name}"
+                )
         return looks.settled(given["repetitions"], given["claims"])
 
     @model_validator(mode="after")

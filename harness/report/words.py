@@ -54,8 +54,8 @@ STOPS = {
     "end": "The study could have stopped early, and did not.",
 }
 AFTER_A_STOP = {
-    "efficacy": "An estimate at an early stop is biased upward in size. The verdicts and their intervals allow for the looks.",
-    "futility": "That shows no absence of an effect, and the estimate of a claim that was decided is biased upward in size.",
+    "efficacy": "An estimate at an early stop is biased upward in size. The verdicts allow for the looks.",
+    "futility": "That shows no absence of an effect. The estimate of a decided claim is biased upward in size.",
     "end": "The verdicts and their intervals allow for the looks.",
 }
 _TERMS = {
@@ -80,7 +80,11 @@ def tests_made(protocol: Protocol, entries: list[Json]) -> str:
     counts = Counter(claim.family for claim in tested for _ in claim.comparisons)
     parts = [f"{count} adjusted together as “{family}”" for family, count in counts.items() if family]
     parts += [f"{counts[None]} in no family"] if counts[None] else []
-    return f"The study makes {counts.total()} confirmatory tests: {', '.join(parts)}." if counts.total() > 1 else ""
+    return (
+        f"The study makes {counts.total()} confirmatory tests: {', '.join(parts)}."
+        if counts.total() > 1
+        else ""
+    )
 
 
 def contrast(protocol: Protocol, entry: Json) -> str:

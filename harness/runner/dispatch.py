@@ -93,7 +93,9 @@ class Dispatch:
         """The user is told only whether it stops."""
         taken = looks.take(self._deposit, look)
         self._attempts.record_look(taken)
-        self._observer.note(f"Look {look.number} of {len(look.at)}: the run {'stops' if taken['stop'] else 'goes on'}.")
+        self._observer.note(
+            f"Look {look.number} of {len(look.at)}: the run {'stops' if taken['stop'] else 'goes on'}."
+        )
         self._count()
         self._report_progress()
 

@@ -79,7 +79,9 @@ def powers(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
         claim = protocol.claims[name]
         is_rough = claim.applied.when_large and (designs.counts(protocol, claim) or each.n < MANY_VALUES)
         if each.power and each.assumed and (protocol.looks or is_rough or claim.kind.needs_range):
-            power = designs.from_assumptions(protocol, name, cells, each.assumed).at(protocol.repetitions).power
+            power = (
+                designs.from_assumptions(protocol, name, cells, each.assumed).at(protocol.repetitions).power
+            )
             words = each.assumptions
             if designs.counts(protocol, claim):
                 words = words.replace("normal values", "whole numbers")

@@ -15,7 +15,9 @@ from harness.runner import freezing
 from tests.support.studies import frozen_protocol
 
 
-@pytest.mark.parametrize(("method", "sizes"), [("sign_flip", (9, 9)), ("permutation", (6, 6)), ("permutation", (7, 4))])
+@pytest.mark.parametrize(
+    ("method", "sizes"), [("sign_flip", (9, 9)), ("permutation", (6, 6)), ("permutation", (7, 4))]
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_the_limits_are_where_the_exact_test_begins_to_reject(method, sizes, seed):
     draws = random.Random(seed)
@@ -25,7 +27,12 @@ def test_the_limits_are_where_the_exact_test_begins_to_reject(method, sizes, see
     def is_kept(difference):
         return harness.estimate(method, a=[round(each - difference, 4) for each in a], b=b)["p"] > 0.1
 
-    assert [is_kept(each) for each in (low - 0.001, low + 0.001, high - 0.001, high + 0.001)] == [False, True, True, False]
+    assert [is_kept(each) for each in (low - 0.001, low + 0.001, high - 0.001, high + 0.001)] == [
+        False,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_ties_keep_zero_in_the_interval_and_five_pairs_rule_out_nothing():
@@ -52,8 +59,13 @@ def test_the_safe_test_is_the_default_where_a_measure_has_a_range(tmp_path, numb
     claim = {"measure": "m", "arm": "push", "baseline": "bare", "expect": "equivalent", "margin": 2}
     measures = {"m": {"count": {}, "range": [0, 5]}, "free": {"count": {}}}
     claims = {"ranged": claim, "free": claim | {"measure": "free"}}
-    path = frozen_protocol(tmp_path, format=number, measures=measures, claims=claims, arms={"push": "push", "bare": "bare"})
-    assert [each.method for each in freezing.frozen(path).study.protocol.claims.values()] == [method, "tost_paired"]
+    path = frozen_protocol(
+        tmp_path, format=number, measures=measures, claims=claims, arms={"push": "push", "bare": "bare"}
+    )
+    assert [each.method for each in freezing.frozen(path).study.protocol.claims.values()] == [
+        method,
+        "tost_paired",
+    ]
 
 
 def test_a_rule_that_a_format_gains_leaves_its_earlier_locks_valid(tmp_path, monkeypatch):

@@ -31,13 +31,17 @@ def random_claim(draws):
     elif method.design == "one arm":
         claim |= {"arm": arm, "against": 0.5}
     else:
-        claim |= {"baseline": baseline} | ({"best_of": [arm, third]} if draws.random() < 0.15 else {"arm": arm})
+        claim |= {"baseline": baseline} | (
+            {"best_of": [arm, third]} if draws.random() < 0.15 else {"arm": arm}
+        )
     if method.equivalence:
         claim |= {"expect": "equivalent", "margin": draws.choice([0.4, 1.5, 3])}
     optional = {"family": draws.choice(["holm", "holm", "other"])} if method.has_p else {}
     optional |= {"scale": "log"} if claim["measure"] == "tokens" else {}
     optional |= {"cluster": True, "group": "even"}
-    claim |= {key: value for key, value in optional.items() if draws.random() < (0.7 if key == "family" else 0.3)}
+    claim |= {
+        key: value for key, value in optional.items() if draws.random() < (0.7 if key == "family" else 0.3)
+    }
     return claim | ({"weight": "cell"} if claim.get("cluster") and draws.random() < 0.5 else {})
 
 
@@ -64,7 +68,11 @@ def random_study(seed):
             claims[f"c{len(claims)}"] = claim
         except ValueError:
             continue
-    n, tasks, lost = draws.choice([1, 3, 6, 7, 12, 20]), draws.choice([1, 3, 7, 20]), draws.choice([0, 0, 0.1])
+    n, tasks, lost = (
+        draws.choice([1, 3, 6, 7, 12, 20]),
+        draws.choice([1, 3, 7, 20]),
+        draws.choice([0, 0, 0.1]),
+    )
     of_task, rows = [f"t{draws.randrange(tasks)}" for _ in range(n)], []
     for arm in ARMS:
         rate = draws.choice([0.05, 0.5, 0.9, 1])
@@ -75,7 +83,9 @@ def random_study(seed):
                 "tokens": round(math.exp(draws.gauss(5 + rate, 0.4))),
             }
             standing, labels = "lost" if draws.random() < lost else "graded", {"parity": str(at % 2)}
-            rows.append(CellRow(f"{arm}-r{at + 1:02}", arm, at + 1, of_task[at], standing, (), grades, labels=labels))
+            rows.append(
+                CellRow(f"{arm}-r{at + 1:02}", arm, at + 1, of_task[at], standing, (), grades, labels=labels)
+            )
     return protocol_of(claims, draws.choice(["complete_pairs", "lowest_score"])), rows
 
 
@@ -85,15 +95,21 @@ def assert_agree(ours, theirs, place):
         for key in theirs.keys() - {"status"}:
             assert_agree(ours[key], theirs[key], (*place, key))
     else:
-        assert ours == (pytest.approx(theirs, rel=1e-7, abs=1e-9) if isinstance(theirs, float) else theirs), place
+        assert ours == (pytest.approx(theirs, rel=1e-7, abs=1e-9) if isinstance(theirs, float) else theirs), (
+            place
+        )
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_both_programs_give_the_same_claims(seed):
     protocol, rows = random_study(seed)
-    fields = {name: getattr(protocol, name) for name in ("measures", "claims", "families", "analysis", "groups")}
+    fields = {
+        name: getattr(protocol, name) for name in ("measures", "claims", "families", "analysis", "groups")
+    }
     statuses = dict.fromkeys(protocol.claims, "confirmatory")
-    ours = analyse(arms=ARMS, rows=rows, statuses=statuses, rehearsal=False, intervals="decisive", **fields)["claims"]
+    ours = analyse(arms=ARMS, rows=rows, statuses=statuses, rehearsal=False, intervals="decisive", **fields)[
+        "claims"
+    ]
     cells = [{"id": row.cell} | vars(row) | {"grades": {} if row.missing else row.grades} for row in rows]
     for entry, theirs in zip(ours, claims_by_verifier(protocol.as_json(), cells), strict=True):
         assert_agree(entry, theirs, (protocol.claims[entry["id"]].model_dump(exclude_defaults=True),))

@@ -6,7 +6,13 @@ import harness
 from harness.methods.boundaries import boundaries
 from tests.support.benchmarks import change, checked, locomo, study
 
-CLAIM = {"measure": "judged", "arm": "bm25", "baseline": "none", "method": "paired_risk_difference", "expect": "higher"}
+CLAIM = {
+    "measure": "judged",
+    "arm": "bm25",
+    "baseline": "none",
+    "method": "paired_risk_difference",
+    "expect": "higher",
+}
 NO_OTHERS = {"bm25-beats-none": None, "full-differs-from-bm25": None}
 
 
@@ -20,13 +26,21 @@ def test_boundaries_match_the_reference(reference):
 
 def looking(tmp_path, claim=CLAIM, **looks):
     data = locomo(tmp_path, conversations=5, questions=8)
-    return study(data, claims=NO_OTHERS | {"it": claim}, looks={"at": 4} | looks, arms={"full": None}, judge_trial=1)
+    return study(
+        data, claims=NO_OTHERS | {"it": claim}, looks={"at": 4} | looks, arms={"full": None}, judge_trial=1
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 8])
 def test_a_clear_gap_stops_the_run_at_the_same_look_whatever_the_jobs(tmp_path, jobs):
     deposit = checked(harness.run(looking(tmp_path), tmp_path / "d", jobs=jobs, report=jobs == 1))
-    assert deposit.results["looks"] == {"final": 2, "of": 4, "repetitions": 20, "saved": 40, "reason": "efficacy"}
+    assert deposit.results["looks"] == {
+        "final": 2,
+        "of": 4,
+        "repetitions": 20,
+        "saved": 40,
+        "reason": "efficacy",
+    }
     (claim,) = deposit.results["claims"]
     assert (claim["verdict"], claim["n"], deposit.results["flow"]["none"]["planned"]) == ("supported", 20, 20)
     assert claim["p_adjusted"] > 10 * claim["p"] and claim["decisive"]["level"] > 0.996
@@ -63,12 +77,19 @@ def test_a_resume_and_later_amendments_leave_the_looks_as_they_were(tmp_path):
 
 
 def test_a_smoke_run_has_no_looks(tmp_path):
-    assert "looks" not in checked(harness.run(looking(tmp_path), tmp_path / "d", smoke=True, report=False)).results
+    assert (
+        "looks"
+        not in checked(harness.run(looking(tmp_path), tmp_path / "d", smoke=True, report=False)).results
+    )
 
 
 @pytest.mark.parametrize(
     ("looks", "message"),
-    [({"at": [1, 20]}, "in steps of at least 2"), ({"at": [30, 20]}, "that rise"), ({"claims": ["its"]}, "no claim 'its'")],
+    [
+        ({"at": [1, 20]}, "in steps of at least 2"),
+        ({"at": [30, 20]}, "that rise"),
+        ({"claims": ["its"]}, "no claim 'its'"),
+    ],
 )
 def test_looks_that_cannot_work_are_refused(tmp_path, looks, message):
     with pytest.raises(harness.BadInput, match=message):

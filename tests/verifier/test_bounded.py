@@ -25,7 +25,8 @@ def upper_side(differences, span):
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1), (1, 15), (30, 1), (2.5, 7.25), (1.2, 5e4), (99, 101), (100, 100), (6e5, 4e5), (6e8, 6e8)]
+    "shape",
+    [(1, 1), (1, 15), (30, 1), (2.5, 7.25), (1.2, 5e4), (99, 101), (100, 100), (6e5, 4e5), (6e8, 6e8)],
 )
 @pytest.mark.parametrize("tail", [1e-8, 0.0025, 0.05, 0.5, 0.9])
 def test_the_beta_distribution(shape, tail):
@@ -69,7 +70,9 @@ def test_pairs_that_all_differ_by_the_whole_range(margin, p):
     assert found["low"] == pytest.approx(-5 + 10 * 0.025 ** (1 / 4))
 
 
-@pytest.mark.parametrize("given", [{"margin": 0, "span": 5}, {"margin": 1, "span": 0}, {"margin": 1, "span": 1}])
+@pytest.mark.parametrize(
+    "given", [{"margin": 0, "span": 5}, {"margin": 1, "span": 0}, {"margin": 1, "span": 1}]
+)
 def test_bad_input(given):
     with pytest.raises(ValueError, match=r"margin|span"):
         bounded([0, 2], **given)

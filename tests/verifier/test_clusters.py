@@ -52,7 +52,9 @@ def test_independent_arms_weighted_by_cell_add_their_robust_variances():
     assert (found["p"], found["n"]) == (pytest.approx(due.pvalue, rel=1e-9), 20)
 
 
-@pytest.mark.parametrize(("weight", "due"), [({}, 0.5), ({"weight": "cluster"}, 0.5), ({"weight": "cell"}, 0.75)])
+@pytest.mark.parametrize(
+    ("weight", "due"), [({}, 0.5), ({"weight": "cluster"}, 0.5), ({"weight": "cell"}, 0.75)]
+)
 def test_what_counts_alike(weight, due):
     assert entry([1, 1, 1, 0], tasks="xxxy", method="wilson", cluster=True, **weight)["estimate"] == due
 

@@ -131,7 +131,9 @@ def test_more_pairs_are_flipped_by_the_fixed_stream(n):
         block = hashlib.sha256(block).digest()
         signs.append([-1 if int.from_bytes(block) >> index & 1 else 1 for index in range(n)])
     found, ordered = entry(differences, [0] * n), sorted(differences)
-    assert_turns_at_the_limits(found, lambda shift: flipped_p(ordered, [1] * n, shift, signs), Fraction(1, 20))
+    assert_turns_at_the_limits(
+        found, lambda shift: flipped_p(ordered, [1] * n, shift, signs), Fraction(1, 20)
+    )
 
 
 @pytest.mark.parametrize("sizes", [(13, 8), (8, 13), (10, 10)])

@@ -303,7 +303,9 @@ class MethodInput(NamedTuple):
     """What step 6 of "From cells to a test" applies a method to."""
 
     samples: Samples
-    sums: Samples  # What a randomisation test moves about: the samples, or with `weight: cell` each task's sum.
+    sums: (
+        Samples  # What a randomisation test moves about: the samples, or with `weight: cell` each task's sum.
+    )
     sizes: list[int]  # How many values are in each of the first side's sums.
     tasks: list[str]  # Of the first arm's cells.
     margin: float | None
