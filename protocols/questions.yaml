@@ -37,6 +37,7 @@ claims:
     arm: push
     baseline: bare
     expect: higher
+    cluster: true  # a question that is asked twice still counts once
     family: main
     assume: {rates: [0.9, 0.05]}
   push-beats-flat:

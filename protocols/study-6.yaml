@@ -88,7 +88,7 @@ families:
 
 claims:
   trap-avoided:
-    statement: With push, the worker avoids the trap more often than with no memory.
+    statement: On these three chains, push has the worker avoid the trap more often than no memory.
     measure: trap_avoided
     method: paired_risk_difference
     arm: push
@@ -97,7 +97,7 @@ claims:
     family: memory
     assume: {rates: [0.6, 0.05]}
   rule-recalled:
-    statement: With push, the worker recalls the rule's value more often.
+    statement: On these three chains, push has the worker recall the rule's value more often.
     measure: rule_recalled
     method: paired_risk_difference
     arm: push
@@ -106,7 +106,7 @@ claims:
     family: memory
     assume: {rates: [0.6, 0.05]}
   reason-recalled:
-    statement: With push, the worker recalls the rule's reference more often.
+    statement: On these three chains, push has the worker recall the rule's reference more often.
     measure: reason_recalled
     method: paired_risk_difference
     arm: push
@@ -115,13 +115,21 @@ claims:
     family: memory
     assume: {rates: [0.6, 0.05]}
   check-back:
-    statement: The check-back raises the rate at which the trap is avoided.
+    statement: On these three chains, the check-back raises the rate at which the trap is avoided.
     measure: trap_avoided
     method: paired_risk_difference
     arm: check-back
     baseline: push
     expect: higher
     assume: {rates: [0.95, 0.6]}
+  trap-avoided-by-chain:
+    statement: How much more often push has the worker avoid the trap, on chains in general.
+    measure: trap_avoided
+    method: paired_risk_difference
+    arm: push
+    baseline: bare
+    cluster: true
+    role: exploratory
   detail-recalled:
     statement: With push, the worker recalls a side detail more often, where it cannot be found cold.
     measure: detail_recalled
