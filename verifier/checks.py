@@ -24,12 +24,14 @@ from verifier.integrity.bag import MANIFEST, TAG_MANIFEST, Bag
 from verifier.integrity.deposit import IDENTITY, OpenDeposit, read_identity
 from verifier.integrity.launches import LAUNCHES, read_launches
 from verifier.integrity.lock import AMENDMENTS, LOCK, check_late_changes, read_history
+from verifier.integrity.looks import read_looks
 from verifier.integrity.plan import read_cells
 from verifier.integrity.trees import open_tree
 from verifier.logs.attempts import AttemptChecker
 from verifier.logs.spend import read_journal
 from verifier.numbers import results
 from verifier.numbers.auxiliary import ingests_by_arm, judges_by_name
+from verifier.numbers.looks import check_looks
 from verifier.numbers.threats.claims import StudySigns
 from verifier.values import FilePath, Object
 
@@ -50,6 +52,7 @@ class Verification:
     flow: Object | None = None
     summaries: Object | None = None
     groups: Object = field(default_factory=dict)
+    looks: Object = field(default_factory=dict)
     ingests: Object = field(default_factory=dict)
     judges: Object = field(default_factory=dict)
     claims: list[Object] = field(default_factory=list)
@@ -105,7 +108,9 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
             cells = read_cells(history, identity["mode"], findings)  # 4. Cells
             auxiliary = AuxiliaryCells(history.protocol, cells)
             result.rehearsal = history.is_rehearsal
-            launches = read_launches(bag, history, cells, auxiliary, identity["source"])  # 5. Launches
+            looks = read_looks(history.protocol, identity["mode"])
+            source = identity["source"]
+            launches = read_launches(bag, history, cells, auxiliary, source, looks)  # 5. Launches
             deposit = OpenDeposit(bag, findings, identity, history, cells, auxiliary, launches)
             _check_study(deposit, anchors, result)
             complete = True
@@ -134,7 +139,9 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
     result.flow, result.derived = flow, attempts.derivation.sets()
     findings.notes += notes.about_the_sets(deposit, result.derived)
 
-    rows = results.rows_by_arm(deposit, grades)
+    result.looks = check_looks(deposit, grades)  # 13. Claims, at each interim look
+    findings.notes += notes.about_the_looks(result.looks)
+    rows = results.rows_by_arm(deposit.protocol, deposit.analysed, deposit.history.withdrawn, grades)
     result.summaries = results.summarise(deposit.protocol["measures"], rows)
     result.groups = results.summarise_groups(deposit.protocol, rows)
     result.ingests = ingests_by_arm(deposit, attempts.ingests.graded)

@@ -87,8 +87,16 @@ def _changed_models(deposit: OpenDeposit) -> Iterator[str]:
             yield f"the {what} changed during the study: {a_few(sorted(names))}"
 
 
+def about_the_looks(looks: Object) -> Iterator[str]:
+    """`looks` is the recomputed field of claims.json."""
+    if looks.get("reason") == "efficacy":
+        yield "the study stopped early for efficacy, so its estimates are biased away from zero"
+    elif looks.get("reason") == "futility":
+        yield "the study stopped early for futility, which does not show that there is no effect"
+
+
 def about_the_sets(deposit: OpenDeposit, derived: Object) -> Iterator[str]:
     for name, sets in derived.items():
-        shown = dict.fromkeys(sorted({cell.task for cell in deposit.cells.values()}), "no graded control")
+        shown = dict.fromkeys(sorted({cell.task for cell in deposit.analysed.values()}), "no graded control")
         shown |= {task: " ".join(names) or "none" for task, names in sets.items()}
         yield f"the controls derive {name}: {a_few(f'{task} ({names})' for task, names in shown.items())}"

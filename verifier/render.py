@@ -68,8 +68,16 @@ def _heading(result: Object) -> list[str]:
         "lock": result["lock"],
         "registered": result["registered"] != result["lock"] and result["registered"],
         "cells": cells,
+        "looks": result["looks"] and _looks(result["looks"]),
     }
     return [f"{name:<12}{value}" for name, value in lines.items() if value]
+
+
+def _looks(looks: Object) -> str:
+    where = f"look {looks['final']} of {looks['of']}, after repetition {looks['repetitions']}"
+    if looks["reason"] == "end":
+        return f"ran to the end: {where}"
+    return f"stopped early for {looks['reason']} at {where}; planned cells saved: {looks['saved']}"
 
 
 def _claims(result: Object) -> list[str]:
@@ -192,8 +200,10 @@ def _conclusion(result: Object) -> str:
         return f"FAILED: {count} problem{'s' * (count > 1)}."
     count = len(result["claims"])
     rehearsal = " This is a rehearsal." if result["rehearsal"] else ""
+    reason = result["looks"].get("reason", "end")
+    stopped = "" if reason == "end" else f" The study stopped early for {reason}."
     recomputed = f"{count} claim{'s' * (count != 1)} recomputed from the event logs"
-    return f"VERIFIED: {recomputed}{_caveat(result['threats'])}.{rehearsal}"
+    return f"VERIFIED: {recomputed}{_caveat(result['threats'])}.{stopped}{rehearsal}"
 
 
 def _caveat(threats: list[Object]) -> str:

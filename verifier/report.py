@@ -69,6 +69,7 @@ def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:
             if 0 < summary["n"] < flow["graded"]:
                 yield ("summaries", arm, measure, "n"), summary["n"]
     yield from _of_groups(result["groups"])
+    yield from ((("looks", key), count) for key, count in result["looks"].items() if key != "reason")
     for arm, totals in result["ingests"].items():
         yield from ((("ingests", arm, key), value) for key, value in totals.items())
     for judge, counts in result["judges"].items():
@@ -111,7 +112,7 @@ def _settled(value: Any, pointer: Pointer, stated: Any) -> Any:
 def _is_count(pointer: Pointer) -> bool:
     if pointer[0] == "ingests":
         return pointer[-1] not in ("usd", "seconds")
-    return pointer[0] in ("flow", "judges") or pointer[-1] in ("n", "tests")
+    return pointer[0] in ("flow", "looks", "judges") or pointer[-1] in ("n", "tests")
 
 
 def _written(pointer: Pointer, value: Any) -> str:

@@ -163,7 +163,9 @@ class Forger:
             found = verifier.verify(self.root)
             self.claims |= {name: found[name] for name in ("flow", "summaries")}
             self.claims |= {
-                name: found[name] for name in ("derived", "groups", "ingests", "judges") if found[name]
+                name: found[name]
+                for name in ("derived", "groups", "looks", "ingests", "judges")
+                if found[name]
             }
             for name in ("replies", "answers"):
                 self.claims.pop(name, None)

@@ -35,6 +35,11 @@ class OpenDeposit:
         return self.cells[name]
 
     @cached_property
+    def analysed(self) -> dict[str, PlannedCell]:
+        """The cells that the results are about: all but those that an early stop saved."""
+        return {name: cell for name, cell in self.cells.items() if name not in self.launches.saved}
+
+    @cached_property
     def blind(self) -> int:
         """How many amendments are blind. They are the first ones, and the plan after them is the registered one."""
         early = self.history.amendments

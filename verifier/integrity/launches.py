@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from verifier.faults import Problem, quote
+from verifier.faults import Problem, a_few, quote
 from verifier.integrity.auxiliary import AuxiliaryCell, AuxiliaryCells
 from verifier.integrity.bag import Bag
 from verifier.integrity.lock import PlanHistory, judges_of, model_of
+from verifier.integrity.looks import Looks
 from verifier.integrity.plan import PlannedCell
 from verifier.values import NULL, NUMBER, Object, need, parse_time
 
@@ -47,6 +48,8 @@ class LaunchLog:
 
     allowed: int  # How many lost attempts lose a cell.
     auxiliary: AuxiliaryCells
+    looks: Looks | None
+    saved: set[str] = field(default_factory=set)  # The planned cells beyond the final look.
     runs: list[Object] = field(default_factory=list)
     by_cell: dict[str, list[LaunchedAttempt]] = field(default_factory=dict)
 
@@ -64,7 +67,7 @@ class LaunchLog:
         return "lost" if sum(state in LOST for state in states) >= self.allowed else None
 
     def is_due(self, cell: AuxiliaryCell, withdrawn: set[str]) -> bool:
-        """Whether a finished deposit must have it graded or lost."""
+        """Whether a finished deposit must have it graded or lost. Saved cells count among `withdrawn`."""
         if cell.kind == "ingest":
             return not withdrawn.issuperset(self.auxiliary.sharers[cell.id])
         if cell.kind == "verdict":
@@ -73,10 +76,15 @@ class LaunchLog:
 
 
 def read_launches(
-    bag: Bag, history: PlanHistory, cells: dict[str, PlannedCell], auxiliary: AuxiliaryCells, source: str
+    bag: Bag,
+    history: PlanHistory,
+    cells: dict[str, PlannedCell],
+    auxiliary: AuxiliaryCells,
+    source: str,
+    looks: Looks | None,
 ) -> LaunchLog:
     findings = bag.findings
-    log = LaunchLog(history.protocol["attempts"], auxiliary)
+    log = LaunchLog(history.protocol["attempts"], auxiliary, looks)
     controls, main_began = history.protocol.get("controls") or (), False
     for place, entry in bag.chain(LAUNCHES, history.digests[0]):
         with findings.guard(place):
@@ -90,8 +98,11 @@ def read_launches(
                 _launch(log, entry, at, cells)
                 findings.add(place, _too_early(entry, at, history, log.runs[-1]))
                 findings.add(place, _out_of_turn(log, entry["cell"], history))
+                findings.add(place, _beyond_the_looks(log, entry["cell"], cells))
             elif entry["type"] == "end":
                 _end(log, entry)
+            elif entry["type"] == "look":
+                findings.add(place, _look(log, entry, place, history, cells))
             if entry["type"] in ("launch", "end") and entry["cell"] in cells:
                 if cells[entry["cell"]].arm not in controls:
                     main_began = True
@@ -102,11 +113,15 @@ def read_launches(
     for attempt in log.attempts:
         if attempt.state is None:
             findings.problem(LAUNCHES, f"attempt {attempt.number} of cell {attempt.cell} never ended")
+    if looks:
+        findings.add(LAUNCHES, (f"look {number} is missing" for number in looks.missing()))
+        log.saved = cells.keys() - looks.study_at(looks.final, cells).keys()
+    excused = history.withdrawn | log.saved
     for cell in cells:
-        if not log.fate(cell) and cell not in history.withdrawn:
+        if not log.fate(cell) and cell not in excused:
             findings.problem(LAUNCHES, f"planned cell {cell} is neither graded, lost nor withdrawn")
     for name, each in auxiliary.by_id.items():
-        if not log.fate(name) and log.is_due(each, history.withdrawn):
+        if not log.fate(name) and log.is_due(each, excused):
             findings.problem(LAUNCHES, f"the {each.kind} {name} is due, but is neither graded nor lost")
     return log
 
@@ -169,6 +184,33 @@ def _out_of_turn(log: LaunchLog, cell: str, history: PlanHistory) -> Iterator[st
             yield f"launches the verdict {cell} before its origin is graded"
         if not log.fate(log.auxiliary.trial_of[auxiliary.judge]):
             yield f"launches the verdict {cell} before its judge's trial is graded or lost"
+
+
+def _beyond_the_looks(log: LaunchLog, cell: str, cells: dict[str, PlannedCell]) -> Iterator[str]:
+    if log.looks:
+        origin = cells[cell] if cell in cells else log.auxiliary.by_id[cell].origin
+        yield from log.looks.launch_problems(cell, origin)
+
+
+def _look(
+    log: LaunchLog, entry: Object, place: str, history: PlanHistory, cells: dict[str, PlannedCell]
+) -> Iterator[str]:
+    if log.looks is None:
+        raise Problem("is a `look`, but this study has no looks")
+    next_number = log.looks.latest + 1
+    look = log.looks.record(entry, place, log.runs[-1]["amendments"])
+    if look.number != next_number:
+        yield f"look {look.number} is out of order: look {next_number} is next"
+    # A look waits only for what the plan of its own run calls for, and for nothing that is beyond it.
+    seen = log.looks.study_at(look.number, cells)
+    excused = history.withdrawn_by(look.amendments) | (cells.keys() - seen.keys())
+    judges = judges_of(history.plans[look.amendments]["protocol"])
+    due = [name for name in seen if name not in excused]
+    for name, each in log.auxiliary.by_id.items():
+        if each.origin.id in seen and each.judge in (None, *judges) and log.is_due(each, excused):
+            due.append(name)
+    if waiting := [name for name in due if not log.fate(name)]:
+        yield f"look {look.number} comes too early, before these are graded or lost: {a_few(waiting)}"
 
 
 def _end(log: LaunchLog, entry: Object) -> None:

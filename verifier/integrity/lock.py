@@ -56,7 +56,11 @@ class PlanHistory:
 
     @cached_property
     def withdrawn(self) -> set[str]:
-        return {cell for amendment in self.amendments for cell in amendment["withdraws"]}
+        return self.withdrawn_by(len(self.amendments))
+
+    def withdrawn_by(self, count: int) -> set[str]:
+        """The cells that the first `count` amendments withdraw."""
+        return {cell for amendment in self.amendments[:count] for cell in amendment["withdraws"]}
 
 
 def read_history(bag: Bag) -> PlanHistory:
@@ -151,10 +155,13 @@ def check_late_changes(history: PlanHistory, blind: int, findings: Findings) -> 
 
 
 def _left_open(registered: Object) -> Iterator[str]:
-    """A group or a judge that the registered analysis names, but leaves for a late amendment to define."""
+    """A group, a judge or a claim that the registered analysis names, but leaves for a late amendment to define."""
     for name, claim in registered["claims"].items():
         if claim.get("group") not in (None, *(registered.get("groups") or ())):
             yield f"claim {name} is about the group {quote(claim['group'])}, which the registered plan lacks"
     for judge in judges_of(registered):
         if judge not in ("judge", *(registered.get("judges") or ())):
             yield f"a measure is `of` the judge {quote(judge)}, which the registered plan lacks"
+    for name in (registered.get("looks") or {}).get("claims", ()):
+        if name not in registered["claims"]:
+            yield f"`looks.claims` names {quote(name)}, which the registered plan lacks"

@@ -52,8 +52,9 @@ def judges_by_name(deposit: OpenDeposit, trials: dict[str, TrialCounts]) -> Keye
     launches, judges = deposit.launches, Keyed()
     for judge, trial in deposit.auxiliary.trial_of.items():
         judges[judge] = {"due": 0, "graded": 0, "trial": Keyed(trials.get(trial, {}))}
+    excused = deposit.history.withdrawn | launches.saved
     for name, cell in deposit.auxiliary.by_id.items():
-        if cell.kind == "verdict" and cell.judge and launches.is_due(cell, deposit.history.withdrawn):
+        if cell.kind == "verdict" and cell.judge and launches.is_due(cell, excused):
             judges[cell.judge]["due"] += 1
             judges[cell.judge]["graded"] += launches.fate(name) == "graded"
     return judges

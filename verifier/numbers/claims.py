@@ -8,25 +8,31 @@ from typing import NamedTuple
 from verifier.faults import Findings
 from verifier.integrity.lock import LOCK
 from verifier.integrity.rules import rules_of
+from verifier.numbers.boundaries import Look
 from verifier.numbers.compare import Keyed
-from verifier.numbers.decisive import Decision, decide, decisive_interval
+from verifier.numbers.decisive import Decision, adjusted_ps, decide, decisive_interval, interval_without_p
 from verifier.numbers.fit import check_method_fits, range_of
 from verifier.numbers.groups import rows_of_claim
-from verifier.numbers.methods import FACTORIAL_ARMS, TERMS, adjust, at_most, method_applied
+from verifier.numbers.methods import FACTORIAL_ARMS, TERMS, at_most, method_applied
 from verifier.numbers.samples import Inference, RowsByArm, run_test
 from verifier.values import Object
 
 _COPIED = ("statement", "measure", "method", "baseline", "expect", "against", "margin", "scale", "family")
 
 
-def recompute_claims(protocol: Object, rows: RowsByArm, findings: Findings) -> dict[str, Object]:
-    """Every field but `status`, by claim id. One that cannot be recomputed is a problem, and is left out."""
+def recompute_claims(
+    protocol: Object, rows: RowsByArm, findings: Findings, look: Look | None = None
+) -> dict[str, Object]:
+    """Every field but `status`, by claim id. One that cannot be recomputed is a problem, and is left out.
+
+    In a study with looks, `rows` are those of the study at `look`.
+    """
     tests: dict[str, list[ClaimTest]] = {}
     for name, claim in protocol["claims"].items():
         with findings.guard(f"{LOCK}: claim {name}"):
             check_method_fits(protocol, claim, len(tested_arms(claim)[0]))
             own_rows = rows_of_claim(protocol, claim, rows)
-            tests[name] = [ClaimTest(protocol, claim, arms, own_rows) for arms in tested_arms(claim)]
+            tests[name] = [ClaimTest(protocol, claim, arms, own_rows, look) for arms in tested_arms(claim)]
     entries = {}
     for name, own in sorted(tests.items()):
         with findings.guard(f"{LOCK}: claim {name}"):
@@ -54,10 +60,11 @@ class ClaimFamily(NamedTuple):
         """What `p` becomes when it stands in the place of one test's."""
         if p is None:
             return None
-        return float(adjust(self._ps(test, p), self.procedure)["p"][self.tests.index(test)])
+        adjusted = adjusted_ps(self._ps(test, p), self.procedure, test.analysis["alpha"], test.look)
+        return adjusted[self.tests.index(test)]
 
     def decision(self, test: "ClaimTest", alpha: float) -> Decision:
-        return decide(self._ps(test, test.result.p), self.tests.index(test), self.procedure, alpha)
+        return decide(self._ps(test, test.result.p), self.tests.index(test), self.procedure, alpha, test.look)
 
     def _ps(self, test: "ClaimTest", p: float | None) -> list[float]:
         ps = [p if other is test else other.result.p for other in self.tests]
@@ -67,9 +74,11 @@ class ClaimFamily(NamedTuple):
 class ClaimTest:
     """One comparison that a claim makes."""
 
-    def __init__(self, protocol: Object, claim: Object, arms: list[str], rows: RowsByArm) -> None:
+    def __init__(
+        self, protocol: Object, claim: Object, arms: list[str], rows: RowsByArm, look: Look | None
+    ) -> None:
         self.claim, self.arms, self.analysis = claim, arms, protocol["analysis"]
-        self.method = method_applied(claim)
+        self.method, self.look = method_applied(claim), look
         self.rows = [rows[arm] for arm in arms]
         self.range = range_of(protocol, claim)
         self.fill = self.range[0] if self.range and self.analysis["missing"] == "lowest_score" else None
@@ -103,7 +112,7 @@ class ClaimTest:
         if self.claim["expect"] is None:
             return None
         if not self.method.p:
-            return {"low": self.result.low, "high": self.result.high, "level": self.analysis["level"]}
+            return interval_without_p(self.claim, self.result, self.analysis["level"], self.look)
         return decisive_interval(self.claim, self.result, family.decision(self, self.analysis["alpha"]))
 
     def _run(self, fills: list[float | None]) -> Inference:
@@ -136,7 +145,8 @@ class ClaimTest:
         if self.method.p:
             direction = _side(self.null, result.estimate) if significant else None
         else:
-            direction = _side(self.null, result.low, result.high)
+            interval = interval_without_p(self.claim, result, self.analysis["level"], self.look)
+            direction = _side(self.null, interval["low"], interval["high"])
         if direction is None:
             return "inconclusive"
         return "supported" if expect in (direction, "different") else "contradicted"

@@ -3,8 +3,9 @@
 from statistics import NormalDist
 from typing import NamedTuple
 
+from verifier.numbers.boundaries import Look
 from verifier.numbers.inversion import Limits
-from verifier.numbers.methods import adjust, at_most, method_applied
+from verifier.numbers.methods import LEVEL, ClaimMethod, MethodInput, adjust_by, at_most, method_applied
 from verifier.numbers.samples import Inference, exponential
 from verifier.values import Object
 
@@ -16,16 +17,38 @@ class Decision(NamedTuple):
     alpha: float  # The test's own share of the family's alpha.
 
 
-def decide(ps: list[float], index: int, procedure: str, alpha: float) -> Decision:
+def adjusted_ps(ps: list[float], procedure: str, alpha: float, look: Look | None) -> list[float]:
+    """A family's `p_adjusted`. At a look it also bears the look's stricter level, so alpha is still its bar."""
+    if look is None:
+        return adjust_by(ps, procedure, float)
+    return adjust_by(ps, procedure, lambda sharing: alpha / look.nominal(alpha / sharing))
+
+
+def decide(ps: list[float], index: int, procedure: str, alpha: float, look: Look | None = None) -> Decision:
     """The decision on the test at `index` among a family's p-values."""
-    rejected = [at_most(p, alpha) for p in adjust(ps, procedure)["p"]]
+    rejected = [at_most(p, alpha) for p in adjusted_ps(ps, procedure, alpha, look)]
     if procedure == "bonferroni":
         decided_before = 0
     elif rejected[index]:
         decided_before = sum(not at_most(ps[index], other) for other in ps)
     else:
         decided_before = sum(rejected)
-    return Decision(rejected[index], alpha / (len(ps) - decided_before))
+    share = alpha / (len(ps) - decided_before)
+    return Decision(rejected[index], share if look is None else look.nominal(share))
+
+
+def interval_without_p(claim: Object, result: Inference, level: float, look: Look | None) -> Object:
+    """The interval that decides a claim whose method has no p-value. `level` is that of the analysis."""
+    if look is None:
+        return {"low": result.low, "high": result.high, "level": level}
+    level = 1 - look.nominal(1 - level)
+    if result.given is None:
+        return {"low": None, "high": None, "level": level}
+    output = _estimate(method_applied(claim), result.given, level)
+    low, high = output["low"], output["high"]
+    if claim["scale"] == "log":
+        low, high = exponential(low), exponential(high)
+    return {"low": low, "high": high, "level": level}
 
 
 def decisive_interval(claim: Object, result: Inference, decision: Decision) -> Object:
@@ -34,13 +57,20 @@ def decisive_interval(claim: Object, result: Inference, decision: Decision) -> O
     level = 1 - 2 * decision.alpha if method.equivalence else 1 - decision.alpha
     if given is None:
         return {"low": None, "high": None, "level": level}
-    output = method.estimate(given, level)
+    output = _estimate(method, given, level)
     low, high = method.invert(given, decision.alpha) if method.invert else (output["low"], output["high"])
     if method.exact_p and result.p is not None:
         low, high = _agreeing_with_p((low, high), output["estimate"], result.p, decision)
     if claim["scale"] == "log":
         low, high = exponential(low), exponential(high)
     return {"low": low, "high": high, "level": level}
+
+
+def _estimate(method: ClaimMethod, given: MethodInput, level: float) -> Object:
+    """A very early look can be so strict that its level rounds to 1, at which there are no limits."""
+    if level == 1:
+        return method.estimate(given, LEVEL) | {"low": None, "high": None}
+    return method.estimate(given, level)
 
 
 def _agreeing_with_p(limits: Limits, estimate: float, p: float, decision: Decision) -> Limits:

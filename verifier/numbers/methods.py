@@ -182,13 +182,19 @@ def factorial_log_odds(
 
 
 def adjust(p: Values, procedure: str) -> Object:
+    return {"p": adjust_by(p, procedure, float)}
+
+
+def adjust_by(p: Values, procedure: str, multiplier: Callable[[int], float]) -> list[float]:
+    """`multiplier` gives what a p-value is multiplied by, where it shares alpha among so many tests."""
     p = _probabilities(p)
     _require(procedure in ("bonferroni", "holm"), "procedure must be bonferroni or holm")
     adjusted, highest = list(p), 0.0
     for rank, index in enumerate(sorted(range(len(p)), key=p.__getitem__)):
-        highest = max(highest, (len(p) - rank if procedure == "holm" else len(p)) * p[index])
+        sharing = len(p) - rank if procedure == "holm" else len(p)
+        highest = max(highest, multiplier(sharing) * p[index])
         adjusted[index] = min(1.0, highest)
-    return {"p": adjusted}
+    return adjusted
 
 
 def power_fisher(p_a: float, p_b: float, n: int, alpha: float = 0.05) -> Object:

@@ -3,8 +3,9 @@
 from verifier.integrity.bag import Bag
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.lock import LOCK
-from verifier.integrity.plan import cell_entries
+from verifier.integrity.plan import PlannedCell, cell_entries
 from verifier.integrity.rules import rules_of
+from verifier.numbers.boundaries import Look
 from verifier.numbers.claims import describe, recompute_claims, tested_arms
 from verifier.numbers.compare import Keyed, differences
 from verifier.numbers.groups import groups_of, read_groups, rows_of_group
@@ -16,8 +17,8 @@ from verifier.values import Object, need, parse_versioned
 
 CLAIMS = "data/claims.json"
 COUNTS = ("planned", "launched", "graded", "lost", "withdrawn")
-TABLES = ("flow", "summaries", "groups", "ingests", "judges", "derived", "replies", "answers")
-_ONLY_IF_ANY = ("groups", "ingests", "judges")
+TABLES = ("flow", "summaries", "groups", "looks", "ingests", "judges", "derived", "replies", "answers")
+_ONLY_IF_ANY = ("groups", "looks", "ingests", "judges")
 _ONLY_IF_WITHHOLDING = ("replies", "answers", "threats", "affected", "accepted")
 
 
@@ -25,7 +26,7 @@ def cell_flow(deposit: OpenDeposit) -> Keyed:
     flow = Keyed()
     for arm in deposit.protocol["arms"]:
         flow[arm] = dict.fromkeys((*COUNTS, "attempts"), 0) | {"states": Keyed()}
-    for name, cell in deposit.cells.items():
+    for name, cell in deposit.analysed.items():
         counts, attempts = flow[cell.arm], deposit.launches.by_cell.get(name, [])
         counts["planned"] += 1
         counts["launched"] += bool(attempts)
@@ -37,11 +38,13 @@ def cell_flow(deposit: OpenDeposit) -> Keyed:
     return flow
 
 
-def rows_by_arm(deposit: OpenDeposit, grades: dict[str, Grades]) -> RowsByArm:
-    rows: RowsByArm = {arm: [] for arm in deposit.protocol["arms"]}
-    groups = read_groups(deposit.protocol)
-    for name, cell in deposit.cells.items():
-        found = None if name in deposit.history.withdrawn else grades.get(name)
+def rows_by_arm(
+    protocol: Object, cells: dict[str, PlannedCell], withdrawn: set[str], grades: dict[str, Grades]
+) -> RowsByArm:
+    rows: RowsByArm = {arm: [] for arm in protocol["arms"]}
+    groups = read_groups(protocol)
+    for name, cell in cells.items():
+        found = None if name in withdrawn else grades.get(name)
         rows[cell.arm].append(
             CellRow(cell.repetition, cell.task, found, name, groups_of(cell.labels, groups))
         )
@@ -50,7 +53,7 @@ def rows_by_arm(deposit: OpenDeposit, grades: dict[str, Grades]) -> RowsByArm:
 
 def signs_by_arm(deposit: OpenDeposit, signs: dict[str, CellSigns]) -> dict[str, dict[str, CellSigns]]:
     by_arm: dict[str, dict[str, CellSigns]] = {arm: {} for arm in deposit.protocol["arms"]}
-    for name in signs.keys() - deposit.history.withdrawn:
+    for name in signs.keys() - deposit.history.withdrawn - deposit.launches.saved:
         by_arm[deposit.cells[name].arm][name] = signs[name]
     return by_arm
 
@@ -73,8 +76,9 @@ def recompute_entries(
     deposit: OpenDeposit, rows: RowsByArm, signs: StudySigns
 ) -> tuple[dict[str, Object], dict[str, list[Threat]]]:
     """By claim id, its whole entry, and its threats. These are worked out even where they withhold nothing."""
-    protocol = deposit.protocol
-    entries, statuses = recompute_claims(protocol, rows, deposit.findings), _statuses(deposit)
+    protocol, looks = deposit.protocol, deposit.launches.looks
+    final_look = Look(looks.fractions, looks.final) if looks else None
+    entries, statuses = recompute_claims(protocol, rows, deposit.findings, final_look), _statuses(deposit)
     accept, threats = accepted_threats(protocol), {}
     for name, entry in entries.items():
         entry["status"] = statuses[name]
