@@ -147,12 +147,13 @@ class _ClaimAnalysis:
 
     @property
     def _deciding_level(self) -> float:
-        """Of the interval that decides a claim with no p-value."""
+        """Of the interval behind a verdict that no p-value decides."""
         level = self.analysis.level
         return level if self.look == ONLY_LOOK else 1 - self.look.nominal(1 - level)
 
     def _deciding(self, test: Comparison) -> Comparison:
-        is_stricter = not self.claim.kind.has_p and self.look != ONLY_LOOK
+        method = self.claim.kind
+        is_stricter = (method.equivalence or not method.has_p) and self.look != ONLY_LOOK
         return at_level(self.claim, test, self._deciding_level) if is_stricter else test
 
     def entry(self, test: Comparison, others: list[float | None], procedure: str) -> Json:

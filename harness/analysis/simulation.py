@@ -77,7 +77,7 @@ class Simulation(NamedTuple):
         claim, analysis, method = self.claim, self.analysis, self.claim.applied
         if method.when_large and (len(given.a) > LARGE or len(set().union(*given.arms)) > MANY_VALUES):
             method = METHODS[method.when_large]
-        level = analysis.level if method.has_p else 1 - look.nominal(1 - analysis.level)
+        level = 1 - look.nominal(1 - analysis.level)
         test = Comparison((), [], 0, **on_own_scale(claim, method.test(given._replace(level=level))))
         adjusted = None if test.p is None else test.p * look.multiplier(self.tests, analysis.alpha)
         entry = {

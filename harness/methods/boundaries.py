@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from harness.methods.distributions import normal_quantile, normal_tail
 
 NODES = 200
+LEAST_LEVEL = 1e-7
+"""Below it, one less the level would lose digits."""
 
 
 @cache
@@ -47,7 +49,9 @@ class Look(NamedTuple):
 
     def nominal(self, alpha: float) -> float:
         """What a p-value must reach here, for an error of `alpha` over all the looks."""
-        return alpha if len(self.at) == 1 else 2 * normal_tail(self._boundaries(alpha)[self.number - 1])
+        if len(self.at) == 1:
+            return alpha
+        return max(2 * normal_tail(self._boundaries(alpha)[self.number - 1]), min(alpha, LEAST_LEVEL))
 
     def multiplier(self, tests: int, alpha: float) -> float:
         """What Bonferroni's correction for so many tests becomes."""

@@ -8,8 +8,10 @@ import pytest
 from harness.analysis.results import analyse
 from harness.analysis.rows import CellRow
 from harness.methods import METHODS
+from harness.methods.boundaries import ONLY_LOOK, Look
 from harness.protocol.model import Protocol
 from tests.support.verifier_claims import claims_by_verifier
+from verifier.numbers.boundaries import Look as TheirLook
 
 ARMS = ("a", "b", "c", "d")
 MEASURES = {
@@ -17,6 +19,7 @@ MEASURES = {
     "score": {"count": {}, "range": [0, 5]},
     "tokens": {"count": {}},
 }
+LOOKS = [ONLY_LOOK, ONLY_LOOK, *(Look((1, 12, 20), number) for number in (1, 2, 3))]
 CORNERS = dict(zip(("neither", "a_only", "b_only", "both"), ARMS, strict=True))
 
 
@@ -107,11 +110,13 @@ def test_both_programs_give_the_same_claims(seed):
         name: getattr(protocol, name) for name in ("measures", "claims", "families", "analysis", "groups")
     }
     statuses = dict.fromkeys(protocol.claims, "confirmatory")
-    ours = analyse(arms=ARMS, rows=rows, statuses=statuses, rehearsal=False, intervals="decisive", **fields)[
-        "claims"
-    ]
+    look = LOOKS[seed % len(LOOKS)]
+    ours = analyse(
+        arms=ARMS, rows=rows, statuses=statuses, rehearsal=False, intervals="decisive", look=look, **fields
+    )["claims"]
+    their_look = None if look == ONLY_LOOK else TheirLook(tuple(each / 20 for each in look.at), look.number)
     cells = [{"id": row.cell} | vars(row) | {"grades": {} if row.missing else row.grades} for row in rows]
-    for entry, theirs in zip(ours, claims_by_verifier(protocol.as_json(), cells), strict=True):
+    for entry, theirs in zip(ours, claims_by_verifier(protocol.as_json(), cells, their_look), strict=True):
         assert_agree(entry, theirs, (protocol.claims[entry["id"]].model_dump(exclude_defaults=True),))
         assert_interval_decides(entry)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from verifier.faults import Problem
 
 NODES = 200
+_LEAST_NOMINAL = 1e-7
 _HIGHEST_Z = 40.0  # The normal tail beyond it is below the least double.
 
 Masses = list[tuple[float, float]]  # Each value of W, and the chance of being there with no boundary crossed.
@@ -21,7 +22,8 @@ class Look(NamedTuple):
 
     def nominal(self, error: float) -> float:
         """The level to which this look holds a test, if all the looks together may make this error."""
-        return 2 * normal_cdf(-boundaries(self.fractions, error)[self.number - 1])
+        tails = 2 * normal_cdf(-boundaries(self.fractions, error)[self.number - 1])
+        return max(tails, min(error, _LEAST_NOMINAL))
 
 
 def normal_cdf(x: float) -> float:

@@ -140,7 +140,8 @@ class ClaimTest:
                 return "equivalent"
             margin = self.claim["margin"]
             floor = 1 / margin if self.claim["scale"] == "log" else -margin
-            beyond = _side(margin, result.low) == "higher" or _side(floor, result.high) == "lower"
+            interval = interval_without_p(self.claim, result, self.analysis["level"], self.look)
+            beyond = _side(margin, interval["low"]) == "higher" or _side(floor, interval["high"]) == "lower"
             return "contradicted" if beyond else "inconclusive"
         if self.method.p:
             direction = _side(self.null, result.estimate) if significant else None

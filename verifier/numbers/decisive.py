@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from verifier.numbers.boundaries import Look
 from verifier.numbers.inversion import Limits
-from verifier.numbers.methods import LEVEL, ClaimMethod, MethodInput, adjust_by, at_most, method_applied
+from verifier.numbers.methods import adjust_by, at_most, method_applied
 from verifier.numbers.samples import Inference, exponential
 from verifier.values import Object
 
@@ -38,13 +38,13 @@ def decide(ps: list[float], index: int, procedure: str, alpha: float, look: Look
 
 
 def interval_without_p(claim: Object, result: Inference, level: float, look: Look | None) -> Object:
-    """The interval that decides a claim whose method has no p-value. `level` is that of the analysis."""
+    """The interval behind any verdict that no p-value decides. `level` is that of the analysis."""
     if look is None:
         return {"low": result.low, "high": result.high, "level": level}
     level = 1 - look.nominal(1 - level)
     if result.given is None:
         return {"low": None, "high": None, "level": level}
-    output = _estimate(method_applied(claim), result.given, level)
+    output = method_applied(claim).estimate(result.given, level)
     low, high = output["low"], output["high"]
     if claim["scale"] == "log":
         low, high = exponential(low), exponential(high)
@@ -57,20 +57,13 @@ def decisive_interval(claim: Object, result: Inference, decision: Decision) -> O
     level = 1 - 2 * decision.alpha if method.equivalence else 1 - decision.alpha
     if given is None:
         return {"low": None, "high": None, "level": level}
-    output = _estimate(method, given, level)
+    output = method.estimate(given, level)
     low, high = method.invert(given, decision.alpha) if method.invert else (output["low"], output["high"])
     if method.exact_p and result.p is not None:
         low, high = _agreeing_with_p((low, high), output["estimate"], result.p, decision)
     if claim["scale"] == "log":
         low, high = exponential(low), exponential(high)
     return {"low": low, "high": high, "level": level}
-
-
-def _estimate(method: ClaimMethod, given: MethodInput, level: float) -> Object:
-    """A very early look can be so strict that its level rounds to 1, at which there are no limits."""
-    if level == 1:
-        return method.estimate(given, LEVEL) | {"low": None, "high": None}
-    return method.estimate(given, level)
 
 
 def _agreeing_with_p(limits: Limits, estimate: float, p: float, decision: Decision) -> Limits:
