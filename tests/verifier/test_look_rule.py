@@ -87,9 +87,10 @@ def test_a_method_with_no_p_has_a_wider_decisive_interval():
 
 
 @pytest.mark.parametrize("fields", [{}, ONE_ARM, {"method": "paired_normal"}], ids=str)
-def test_a_level_that_rounds_to_one_has_no_limits(fields):
+def test_a_very_early_look_still_has_a_level_below_one(fields):
     found = entries({"only": fields}, {"a": with_p(0.01)}, Look((0.05, 1.0), 1))["only"]
-    assert found["decisive"] == {"low": None, "high": None, "level": 1}
+    assert found["decisive"]["level"] == 1 - 1e-7
+    assert found["decisive"]["low"] < found["low"]
 
 
 @pytest.mark.parametrize(("expect", "sign"), [("higher", 1), ("different", 1), ("lower", -1)])
