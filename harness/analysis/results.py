@@ -50,7 +50,7 @@ def analyse(
         chosen = _best(tests[name], claim)
         others = [test.p for member in members(name, claims) for test in tests[member] if test is not chosen]
         procedure = procedure_of(claim, families)
-        entry = {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
+        entry: Json = {"id": name, "status": statuses[name]} | analyses[name].entry(chosen, others, procedure)
         if intervals == "decisive":
             entry["decisive"] = analyses[name].decisive(chosen, others, procedure, entry["p_adjusted"])
         entries.append(entry)

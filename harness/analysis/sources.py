@@ -32,7 +32,7 @@ class Design(NamedTuple):
 
 def stated_rates(claim: Claim, design: Design, rates: Sequence[float]) -> Source:
     """Each arm's cells are independent."""
-    return _independent(claim, design, [lambda draws, n, rate=rate: draws.random(n) < rate for rate in rates])  # type: ignore[misc]
+    return _independent(claim, design, [lambda draws, n, rate=rate: draws.random(n) < rate for rate in rates])
 
 
 def stated_scores(claim: Claim, design: Design, effect: float, sd: float, span: float, whole: bool) -> Source:
