@@ -67,5 +67,6 @@ bench: setup $(PEER)/ready
 	$(BIN)/python -m benchmarks.inputs
 	$(BIN)/python -m benchmarks.longmemeval
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.threats
 	$(BIN)/python -m benchmarks.ledger

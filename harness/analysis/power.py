@@ -131,11 +131,13 @@ def _assumptions(claim: Claim, measure: Measure, test: PlannedTest) -> _Assumpti
 
 
 def _as_scores(claim: Claim, assume: Assume) -> Assume:
-    """For a binary claim by task: its rates as the difference of the tasks' means."""
+    """For a binary claim by task: its rates as the tasks' means, which vary as much as single cells would."""
     if assume.rates is None:
         return assume
     null = assume.rates[-1] if claim.against is None else claim.against
-    return Assume(effect=assume.rates[0] - null)
+    variances = [rate * (1 - rate) for rate in assume.rates]
+    variance = sum(variances) / (1 if claim.kind.design == "paired" else len(variances))
+    return Assume(effect=assume.rates[0] - null, sd=math.sqrt(variance) or None)
 
 
 def _assume_scores(

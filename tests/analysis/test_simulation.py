@@ -6,9 +6,11 @@ import pytest
 from scipy.stats import binom
 
 import harness
+from harness.analysis.power import outlooks
 from harness.analysis.simulation import Simulation
 from harness.analysis.sources import Design, stated_rates, stated_scores
 from harness.protocol.claims import Analysis, Claim
+from harness.protocol.measures import Measure
 from tests.support.benchmarks import change, locomo, study
 
 PAIR = {"measure": "y", "arm": "a", "baseline": "b", "expect": "higher"}
@@ -64,3 +66,23 @@ def test_a_pilot_gives_the_repetitions_and_the_money(cli, tmp_path):
     )
     spent = sum(entry["tokens"] for entry in pilot.journal() if entry["type"] == "settle")
     assert int(tokens.replace(",", "")) == pytest.approx(spent / 2, rel=0.01)
+
+
+def test_counting_each_task_once_does_not_raise_the_planned_power():
+    measures = {"y": Measure(count={}, range=[0, 1])}
+    by_cell, by_task = (
+        outlooks(
+            {
+                "it": Claim(
+                    **PAIR, method="paired_risk_difference", cluster=cluster, assume={"rates": [0.9, 0.5]}
+                )
+            },
+            {},
+            measures,
+            Analysis(),
+            {"a": 30, "b": 30},
+            10,
+        )["it"].power
+        for cluster in (False, True)
+    )
+    assert by_task < by_cell
