@@ -51,11 +51,12 @@ lint: setup
 test: setup
 	$(BIN)/pytest -q -n auto
 
-test-real: setup
+PEER := .cache/inspect
+
+test-real: setup $(PEER)/ready
 	$(SYNC) --group real --extra dense --extra mem0
 	$(BIN)/pytest -q -m real
 
-PEER := .cache/inspect
 $(PEER)/ready: | setup
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PEER)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(PEER)/bin/python inspect-ai==0.3.298 openai

@@ -11,6 +11,7 @@ from harness.cli.arguments import Folder
 from harness.cli.results import show_status
 from harness.cli.terminal import say, warn
 from harness.deposit import pack as packing
+from harness.deposit import zenodo
 from harness.deposit.folder import Deposit
 from harness.errors import BadInput, Refused
 from harness.report.threats import verdict_with_threats
@@ -66,8 +67,23 @@ def require(
 def pack(
     folder: Folder,
     out: Annotated[Path | None, Option(metavar="ZIP", help="The zip to write. [default: DIR.zip]")] = None,
+    author: Annotated[
+        list[str] | None,
+        Option(metavar="'NAME; AFFILIATION; ORCID'", help="In place of the protocol's. May be repeated."),
+    ] = None,
+    licence: Annotated[
+        str | None, Option("--licence", "--license", metavar="ID", help="An SPDX id, such as CC-BY-4.0.")
+    ] = None,
 ) -> None:
-    say(f"Packed: {packing.pack(verified(folder), out or Path(f'{folder.resolve()}.zip'))}")
+    deposit, target = verified(folder), out or Path(f"{folder.resolve()}.zip")
+    credit = zenodo.credit_of(deposit, author or [], licence)
+    say(f"Packed: {packing.pack(deposit, target, credit if any(credit) else None)}")
+    if any(credit):
+        say(f"Metadata for Zenodo: {zenodo.beside(target)}")
+        if not credit.authors:
+            warn("Warning: it names no author, and Zenodo needs one; give --author.")
+        if not credit.licence:
+            warn("Warning: it names no licence, so Zenodo would choose one; give --licence.")
 
 
 def sign(folder: Folder, key: Annotated[Path, Option("--key", metavar="KEY", help="An SSH key.")]) -> None:

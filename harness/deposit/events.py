@@ -328,6 +328,7 @@ class ObservationEvent(Event):
     name: str
     value: float | None
     lines: list[int]
+    others: Json | None = None
 
 
 TYPES = frozenset(kind.type for kind in (*Event.__subclasses__(), *METERED.values()))

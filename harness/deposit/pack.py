@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from harness.deposit import manifests
+from harness.deposit import disk, manifests, zenodo
 from harness.deposit.folder import Deposit
 from harness.deposit.source import member
 from harness.errors import BadInput, Refused
@@ -14,13 +14,17 @@ MAX_RATIO = 150
 """A file that would shrink more than this is stored as it is, since readers refuse what looks like a zip bomb."""
 
 
-def pack(deposit: Deposit, target: Path) -> Path:
-    """Pack exactly what the manifests list, under a top folder named for the study."""
+def pack(deposit: Deposit, target: Path, credit: zenodo.Credit | None = None) -> Path:
+    """Pack exactly what the manifests list, under a top folder named for the study.
+
+    With `credit`, Zenodo's metadata goes beside the zip, since a zip with one more file would not verify.
+    """
     root, real_target = deposit.root, real_path(target)
     if target.is_dir():
         raise BadInput(f"{target} is a folder; name the zip itself, as in --out {target / root.name}.zip")
-    if target.exists():
-        raise Refused(f"{target} already exists; remove it, or give another --out")
+    for path in (target, zenodo.beside(target)) if credit else (target,):
+        if path.exists():
+            raise Refused(f"{path} already exists; remove it, or give another --out")
     if real_target.is_relative_to(root.resolve()):
         raise Refused(f"{target} is inside the deposit, which must not change; give another --out")
     names = [
@@ -41,6 +45,8 @@ def pack(deposit: Deposit, target: Path) -> Path:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    if credit:
+        disk.replace(zenodo.beside(target), zenodo.metadata(deposit, credit))
     return target
 
 

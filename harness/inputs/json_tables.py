@@ -35,7 +35,7 @@ def read_objects(table: Table, text: str, columns: Columns) -> None:
     places: dict[str, int] = {}
     for line, each in objects:
         try:
-            named = _unique(_flattened(each))
+            named = unique(flattened(each))
         except (ValueError, RecursionError) as error:
             raise _unusable(table, line, error) from None
         fields = {places.setdefault(clean(name), len(places)): item for name, item in named.items()}
@@ -46,7 +46,7 @@ def read_objects(table: Table, text: str, columns: Columns) -> None:
 
 def _objects(table: Table, text: str) -> Iterator[tuple[int, Object]]:
     """Each outermost object with its line, whether they are JSON Lines or an array."""
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=str, parse_int=str, parse_constant=str)
+    decoder = json.JSONDecoder(object_pairs_hook=unique, parse_float=str, parse_int=str, parse_constant=str)
     start, end, line = 0, 0, 1
     while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -117,7 +117,7 @@ def _by_column(value: Object, fits: Fits) -> list[Object]:
     return [{name: each[row] for name, each in by_row.items()} for row in islice(first, MAX_ROWS + 1)]
 
 
-def _unique(pairs: Iterable[tuple[str, Any]]) -> Object:
+def unique(pairs: Iterable[tuple[str, Any]]) -> Object:
     found: Object = {}
     for key, value in pairs:
         if key in found:
@@ -126,11 +126,11 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> Object:
     return found
 
 
-def _flattened(value: Object, prefix: str = "") -> Iterator[tuple[str, str]]:
+def flattened(value: Object, prefix: str = "") -> Iterator[tuple[str, str]]:
     """A nested field is a column such as `scores.accuracy`."""
     for key, item in value.items():
         if isinstance(item, dict):
-            yield from _flattened(item, f"{prefix}{key}.")
+            yield from flattened(item, f"{prefix}{key}.")
         elif isinstance(item, str):
             yield prefix + key, clean(item)
         else:

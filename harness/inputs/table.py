@@ -83,6 +83,9 @@ class Table:
     def where(self, line: int) -> str:
         return f"{self.path}:{line}" if self.unit == "line" else f"{self.path}, {self.unit} {line}"
 
+    def listed(self, lines: Iterable[int]) -> str:
+        return listed(lines, self.unit)
+
     def fault(self, line: int, message: str) -> BadInput:
         return BadInput(f"{self.where(line)}: {message}")
 

@@ -19,7 +19,7 @@ from harness.text import read_text
 
 MAX_LOCK_BYTES = 256 * 2**20
 _ADDABLE = ("measures", "claims", "families", "groups", "judges")
-_PROSE = ("title", "question", "figures", "published", "prior_runs")
+_PROSE = ("title", "question", "authors", "licence", "figures", "published", "prior_runs")
 
 
 def beside(protocol: Path) -> tuple[Path, Path]:

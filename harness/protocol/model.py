@@ -8,6 +8,7 @@ from harness.canonical import Json, canonical
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
 from harness.protocol.base import FieldError, Spec, Text, added
 from harness.protocol.claims import Analysis, Claim, Family, check_claims, with_bounded_equivalence
+from harness.protocol.credit import Author, Licence
 from harness.protocol.derived import Derived, check_derived
 from harness.protocol.explain import explain
 from harness.protocol.formats import Format, Rules
@@ -60,6 +61,9 @@ class Protocol(Spec):
     name: Name
     title: str = ""
     question: str = ""
+    authors: list[Author] = added([])
+    licence: Licence | None = added(None)
+    """An SPDX id, such as CC-BY-4.0. `harness pack` writes both into Zenodo's metadata."""
     seed: Text
     """Draws the task instances and the launch order."""
     repetitions: Positive

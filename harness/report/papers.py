@@ -1,4 +1,4 @@
-"""A deposit's claims for a paper: a Markdown table, a LaTeX table and LaTeX macros."""
+"""A deposit for a paper: its claims and its arms' means as Markdown and LaTeX tables, and its claims as macros."""
 
 import re
 
@@ -13,6 +13,7 @@ from harness.report.threats import findings, verdict_with_threats
 from harness.text import printable
 
 _COLUMNS = ("id", "statement", "contrast", "n", "estimate", "interval", "padjusted", "verdict", "status")
+_MEASURES_ON_A_PAGE = 4
 _TEX = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
@@ -62,6 +63,60 @@ def macros(deposit: Deposit) -> str:
     return "\n".join([*lines, ""])
 
 
+def markdown_summaries(deposit: Deposit) -> str:
+    names, (heads, *rows) = _summaries(deposit, list(deposit.protocol.measures))
+    rules = ["---"] * names + ["---:"] * (len(heads) - names)
+    lines = [map(_markdown, heads), rules, *(map(_markdown, row) for row in rows)]
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"{table}\n{_markdown(_summaries_caption(deposit))}\n"
+
+
+def latex_summaries(deposit: Deposit) -> str:
+    """A `table` for every few measures, so that each fits the width of a page."""
+    measures, lines = list(deposit.protocol.measures), []
+    for start in range(0, len(measures), _MEASURES_ON_A_PAGE):
+        names, table = _summaries(deposit, measures[start : start + _MEASURES_ON_A_PAGE])
+        heads, *rows = ([_tex(text) for text in row] for row in table)
+        heads[names:] = [rf"\parbox[b]{{0.16\linewidth}}{{\raggedleft {text}\strut}}" for text in heads[names:]]
+        lines += [
+            r"\begin{table}",
+            r"\centering\footnotesize\tabcolsep=4pt",
+            rf"\caption{{{_tex(_summaries_caption(deposit))}}}\medskip",
+            rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(heads) - names)}}}",
+            r"\hline",
+            " & ".join(heads) + r" \\",
+            r"\hline",
+            *(" & ".join(row) + r" \\" for row in rows),
+            r"\hline",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    return "\n".join([*lines, ""])
+
+
+def _summaries(deposit: Deposit, measures: list[str]) -> tuple[int, list[list[str]]]:
+    """How many columns hold names, and the rows under their head: each arm over all cells, then in each group."""
+    protocol, results = deposit.protocol, deposit.results
+    blocks = [("All", results["summaries"]), *results.get("groups", {}).items()]
+    table = [["Group", "Arm", *(protocol.measures[name].label or name for name in measures)]]
+    for group, arms in blocks:
+        for index, arm in enumerate(protocol.arms):
+            table.append(["" if index else group, arm, *(_mean(arms[arm][name]) for name in measures)])
+    return (2, table) if len(blocks) > 1 else (1, [row[1:] for row in table])
+
+
+def _mean(summary: Json) -> str:
+    """A rate gets a third decimal, since arms often differ by less than a point."""
+    mean = summary["mean"]
+    text = f"{mean:.3f}" if mean is not None and (mean == 0 or 0.01 <= mean <= 1) else number(mean)
+    return f"{text} ({summary['n']:,})"
+
+
+def _summaries_caption(deposit: Deposit) -> str:
+    what = f"Means of {deposit.protocol.name}, from deposit {deposit.digest[:16]}."
+    return _with_notices(deposit, f"{what} In brackets is the number of cells that have a value.")
+
+
 def _fields(evidence: Evidence, entry: Json) -> dict[str, str]:
     rehearsal = " (rehearsal)" if evidence.protocol.rehearsal else ""
     limits = shown(entry, evidence.protocol.analysis.level)
@@ -89,14 +144,16 @@ def _table(deposit: Deposit) -> list[list[str]]:
 
 
 def _caption(deposit: Deposit) -> str:
+    what = f"Claims of {deposit.protocol.name}, from deposit {deposit.digest[:16]}."
+    return _with_notices(deposit, f"{what} An inconclusive claim is neither shown nor ruled out.")
+
+
+def _with_notices(deposit: Deposit, caption: str) -> str:
     notice = f"{words.REHEARSAL}. " if deposit.protocol.rehearsal else ""
     threats = "".join(
         f" {each.title}. {each.text}" for each in findings(deposit.protocol, results_of(deposit))
     )
-    return (
-        f"{notice}Claims of {deposit.protocol.name}, from deposit {deposit.digest[:16]}. "
-        f"An inconclusive claim is neither shown nor ruled out.{threats}"
-    )
+    return f"{notice}{caption}{threats}"
 
 
 def _line(text: str) -> str:

@@ -1,122 +1,106 @@
 """From a table's rows to cells: choosing rows, pairing them, and combining those of one cell."""
 
-import math
-import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.errors import BadInput
-from harness.inputs.table import Table, fold, listed
+from harness.inputs.table import Table, fold
 from harness.numerals import LARGEST
 from harness.protocol.model import MAX_CELLS
-from harness.tables.values import MARKS, all_truths, outcomes, truth, whole_as_int
+from harness.tables.layout import COMBINE, Layout
+from harness.tables.values import all_truths, outcomes, truth, whole_as_int
 from harness.text import choices
 
 MAX_ARMS = 100
 MAX_LABEL = 200
-COMBINE: dict[str, Callable[[list[float]], float]] = {
-    "all": min,
-    "any": max,
-    "sum": math.fsum,
-    "mean": statistics.fmean,
-    "median": statistics.median,
-}
 Labels = dict[int, str]
 Outcomes = dict[int, float | None]
 """Like `Labels`, by line."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What the user says of a table. Each field is the option of the same name."""
-
+class _CellRows(NamedTuple):
     arm: str
-    outcome: str
-    baseline: str
-    pair: Sequence[str]
-    cluster: str | None
-    where: Sequence[str]
-    combine: str | None
-    decimal: str | None
-    encoding: str | None
-
-    def __post_init__(self) -> None:
-        if self.combine not in (None, *COMBINE):
-            raise BadInput(f"--combine is {self.combine!r}; {choices(self.combine, COMBINE)}")
-        if self.combine and not self.pair:
-            raise BadInput("--combine needs --pair, whose columns say which rows of an arm make one cell")
-        if self.decimal not in (None, *MARKS):
-            raise BadInput(f"--decimal is {self.decimal!r}; give a point or a comma")
-        for condition in self.where:
-            if "=" not in condition:
-                raise BadInput(f"--where is {condition!r}; write it as COL=VALUE")
-        if not all(name.strip() for name in self.columns):
-            raise BadInput("a column's name is blank; give the name that the table's header has")
-
-    @property
-    def conditions(self) -> list[tuple[str, str]]:
-        parts = (condition.partition("=") for condition in self.where)
-        return [(name.strip(), value.strip()) for name, _, value in parts]
-
-    @property
-    def keys(self) -> list[str]:
-        return [*self.pair, *([] if self.cluster is None else [self.cluster])]
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.arm, self.outcome, *self.keys, *(name for name, _ in self.conditions)]
+    repetition: int
+    task: str
+    lines: list[int]
 
 
 class ImportedCell(NamedTuple):
     arm: str
     repetition: int
     task: str
-    value: float | None
     lines: list[int]
+    value: float | None
+    """Of the first outcome. Without it the cell is lost."""
+    others: list[float | None]
+    labels: dict[str, str]
 
 
 class ImportedCells(NamedTuple):
     cells: list[ImportedCell]
     baseline: str
     """As the table spells it."""
-    binary: bool
-    bounded: bool
-    """Whether a cell can score only from 0 to 1."""
+    binary: list[str]
+    bounded: list[str]
+    """The outcomes on which a cell can score only from 0 to 1."""
 
 
 def cells_of(table: Table, layout: Layout) -> ImportedCells:
     """The cells, in the table's order. Whatever the user should know goes into the table's notes."""
+    layout.check_design()
     _check_roles(table, layout)
     _select(table, layout)
     arms = _group_names(table, layout.arm)
     baseline = _baseline(table, layout, list(dict.fromkeys(arms.values())))
-    values = outcomes(table, layout.outcome, layout.decimal)
+    values = {name: outcomes(table, name, layout.decimal) for name in layout.outcomes}
+    truths = [name for name in values if _is_true_or_false(table, layout, name, values[name])]
+    labels = {name: _by(table, name) for name in layout.by}
+    found = (_paired_rows if layout.pair else _independent_rows)(table, layout, arms)
+    if len(found) > MAX_CELLS:
+        raise BadInput(f"{table.path} makes {len(found):,} cells; the limit is {MAX_CELLS:,}, so split it")
+    if layout.pair:
+        _check_pairs(table, layout, found, baseline)
+    cells = []
+    for rows in found:
+        value, *others = (_combined(table, layout, each, rows.lines) for each in values.values())
+        own = {name: text for name, texts in labels.items() if (text := texts[rows.lines[0]])}
+        cells.append(ImportedCell(*rows, value, others, own))
+    _note_missing(table, layout, cells, values)
+    binary = truths if layout.combine in (None, "all", "any") else []
+    return ImportedCells(cells, baseline, binary, [] if layout.combine == "sum" else truths)
+
+
+def _is_true_or_false(table: Table, layout: Layout, outcome: str, values: Outcomes) -> bool:
     scores = [line for line, value in values.items() if value not in (0, 1, None)]
     if scores and layout.combine in ("all", "any"):
         remedy = f"--combine {layout.combine} needs true or false, so use sum, mean or median"
-        raise table.fault(scores[0], f"{layout.outcome} is {values[scores[0]]}; {remedy}")
-    cells = (_paired_cells if layout.pair else _independent_cells)(table, layout, arms, values)
-    if len(cells) > MAX_CELLS:
-        raise BadInput(f"{table.path} makes {len(cells):,} cells; the limit is {MAX_CELLS:,}, so split it")
-    if layout.pair:
-        _check_pairs(table, layout, cells, baseline)
-    if blank := [line for line, value in values.items() if value is None]:
-        missing = sum(cell.value is None for cell in cells)
-        if missing == len(cells):
-            raise BadInput(f"{table.path}: every cell lacks its {layout.outcome}; choose another --outcome")
+        raise table.fault(scores[0], f"{outcome} is {values[scores[0]]}; {remedy}")
+    return not scores
+
+
+def _note_missing(table: Table, layout: Layout, cells: list[ImportedCell], values: dict[str, Outcomes]) -> None:
+    graded = [cell for cell in cells if cell.value is not None]
+    if not graded:
+        raise BadInput(f"{table.path}: every cell lacks its {layout.outcome}; choose another --outcome")
+    if blank := [line for line, value in values[layout.outcome].items() if value is None]:
         table.notes.append(
-            f"Missing: {missing:,} of {len(cells):,} cells, as {layout.outcome} has no value on {listed(blank)}. "
-            "They count as lost, never as zero."
+            f"Missing: {len(cells) - len(graded):,} of {len(cells):,} cells, as {layout.outcome} has no value on "
+            f"{table.listed(blank)}. They count as lost{' for every outcome' * (len(values) > 1)}, never as zero."
         )
-    bounded = not scores and layout.combine != "sum"
-    return ImportedCells(cells, baseline, bounded and layout.combine in (None, "all", "any"), bounded)
+    for index, name in enumerate(layout.other_outcomes):
+        lacking = [cell for cell in graded if cell.others[index] is None]
+        if len(lacking) == len(graded):
+            raise BadInput(f"{table.path}: every cell lacks its {name}; choose another --outcome")
+        if blank := [line for cell in lacking for line in cell.lines if values[name][line] is None]:
+            table.notes.append(
+                f"{name} has no value on {table.listed(blank)}. Its claims leave those cells out. "
+                "To have bounds for them, make it the first --outcome."
+            )
 
 
 def _check_roles(table: Table, layout: Layout) -> None:
-    arm, outcome, *keys = map(table.column, (layout.arm, layout.outcome, *layout.keys))
-    if arm == outcome or {arm, outcome} & set(keys):
+    own = [table.column(name) for name in (layout.arm, *layout.outcomes)]
+    if len(set(own)) < len(own) or set(own) & set(map(table.column, layout.keys)):
         raise BadInput("--arm and --outcome each need a column that is not used for another role")
 
 
@@ -141,9 +125,22 @@ def _select(table: Table, layout: Layout) -> None:
 
 
 def _labels(table: Table, column: str) -> Labels:
-    texts = table.texts(column)
+    texts = _short_texts(table, column)
     if blank := [line for line, text in texts.items() if not text]:
-        raise BadInput(f"{table.path}: {column} is blank on {listed(blank)}; fill it in, or remove the row")
+        remedy = "fill it in, or remove the row"
+        raise BadInput(f"{table.path}: {column} is blank on {table.listed(blank)}; {remedy}")
+    return texts
+
+
+def _by(table: Table, column: str) -> Labels:
+    texts = _short_texts(table, column)
+    if blank := [line for line, text in texts.items() if not text]:
+        table.notes.append(f"{column} is blank on {table.listed(blank)}. Those rows are in none of its groups.")
+    return texts
+
+
+def _short_texts(table: Table, column: str) -> Labels:
+    texts = table.texts(column)
     for line, text in texts.items():
         if len(text) > MAX_LABEL:
             raise table.fault(line, f"{column} is past the limit of {MAX_LABEL} characters; use a short name")
@@ -163,9 +160,9 @@ def _group_names(table: Table, column: str) -> Labels:
             continue
         if 2 * len(lines[text]) > len(lines[usual]):
             remedy = "spell them alike if they are one, or else name them apart"
-            other = f"{usual!r} on line {lines[usual][0]}"
+            other = f"{usual!r} on {table.listed(lines[usual][:1])}"
             raise table.fault(lines[text][0], f"{column} is {text!r} here, but {other}; {remedy}")
-        table.notes.append(f"Read {column} {text!r} as {usual!r} on {listed(lines[text])}.")
+        table.notes.append(f"Read {column} {text!r} as {usual!r} on {table.listed(lines[text])}.")
         texts |= dict.fromkeys(lines[text], usual)
     return texts
 
@@ -175,33 +172,38 @@ def _baseline(table: Table, layout: Layout, arms: list[str]) -> str:
         raise BadInput(
             f"{table.path}: {layout.arm} names {len(arms):,} arms; the limit is {MAX_ARMS}. Check --arm"
         )
+    if not layout.baseline:
+        if len(arms) > 1:
+            table.notes.append(f"The baseline is the first arm, {arms[0]}; --baseline chooses another.")
+        return arms[0]
     for arm in arms:
         if fold(arm) == fold(layout.baseline):
             return arm
     raise BadInput(f"{table.path}: there is no arm {layout.baseline!r}; {choices(layout.baseline, arms)}")
 
 
-def _independent_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) -> list[ImportedCell]:
+def _independent_rows(table: Table, layout: Layout, arms: Labels) -> list[_CellRows]:
     tasks = _group_names(table, layout.cluster) if layout.cluster else {}
     cells, counts, copies = [], defaultdict[str, int](int), defaultdict(list)
     for row, (line, fields) in enumerate(table.rows, 1):
         counts[arms[line]] += 1
         copies[tuple(fields)].append(line)
         cells.append(
-            ImportedCell(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), values[line], [line])
+            _CellRows(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), [line])
         )
     repeated = [line for lines in copies.values() for line in lines[1:]]
-    if repeated and len(table.head) > 2 + bool(tasks):
+    if repeated and len(table.head) > 1 + len(layout.outcomes) + len(layout.by) + bool(tasks):
         table.notes.append(
-            f"An earlier row is repeated in every column on {listed(repeated)}. "
+            f"An earlier row is repeated in every column on {table.listed(repeated)}. "
             "Each counts as a cell of its own; remove any that is a copy."
         )
     return cells
 
 
-def _paired_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) -> list[ImportedCell]:
+def _paired_rows(table: Table, layout: Layout, arms: Labels) -> list[_CellRows]:
     columns = [_labels(table, name) for name in layout.pair]
     clusters = _group_names(table, layout.cluster) if layout.cluster else {}
+    shared = {name: table.texts(name) for name in (*layout.same, *layout.by)}
     repetitions: dict[tuple[str, ...], int] = {}
     first_lines: dict[tuple[str, ...], int] = {}
     groups: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
@@ -212,16 +214,23 @@ def _paired_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) 
         if clusters.get(line) != clusters.get(first):
             raise table.fault(
                 line,
-                f"{layout.cluster} is {clusters[line]!r}, but {clusters[first]!r} on line {first} of the same pair; "
-                f"a pair lies in one cluster, so add {layout.cluster} to --pair",
+                f"{layout.cluster} is {clusters[line]!r}, but {clusters[first]!r} on {table.listed([first])} "
+                f"of the same pair; a pair lies in one cluster, so add {layout.cluster} to --pair",
             )
+        for name, texts in shared.items():
+            if texts[line] != texts[first]:
+                raise table.fault(
+                    line,
+                    f"{name} is {texts[line][:80]!r}, but {texts[first][:80]!r} on {table.listed([first])} "
+                    "of the same pair; pair only rows that are about the same thing, with another --pair",
+                )
         groups[arm, key].append(line)
     if not layout.combine and (repeated := [(key, lines) for key, lines in groups.items() if len(lines) > 1]):
         (arm, key), lines = repeated[0]
         raise BadInput(
-            f"{table.path}: {listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several rows: "
+            f"{table.path}: {table.listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several rows: "
             f"{len(repeated):,}). Remove the copies, add a column to --pair, choose rows with --where COL=VALUE, "
-            f"or merge them with --combine {'|'.join(COMBINE)}"
+            f"merge them with --combine {'|'.join(COMBINE)}, or give each arm's file as NAME=FILE"
         )
     if layout.combine:
         table.notes.append(f"--combine {layout.combine} made {len(groups):,} cells of {len(arms):,} rows.")
@@ -229,7 +238,7 @@ def _paired_cells(table: Table, layout: Layout, arms: Labels, values: Outcomes) 
     for (arm, key), lines in groups.items():
         task = clusters.get(lines[0], " / ".join(key))
         cells.append(
-            ImportedCell(arm, repetitions[key], task, _combined(table, layout, values, lines), lines)
+            _CellRows(arm, repetitions[key], task, lines)
         )
     return cells
 
@@ -247,7 +256,7 @@ def _combined(table: Table, layout: Layout, values: Outcomes, lines: list[int]) 
     return whole_as_int(value)
 
 
-def _check_pairs(table: Table, layout: Layout, cells: list[ImportedCell], baseline: str) -> None:
+def _check_pairs(table: Table, layout: Layout, cells: list[_CellRows], baseline: str) -> None:
     arms: dict[str, dict[int, list[int]]] = defaultdict(dict)
     for cell in cells:
         arms[cell.arm][cell.repetition] = cell.lines
@@ -255,16 +264,16 @@ def _check_pairs(table: Table, layout: Layout, cells: list[ImportedCell], baseli
     for arm, own in arms.items():
         if not (shared := own.keys() & base.keys()):
             raise BadInput(
-                f"{table.path}: {arm!r} ({listed(line for lines in own.values() for line in lines)}) shares no "
+                f"{table.path}: {arm!r} ({table.listed(line for lines in own.values() for line in lines)}) shares no "
                 f"{', '.join(layout.pair)} with {baseline}; correct --pair, or omit it if the arms are independent"
             )
         if alone := [line for side in (own, base) for n in side.keys() - shared for line in side[n]]:
             table.notes.append(
-                f"Unpaired between {arm} and {baseline}: {listed(alone)}. Such a row counts for its arm, but not in "
+                f"Unpaired between {arm} and {baseline}: {table.listed(alone)}. Such a row counts for its arm, but not in "
                 "that contrast. Add its partner, with a blank outcome if it was lost, or omit --pair."
             )
         if uneven := [line for n in shared if len(own[n]) != len(base[n]) for line in own[n] + base[n]]:
             table.notes.append(
-                f"Paired cells of {arm} and {baseline} combine different numbers of rows: {listed(uneven)}. "
+                f"Paired cells of {arm} and {baseline} combine different numbers of rows: {table.listed(uneven)}. "
                 "If a row is absent, add it with a blank outcome; if one is a copy, remove it."
             )

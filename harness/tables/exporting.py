@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from harness.deposit import disk
 from harness.errors import BadInput, Refused
+from harness.tables.inspect_log import inspect_log
 from harness.tables.loading import opened
 from harness.tables.spreadsheets import guarded
 from harness.tables.tidy import TABLES, TidyTable
@@ -15,6 +16,9 @@ from harness.text import choices, real_path
 
 PAPERS = ("markdown", "latex", "macros")
 """Functions of `harness.report.papers`, which lay out the claims."""
+SUMMARIES = {"markdown": "markdown_summaries", "latex": "latex_summaries"}
+"""Those that lay out the arms' means."""
+INSPECT = "inspect"
 
 
 def _csv(table: TidyTable) -> str:
@@ -34,15 +38,20 @@ WRITERS = {"csv": _csv, "jsonl": _jsonl}
 
 
 def export(root: Path, format: str, table: str | None) -> str:
+    if format == INSPECT:
+        raise BadInput("--format inspect writes a zip; name it with --out, as in --out logs/study.eval")
     if format not in (*WRITERS, *PAPERS):
-        raise BadInput(f"--format is {format!r}; {choices(format, [*WRITERS, *PAPERS])}")
+        raise BadInput(f"--format is {format!r}; {choices(format, [*WRITERS, *PAPERS, INSPECT])}")
     if table and table not in TABLES:
         raise BadInput(f"--table is {table!r}; {choices(table, TABLES)}")
     if format in WRITERS:
         return WRITERS[format](TABLES[table or "cells"](opened(root)))
-    if table not in (None, "claims"):
-        raise BadInput(f"--format {format} gives the claims; for --table {table}, use csv or jsonl")
-    return str(resolve_name(f"harness.report.papers:{format}")(opened(root)))
+    function = format
+    if table == "summaries" and format in SUMMARIES:
+        function = SUMMARIES[format]
+    elif table not in (None, "claims"):
+        raise BadInput(f"--format {format} cannot give --table {table}; use csv or jsonl")
+    return str(resolve_name(f"harness.report.papers:{function}")(opened(root)))
 
 
 def save(root: Path, format: str, table: str | None, out: Path) -> None:
@@ -52,6 +61,11 @@ def save(root: Path, format: str, table: str | None, out: Path) -> None:
         raise Refused(f"{out} is inside a deposit, which must not change; give another --out")
     if target.exists() and not target.is_file():
         raise BadInput(f"{out} is not a file; name one, or omit --out to write to standard output")
+    if format == INSPECT:
+        if table or out.suffix != ".eval":
+            raise BadInput("--format inspect takes no --table, and Inspect needs an --out that ends in .eval")
+        disk.replace(target, inspect_log(opened(root)))
+        return
     text = export(root, format, table)
     encoding = "utf-8-sig" if format == "csv" and not text.isascii() else "utf-8"
     disk.replace(target, text.encode(encoding, "backslashreplace"))

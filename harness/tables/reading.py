@@ -1,31 +1,27 @@
 """A table of results, read for `harness import`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from harness.errors import BadInput
 from harness.inputs.code_pages import code_page
-from harness.inputs.table import Table, TableRow
+from harness.inputs.table import Columns, Table, TableRow
 from harness.inputs.text_tables import read_text_table
 from harness.tables.spreadsheets import guarded, unguarded
-from harness.text import decode, read_bytes
+from harness.text import decode
 
 
-def read_table(path: Path, columns: Sequence[str], words: Sequence[str], encoding: str | None) -> Table:
+def read_table(table: Table, columns: Columns, words: Sequence[str], encoding: str | None) -> Table:
     """The header is the line that names `columns`. Those and other expected `words` tell code pages apart."""
-    table = Table(path, read_bytes(path))
+    path = table.path
     if table.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")):
         raise BadInput(f"{path} is a workbook or an archive, not text; save the table as CSV")
-    text = _decode(table, encoding, [*columns, *words])
+    text = _decode(table, encoding, [*(name for names in columns for name in names), *words])
     # An export guards a name that could run as a formula, so the header may have either form.
-    read_text_table(table, text, [list(dict.fromkeys([name, guarded(name)])) for name in columns])
+    read_text_table(table, text, [list(dict.fromkeys([*names, *map(guarded, names)])) for names in columns])
     if not table.head:
         raise BadInput(f"{path} is empty; give a table with a header and a row for each cell")
     if not table.rows:
         raise BadInput(f"{path} has a header but no rows; add a row for each cell")
-    if line := table.shared_line:
-        remedy = "start each on its own line, as `jq -c '.[]'` does for an array"
-        raise BadInput(f"{path}:{line}: several objects start here, and a row is known by its line; {remedy}")
     table.head = _unguarded(table.head)
     table.rows = [TableRow(line, _unguarded(fields)) for line, fields in table.rows]
     return table

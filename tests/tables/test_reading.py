@@ -3,7 +3,9 @@
 import pytest
 
 from harness import BadInput
-from harness.tables.cells import Layout, cells_of
+from harness.inputs.table import Table
+from harness.tables.cells import cells_of
+from harness.tables.layout import Layout
 from harness.tables.reading import read_table
 
 CLEAN = "task,arm,score\nt1,bare,0.5\nt1,mémoire,1234.5\nt2,bare,1\nt2,mémoire,\n"
@@ -26,7 +28,8 @@ def read(tmp_path):
         unset = dict.fromkeys(("cluster", "combine", "decimal", "encoding"))
         usual = {"arm": "arm", "outcome": "score", "baseline": "bare", "pair": ["task"], "where": []}
         layout = Layout(**unset | usual | options)
-        table = read_table(path, layout.columns, [layout.baseline, "истина"], layout.encoding)
+        columns = [[name] for name in layout.columns]
+        table = read_table(Table(path, path.read_bytes()), columns, [layout.baseline, "истина"], layout.encoding)
         return [(cell.arm, cell.value) for cell in cells_of(table, layout).cells], " ".join(table.notes)
 
     return read
@@ -107,7 +110,6 @@ def test_a_number_that_reads_two_ways_needs_the_decimal_mark(read):
         ("task,arm,score\n1,bare,1\n2,push,1\n", r"'push' \(line 3\) shares no task with bare"),
         ("task,arm,score\n1,bare,\n", "every cell lacks its score"),
         (OBJECTS + '{"arm": 1, "arm": 2}', ":6: .*the key 'arm' is repeated"),
-        ("[" + ",".join(OBJECTS.splitlines()[:2]) + "]", ":1: several objects start here.*its own line"),
         pytest.param('{"a":' * 5000, "nested too deeply", id="deep"),
         pytest.param(
             CLEAN + "".join(f"t,a{n},1\n" for n in range(99)), "101 arms; the limit is 100", id="arms"

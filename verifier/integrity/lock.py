@@ -18,7 +18,7 @@ MAX_CELLS = 100_000
 
 _MAY_GROW = ("measures", "claims", "families", "groups", "judges")
 _MAY_BE_ADDED_WHOLE = ("groups", "judges")
-_MAY_CHANGE = ("title", "question", "figures", "published", "prior_runs")
+_MAY_CHANGE = ("title", "question", "authors", "licence", "figures", "published", "prior_runs")
 
 
 def model_of(protocol: Object, arm: str) -> Object | None:

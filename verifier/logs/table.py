@@ -6,6 +6,7 @@ import json
 import math
 import re
 import statistics
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -35,11 +36,19 @@ class ImportedTable:
         self.options, self.arms = protocol["workload"], protocol["arms"]
         self.rows = _read(data, [self.options["arm"], self.options["outcome"]])
         self.cited: set[int] = set()  # The lines that cells came from.
-        outcomes = [row[_column(self.options["outcome"])] for row in self.rows.values()]
-        # Where a point may part thousands, only a whole number is plain.
-        ambiguous = self.options["decimal"] == "," or any("," in t or t.count(".") > 1 for t in outcomes)
-        self._number = re.compile("-?[0-9]+" if ambiguous else r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+        self._others = {  # Their columns, by their keys in an observation.
+            f"outcome_{n}": name for n, name in enumerate(self.options.get("other_outcomes", []), 2)
+        }
+        self._numbers = {
+            name: self._plain_number(name) for name in (self.options["outcome"], *self._others.values())
+        }
         self._labels: dict[tuple[str | None, ...], object] = {}  # The repetition or task of rows that agree.
+
+    def _plain_number(self, column: str) -> re.Pattern[str]:
+        """Where a point may part thousands, only a whole number is plain."""
+        texts = [row.get(_column(column), "") for row in self.rows.values()]
+        ambiguous = self.options["decimal"] == "," or any("," in t or t.count(".") > 1 for t in texts)
+        return re.compile("-?[0-9]+" if ambiguous else r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
     def check(self, log: CellLog) -> Breaches:
         for number, event in enumerate(log.events, 1):
@@ -51,6 +60,12 @@ class ImportedTable:
         if not lines or len(set(lines) - self.cited) < len(lines):
             yield "comes from no line of the table, or from one that is already used"
         self.cited.update(lines)
+        others = observation.get("others", {})
+        if others.keys() != self._others.keys():
+            yield "does not have one value in `others` for each of the `other_outcomes`"
+            return
+        if not log.cell.labels.keys() <= set(self.options.get("by", [])):
+            yield "its cell has a label that is no column of `by`"
         if not self.rows:
             log.unchecked[_NOT_PLAIN] += 1
             return
@@ -59,14 +74,30 @@ class ImportedTable:
             return
         rows = [self.rows[line] for line in lines]
         yield from self._misplaced(log.cell, rows)
-        texts = [row[_column(self.options["outcome"])].lower() for row in rows]
-        if not all(text in _WORDS or self._number.fullmatch(text) for text in texts):
+        yield from self._mislabelled(log, rows)
+        yield from self._miscounted(log, rows, self.options["outcome"], observation["value"])
+        for key, column in self._others.items():
+            yield from (f"`{key}` {text}" for text in self._miscounted(log, rows, column, others[key]))
+
+    def _miscounted(self, log: CellLog, rows: list[dict[str, str]], column: str, value: Any) -> Iterator[str]:
+        texts = [row[_column(column)].lower() for row in rows if _column(column) in row]
+        is_plain = all(text in _WORDS or self._numbers[column].fullmatch(text) for text in texts)
+        if len(texts) < len(rows) or not is_plain:
             log.unchecked[_NOT_PLAIN] += 1
             return
         values = [_WORDS[text] if text in _WORDS else float(text) for text in texts]
         due = None if None in values else float(_COMBINE[self.options["combine"]](values))
-        if not nearly_equal(observation["value"], due):
-            yield f"is {quote(observation['value'])}, but the table gives {quote(due)}"
+        if not nearly_equal(value, due):
+            yield f"is {quote(value)}, but the table gives {quote(due)}"
+
+    def _mislabelled(self, log: CellLog, rows: list[dict[str, str]]) -> Iterator[str]:
+        for name in self.options.get("by", []):
+            label = log.cell.labels.get(name)
+            for text in dict.fromkeys(row.get(_column(name)) for row in rows):
+                if text is None or not _is_plain_text(text):
+                    log.unchecked[_NOT_PLAIN] += 1
+                elif label != (text or None):
+                    yield f"its label {quote(name)} is {quote(label)}, but the table gives {quote(text)}"
 
     def _misplaced(self, cell: PlannedCell, rows: list[dict[str, str]]) -> Iterator[str]:
         pair = self.options["pair"] or []
@@ -79,6 +110,11 @@ class ImportedTable:
                 key = label, *(row.get(_column(name)) for name in columns)
                 if columns and None not in key and self._labels.setdefault(key, own) != own:
                     yield f"its `{label}` is not that of the other cells whose rows have {quote(key[1:])}"
+
+
+def _is_plain_text(text: str) -> bool:
+    """An importer may tidy any other: hidden characters, a loose accent, or the apostrophe that guards a formula."""
+    return text.isprintable() and unicodedata.is_normalized("NFC", text) and not text.startswith("'")
 
 
 @lru_cache(maxsize=1024)
@@ -109,10 +145,16 @@ def _json_lines(text: str) -> Rows:
     rows = {}
     for line, written in enumerate(text.split("\n"), 1):
         if written.strip():
-            if type(row := json.loads(written)) is not dict:
+            if type(row := json.loads(written, parse_float=str, parse_int=str)) is not dict:
                 return {}
-            rows[line] = _row(list(row), [v if type(v) is str else json.dumps(v) for v in row.values()])
+            rows[line] = _row(list(row), list(map(_as_text, row.values())))
     return rows
+
+
+def _as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if type(value) is str else json.dumps(value)
 
 
 def _row(names: list[str], fields: list[str]) -> dict[str, str]:
