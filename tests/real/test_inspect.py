@@ -4,7 +4,6 @@ import json
 import os
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 import harness
 from harness.tables import exporting
 from tests.real.test_browser import browser  # noqa: F401
+from tests.support.waiting import until
 from verifier import verify
 
 pytestmark = pytest.mark.real
@@ -107,10 +107,7 @@ def viewer(environment, folder):
     command = [BIN / "inspect", "view", "start", "--log-dir", folder, "--port", str(port)]
     with subprocess.Popen(command, env=environment, cwd=folder) as server:
         try:
-            deadline = time.monotonic() + 120
-            while not listens(port):
-                assert server.poll() is None and time.monotonic() < deadline, "the viewer did not start"
-                time.sleep(0.2)
+            until(lambda: listens(port) or server.poll() is not None)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()

@@ -219,6 +219,12 @@ def test_votes_inherit_their_question_and_a_question_without_any_is_lost(importe
     assert (means(deposit, "value"), deposit.results["flow"]["a"]["lost"]) == ({"a": (0.5, 2)}, 2)
 
 
+def test_a_row_with_no_outcome_does_not_inherit_the_total(imported):
+    write("a.json", {"correct": 1, "model": "m", "rows": [{"correct": 1}, {"correct": 0}, {}]})
+    deposit, _ = imported("a.json", "--rows", "rows", "--outcome", "correct", "--arm", "model")
+    assert means(deposit, "correct") == {"m": (0.5, 2)}
+
+
 def test_an_array_on_one_line(imported):
     write("x=1.json", [{"system": arm, "ok": ok} for arm, ok in zip("aabb", (0, 1, 1, 1), strict=True)])
     deposit, _ = imported("x=1.json", "--arm", "system", "--outcome", "ok")

@@ -50,7 +50,7 @@ class _Header(Shape):
 
 
 class _Score(Shape):
-    value: Any
+    value: Any = None
 
 
 class _Error(Shape):

@@ -15,7 +15,7 @@ _NOT_METRICS = ("target", "arguments", "resps", "filtered_resps", "prompt_hash",
 
 
 class _Sample(Shape):
-    doc_id: int
+    doc_id: int | str
     doc: Any = None
     doc_hash: str | None = None
     filter: str | None = None

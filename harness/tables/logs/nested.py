@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.errors import BadInput
 from harness.inputs.table import clean
@@ -12,6 +12,15 @@ from harness.text import choices, some
 
 _STEP = re.compile(r"(?P<before>[^{}*]*)(?:(?P<any>\*|\{(?P<column>[^{}*]+)\})(?P<after>[^{}*]*))?")
 Fields = dict[str, str]
+
+
+class _Row(NamedTuple):
+    keys: list[str]
+    own: Fields
+    inherited: Fields
+    """The plain fields of the objects above it."""
+    captured: Fields
+    """The keys and positions that the path names as columns."""
 
 
 class RowFinder:
@@ -32,7 +41,9 @@ class RowFinder:
             raise BadInput(f"--rows {rows} names a column twice; give each step its own")
 
     def read(self, whole: Any) -> Log:
-        log = Log(list(self._follow(whole, [], {}, {})))
+        rows = list(self._follow(whole, [], {}, {}))
+        own_names = {name for row in rows for name in row.own}
+        log = Log([self._record(row, own_names) for row in rows])
         if len(log.records) == len(self._dead_ends):
             cause = self._dead_ends[0] if self._dead_ends else f"it does not fit {some(self._left_out, 3)}"
             raise BadInput(f"{self._path}: --rows {self._rows} leads to no row: {cause}")
@@ -40,7 +51,7 @@ class RowFinder:
             log.notes.append(f"Left out {some(self._left_out)}, which --rows does not fit.")
         return log
 
-    def _follow(self, value: Any, keys: list[str], inherited: Fields, captured: Fields) -> Iterator[Record]:
+    def _follow(self, value: Any, keys: list[str], inherited: Fields, captured: Fields) -> Iterator[_Row]:
         if len(keys) == len(self._steps):
             yield from self._rows_at(value, keys, inherited, captured)
             return
@@ -56,7 +67,7 @@ class RowFinder:
             # This may be a sample that failed. It stays as a row with no outcome, so that it counts as lost.
             remedy = choices(step[0], list(children)[:20])
             self._dead_ends.append(f"{'.'.join(keys) or 'the top'} has no {step[0]}; {remedy}")
-            yield self._record(keys, inherited, captured)
+            yield _Row(keys, {}, inherited, captured)
         elif not step["any"]:
             yield from self._follow(children[step[0]], [*keys, step[0]], inherited, captured)
         else:
@@ -68,18 +79,21 @@ class RowFinder:
                 else:
                     self._left_out.append(".".join([*keys, key]))
 
-    def _rows_at(self, value: Any, keys: list[str], inherited: Fields, captured: Fields) -> Iterator[Record]:
+    def _rows_at(self, value: Any, keys: list[str], inherited: Fields, captured: Fields) -> Iterator[_Row]:
         """An object is a row, an array has a row for each item, and any other value is a row's `value`."""
         if isinstance(value, list):
-            for position, item in enumerate(value):
+            for position, item in enumerate(value or [None]):
                 yield from self._rows_at(item, [*keys, str(position)], inherited, captured)
         else:
             own = as_fields(value if isinstance(value, dict) else {"value": value})
-            yield self._record(keys, inherited | own, captured)
+            yield _Row(keys, own, inherited, captured)
 
-    def _record(self, keys: list[str], fields: Fields, captured: Fields) -> Record:
-        for name in captured:
-            if fields.get(name, captured[name]) != captured[name]:
+    def _record(self, row: _Row, own_names: set[str]) -> Record:
+        """A row that lacks a field of its fellows must not inherit it: the `correct` above it may be a total."""
+        place = ".".join(row.keys)
+        fields = {name: text for name, text in row.inherited.items() if name not in own_names} | row.own
+        for name, text in row.captured.items():
+            if fields.get(name, text) != text:
                 remedy = f"give {{{name}}} another name in --rows"
-                raise BadInput(f"{self._path}: {'.'.join(keys)} has its own field {name}; {remedy}")
-        return Record(".".join(keys), fields | captured)
+                raise BadInput(f"{self._path}: {place} has its own field {name}; {remedy}")
+        return Record(place, fields | row.captured)
