@@ -40,7 +40,9 @@ def test_flags_put_metadata_beside_a_zip_whose_bytes_stay_the_same(cli, small_de
         {"name": "Doe, Jane", "affiliation": "Acme"},
     ]
     assert metadata["license"] == "cc-by-4.0"
-    assert verify(small_deposit)["digest"] in metadata["description"] and "Rehearsal" in metadata["description"]
+    assert (
+        verify(small_deposit)["digest"] in metadata["description"] and "Rehearsal" in metadata["description"]
+    )
     assert "check digit" in cli("pack", small_deposit, "--out", "c.zip", "--author", author[:-1] + "8").err
     assert "SPDX" in cli("pack", small_deposit, "--out", "c.zip", "--licence", "CC BY").err
     assert not (tmp_path / "c.zip").exists()

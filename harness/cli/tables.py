@@ -22,25 +22,30 @@ def import_(
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder for the deposit.")],
     arm: Annotated[str | None, Option(metavar="COL", help="The column that names each row's arm.")] = None,
     outcome: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column of numbers, or of true and false. May be repeated.")
+        list[str] | None,
+        Option(metavar="COL", help="A column of numbers, or of true and false. May be repeated."),
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="ARM", help="The arm that the others are compared with. [default: the first]")
+        str | None,
+        Option(metavar="ARM", help="The arm that the others are compared with. [default: the first]"),
     ] = None,
     pair: Annotated[
         list[str] | None, Option(metavar="COL,COL", help="Rows that agree in these columns are paired.")
     ] = None,
     same: Annotated[
-        list[str] | None, Option(metavar="COL", help="Refuse paired rows that differ in this. May be repeated.")
+        list[str] | None,
+        Option(metavar="COL", help="Refuse paired rows that differ in this. May be repeated."),
     ] = None,
     cluster: Annotated[
         str | None, Option(metavar="COL", help="Make this column the unit of analysis.")
     ] = None,
     weight: Annotated[
-        str | None, Option(metavar="cell|cluster", help="What counts alike, with --cluster. [default: cluster]")
+        str | None,
+        Option(metavar="cell|cluster", help="What counts alike, with --cluster. [default: cluster]"),
     ] = None,
     method: Annotated[
-        str | None, Option(metavar="NAME", help="The contrasts' method, such as paired_t. [default: by design]")
+        str | None,
+        Option(metavar="NAME", help="The contrasts' method, such as paired_t. [default: by design]"),
     ] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="Also give results for each value. May be repeated.")
@@ -104,7 +109,9 @@ def import_(
 
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="A deposit's folder, or its packed zip.")],
-    format: Annotated[str, Option(metavar="csv|jsonl|markdown|latex|macros|inspect", help="What to write.")] = "csv",
+    format: Annotated[
+        str, Option(metavar="csv|jsonl|markdown|latex|macros|inspect", help="What to write.")
+    ] = "csv",
     table: Annotated[
         str | None,
         Option(metavar="cells|claims|summaries", help="Which table. [default: cells; for a paper, claims]"),

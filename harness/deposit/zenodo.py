@@ -23,13 +23,17 @@ def credit_of(deposit: Deposit, authors: Sequence[str], licence: str | None) -> 
     """The protocol's, unless the flags give others."""
     if licence is not None:
         _checked(Licence, licence, "--licence")
-    return Credit([_author(text) for text in authors] or deposit.protocol.authors, licence or deposit.protocol.licence)
+    return Credit(
+        [_author(text) for text in authors] or deposit.protocol.authors, licence or deposit.protocol.licence
+    )
 
 
 def _author(text: str) -> Author:
     parts = [part.strip() for part in text.split(";")]
     if len(parts) > 3 or not parts[0]:
-        raise BadInput(f"--author is {text!r}; write 'NAME', 'NAME; AFFILIATION' or 'NAME; AFFILIATION; ORCID'")
+        raise BadInput(
+            f"--author is {text!r}; write 'NAME', 'NAME; AFFILIATION' or 'NAME; AFFILIATION; ORCID'"
+        )
     fields = {key: part for key, part in zip(Author.model_fields, parts, strict=False) if part}
     author: Author = _checked(Author, fields, "--author")
     return author

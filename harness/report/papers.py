@@ -77,7 +77,9 @@ def latex_summaries(deposit: Deposit) -> str:
     for start in range(0, len(measures), _MEASURES_ON_A_PAGE):
         names, table = _summaries(deposit, measures[start : start + _MEASURES_ON_A_PAGE])
         heads, *rows = ([_tex(text) for text in row] for row in table)
-        heads[names:] = [rf"\parbox[b]{{0.16\linewidth}}{{\raggedleft {text}\strut}}" for text in heads[names:]]
+        heads[names:] = [
+            rf"\parbox[b]{{0.16\linewidth}}{{\raggedleft {text}\strut}}" for text in heads[names:]
+        ]
         lines += [
             r"\begin{table}",
             r"\centering\footnotesize\tabcolsep=4pt",

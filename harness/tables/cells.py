@@ -78,7 +78,9 @@ def _is_true_or_false(table: Table, layout: Layout, outcome: str, values: Outcom
     return not scores
 
 
-def _note_missing(table: Table, layout: Layout, cells: list[ImportedCell], values: dict[str, Outcomes]) -> None:
+def _note_missing(
+    table: Table, layout: Layout, cells: list[ImportedCell], values: dict[str, Outcomes]
+) -> None:
     graded = [cell for cell in cells if cell.value is not None]
     if not graded:
         raise BadInput(f"{table.path}: every cell lacks its {layout.outcome}; choose another --outcome")
@@ -135,7 +137,9 @@ def _labels(table: Table, column: str) -> Labels:
 def _by(table: Table, column: str) -> Labels:
     texts = _short_texts(table, column)
     if blank := [line for line, text in texts.items() if not text]:
-        table.notes.append(f"{column} is blank on {table.listed(blank)}. Those rows are in none of its groups.")
+        table.notes.append(
+            f"{column} is blank on {table.listed(blank)}. Those rows are in none of its groups."
+        )
     return texts
 
 
@@ -188,9 +192,7 @@ def _independent_rows(table: Table, layout: Layout, arms: Labels) -> list[_CellR
     for row, (line, fields) in enumerate(table.rows, 1):
         counts[arms[line]] += 1
         copies[tuple(fields)].append(line)
-        cells.append(
-            _CellRows(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), [line])
-        )
+        cells.append(_CellRows(arms[line], counts[arms[line]], tasks.get(line, f"row {row}"), [line]))
     repeated = [line for lines in copies.values() for line in lines[1:]]
     if repeated and len(table.head) > 1 + len(layout.outcomes) + len(layout.by) + bool(tasks):
         table.notes.append(
@@ -228,18 +230,17 @@ def _paired_rows(table: Table, layout: Layout, arms: Labels) -> list[_CellRows]:
     if not layout.combine and (repeated := [(key, lines) for key, lines in groups.items() if len(lines) > 1]):
         (arm, key), lines = repeated[0]
         raise BadInput(
-            f"{table.path}: {table.listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several rows: "
-            f"{len(repeated):,}). Remove the copies, add a column to --pair, choose rows with --where COL=VALUE, "
-            f"merge them with --combine {'|'.join(COMBINE)}, or give each arm's file as NAME=FILE"
+            f"{table.path}: {table.listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several "
+            f"rows: {len(repeated):,}). Remove the copies, add a column to --pair, choose rows with "
+            f"--where COL=VALUE, merge them with --combine {'|'.join(COMBINE)}, or give each arm's file "
+            "as NAME=FILE"
         )
     if layout.combine:
         table.notes.append(f"--combine {layout.combine} made {len(groups):,} cells of {len(arms):,} rows.")
     cells = []
     for (arm, key), lines in groups.items():
         task = clusters.get(lines[0], " / ".join(key))
-        cells.append(
-            _CellRows(arm, repetitions[key], task, lines)
-        )
+        cells.append(_CellRows(arm, repetitions[key], task, lines))
     return cells
 
 

@@ -52,12 +52,14 @@ def _measures(layout: Layout, found: ImportedCells) -> Json:
 
 
 def _groups(layout: Layout, found: ImportedCells) -> Json:
-    groups = {}
+    groups: Json = {}
     for name in layout.by:
         values = sorted({cell.labels[name] for cell in found.cells if name in cell.labels})
         groups |= {f"{name}={value}": {name: {"in": [value]}} for value in values}
     if len(groups) > MAX_GROUPS:
-        raise BadInput(f"--by makes {len(groups):,} groups; the limit is {MAX_GROUPS}, so choose a coarser column")
+        raise BadInput(
+            f"--by makes {len(groups):,} groups; the limit is {MAX_GROUPS}, so choose a coarser column"
+        )
     return groups
 
 
@@ -88,7 +90,9 @@ def _means(outcome: str, arms: list[str], layout: Layout, found: ImportedCells) 
     }
 
 
-def _contrasts(outcome: str, arms: list[str], layout: Layout, found: ImportedCells, group: str | None) -> Json:
+def _contrasts(
+    outcome: str, arms: list[str], layout: Layout, found: ImportedCells, group: str | None
+) -> Json:
     method = default_method("paired" if layout.pair else "independent", _purpose(outcome, layout, found))
     if layout.pair and layout.weight == "cell":
         method = "sign_flip"

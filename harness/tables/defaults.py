@@ -41,7 +41,9 @@ def with_defaults(layout: Layout, harness: Harness, logs: Sequence[Log], table: 
 def _only_outcome(logs: Sequence[Log], table: Table) -> str:
     names = list(dict.fromkeys(name for log in logs for name in log.outcomes))
     if not names:
-        raise BadInput(f"{table.path}: no sample has a score; score them, or name another column with --outcome")
+        raise BadInput(
+            f"{table.path}: no sample has a score; score them, or name another column with --outcome"
+        )
     if len(names) > 1:
         raise BadInput(f"{table.path}: the scores are {some(names, 20)}; choose one or more with --outcome")
     return names[0]
@@ -55,7 +57,9 @@ def _require_one_variant(layout: Layout, harness: Harness, logs: Sequence[Log]) 
         names = sorted({record.fields.get(column, "") for record in log.records})
         if len(names) > 1:
             remedy = f"choose one, as in --where {column}={names[0]}"
-            raise BadInput(f"{harness.name} scored each reply once for each {column}: {some(names)}; {remedy}")
+            raise BadInput(
+                f"{harness.name} scored each reply once for each {column}: {some(names)}; {remedy}"
+            )
 
 
 def _an_arm_has_several_tasks(rows: Rows, arm: str) -> bool:

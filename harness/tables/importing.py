@@ -111,7 +111,9 @@ def _check_free(root: Path, but: str = "") -> None:
 def _seal(deposit: Deposit, protocol: Json, source: Source, found: ImportedCells, report: bool) -> None:
     texts: Json = {arm: {"wording": {}, "tools": {}} for arm in protocol["arms"]}
     corpus = {source.file_name: sha256(source.table.data)}
-    lock = Lock(write_plan(Protocol.stored(protocol).as_json(), texts, corpus, map(_planned, found.cells)), now())
+    lock = Lock(
+        write_plan(Protocol.stored(protocol).as_json(), texts, corpus, map(_planned, found.cells)), now()
+    )
     files = {
         "protocol/lock.json": lock.as_bytes(),
         "protocol/source.yaml": yaml.safe_dump(protocol, sort_keys=False).encode(),
@@ -132,7 +134,9 @@ def _record(attempts: AttemptLog, cell: PlannedCell, measure: str, observed: Imp
     with closing(file):
         log = EventLog(file)
         log.record(attempts.deposit.first_event(attempt))
-        log.record(ObservationEvent(name=measure, value=observed.value, lines=observed.lines, others=others or None))
+        log.record(
+            ObservationEvent(name=measure, value=observed.value, lines=observed.lines, others=others or None)
+        )
         if observed.value is None:
             detail = f"a value is missing from {listed(observed.lines)}"
             log.record(EndEvent(state="grader_error", detail=detail))

@@ -65,7 +65,9 @@ def _measures(deposit: Deposit) -> list[str]:
 def _means(deposit: Deposit, measure: str) -> Json:
     """A measure as a scorer, whose metrics are the arms' means."""
     means = {arm: each[measure]["mean"] for arm, each in deposit.results["summaries"].items()}
-    metrics = {arm: {"name": arm, "value": mean, "params": {}} for arm, mean in means.items() if mean is not None}
+    metrics = {
+        arm: {"name": arm, "value": mean, "params": {}} for arm, mean in means.items() if mean is not None
+    }
     return {"name": measure, "scorer": measure, "params": {}, "metrics": metrics}
 
 
@@ -82,9 +84,17 @@ def _sample(deposit: Deposit, row: CellRow) -> Json:
         "target": "",
         "messages": messages,
         "events": [],
-        "output": {"model": "", "choices": [{"message": reply, "stop_reason": "stop"} for reply in replies[-1:]]},
+        "output": {
+            "model": "",
+            "choices": [{"message": reply, "stop_reason": "stop"} for reply in replies[-1:]],
+        },
         "scores": {measure: {"value": value} for measure, value in values.items() if value is not None},
-        "metadata": {"arm": row.arm, "repetition": row.repetition, "task": row.task, "labels": dict(row.labels)},
+        "metadata": {
+            "arm": row.arm,
+            "repetition": row.repetition,
+            "task": row.task,
+            "labels": dict(row.labels),
+        },
         "store": {},
         "model_usage": {},
         "attachments": {},

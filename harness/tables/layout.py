@@ -88,4 +88,6 @@ class Layout:
         return [*arm, *self.outcomes, *self.keys, *(name for name, _ in self.conditions)]
 
     def as_json(self) -> Json:
-        return {key: value for key, value in asdict(self).items() if value or key not in _STORED_ONLY_IF_GIVEN}
+        return {
+            key: value for key, value in asdict(self).items() if value or key not in _STORED_ONLY_IF_GIVEN
+        }

@@ -33,7 +33,9 @@ def find_originals(given: Sequence[StrPath], note: Callable[[str], object]) -> l
     depth = 1
     while len({path.parts[-depth:] for path in found}) < len(found):
         depth += 1
-    return [Original(path, arm, Path(*whole.parts[-depth:]).as_posix()) for whole, (path, arm) in found.items()]
+    return [
+        Original(path, arm, Path(*whole.parts[-depth:]).as_posix()) for whole, (path, arm) in found.items()
+    ]
 
 
 def _arm_and_path(given: StrPath) -> tuple[str | None, Path]:
@@ -53,4 +55,6 @@ def _files_in(folder: Path, note: Callable[[str], object]) -> list[Path]:
     for pattern in _IN_A_FOLDER:
         if files := sorted(folder.glob(pattern)):
             return files
-    raise BadInput(f"{folder} is a folder with no Inspect logs, lm-eval samples or Harbor trials; name a file")
+    raise BadInput(
+        f"{folder} is a folder with no Inspect logs, lm-eval samples or Harbor trials; name a file"
+    )

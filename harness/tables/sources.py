@@ -35,7 +35,9 @@ class Source(NamedTuple):
     """What the protocol records of a conversion. Empty if there was none."""
 
 
-def read_source(files: Sequence[StrPath], layout: Layout, rows: Sequence[str], rename: Sequence[str]) -> Source:
+def read_source(
+    files: Sequence[StrPath], layout: Layout, rows: Sequence[str], rename: Sequence[str]
+) -> Source:
     notes: list[str] = []
     originals = find_originals(files, notes.append)
     paths, new_names = _paths_by_arm(rows, originals), _new_names(rename)
@@ -116,7 +118,9 @@ def _read_plain(path: Path, data: bytes, layout: Layout, new_names: Mapping[str,
     ]
     try:
         if not layout.outcome:
-            raise BadInput(f"{path} is no known harness's log; say which column has the results, with --outcome COL")
+            raise BadInput(
+                f"{path} is no known harness's log; say which column has the results, with --outcome COL"
+            )
         table = read_table(Table(path, data), columns, [layout.baseline, *TRUTH], layout.encoding)
         for names in columns:
             table.column(next((name for name in names if table.named([name])), names[0]))
@@ -129,7 +133,8 @@ def _read_plain(path: Path, data: bytes, layout: Layout, new_names: Mapping[str,
 
 def _as_log(table: Table) -> Log:
     records = [
-        Record(f"{table.unit} {line}", dict(zip(table.head, fields, strict=False))) for line, fields in table.rows
+        Record(f"{table.unit} {line}", dict(zip(table.head, fields, strict=False)))
+        for line, fields in table.rows
     ]
     for name in table.head:  # A row may be shorter than the head.
         records[0].fields.setdefault(name, "")

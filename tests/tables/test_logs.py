@@ -146,7 +146,12 @@ def test_promptfoo_tells_an_error_from_a_failed_assertion_and_finds_its_repeats(
         "G": {"success": False, "failureReason": 1, "error": "429", "gradingResult": broken_grader},
     }
     results = [
-        {"testIdx": n, "promptIdx": column, "provider": {"id": name, "label": ""}, "prompt": {"label": "{{q}}"}}
+        {
+            "testIdx": n,
+            "promptIdx": column,
+            "provider": {"id": name, "label": ""},
+            "prompt": {"label": "{{q}}"},
+        }
         | {"testCase": {"vars": {"q": n // 2}}, "vars": {"q": n // 2}, "score": 0, **endings[ending]}
         for column, (name, row) in enumerate({"a": "PFFFPE", "b": "PPPFGP"}.items())
         for n, ending in enumerate(row)
@@ -181,7 +186,10 @@ PAIRED = ("--rename", "grade=ok", "--outcome", "ok", "--pair", "user,n")
 @pytest.fixture
 def nested(cli):
     write("a.json", {"1": [{"q": "z", "ok": 0}], "0": [{"q": "x", "ok": 0}, {"q": "y", "ok": 1}]})
-    users = {"user_0": [{"q": "x", "grade": True}, {"q": "y", "grade": True}], "user_1": [{"q": "z", "grade": False}]}
+    users = {
+        "user_0": [{"q": "x", "grade": True}, {"q": "y", "grade": True}],
+        "user_1": [{"q": "z", "grade": False}],
+    }
     write("b.json", {"runs": users | {"summary": {}}})
 
 
@@ -215,7 +223,9 @@ def test_a_refusal_names_the_cause(refused, nested, arguments, message):
 def test_votes_inherit_their_question_and_a_question_without_any_is_lost(imported):
     votes = [[True, True, False], [False, True, False], None]
     write("a.json", {"rows": [{"id": n, "votes": each} for n, each in enumerate(votes)] + [{"id": 3}]})
-    deposit, _ = imported("a.json", "--rows", "rows.*.votes.*", "--outcome", "value", "--pair", "id", "--combine", "median")
+    deposit, _ = imported(
+        "a.json", "--rows", "rows.*.votes.*", "--outcome", "value", "--pair", "id", "--combine", "median"
+    )
     assert (means(deposit, "value"), deposit.results["flow"]["a"]["lost"]) == ({"a": (0.5, 2)}, 2)
 
 
@@ -242,16 +252,27 @@ def test_a_table_for_each_arm_keeps_the_care_over_decimal_marks(imported, refuse
 def test_several_outcomes_by_group(imported, cli):
     rows = ["a,1,x,1,10", "a,2,x,0,", "a,3,y,0,30", "b,1,x,1,5", "b,2,x,1,7", "b,3,y,,9"]
     Path("t.csv").write_text("\n".join(["system,task,kind,ok,cost.usd", *rows]))
-    options = ("--arm", "system", "--pair", "task", "--outcome", "ok", "--outcome", "cost.usd", "--by", "kind")
+    options = (
+        "--arm",
+        "system",
+        "--pair",
+        "task",
+        "--outcome",
+        "ok",
+        "--outcome",
+        "cost.usd",
+        "--by",
+        "kind",
+    )
     deposit, notes = imported("t.csv", *options)
     assert means(deposit, "cost.usd") == {"a": (20, 2), "b": (6, 2)}
     assert "lost for every outcome" in notes and "cost.usd has no value on line 3" in notes
     assert claim(deposit, "contrast-b:ok@kind=x")["estimate"] == 0.5
     assert claim(deposit, "contrast-b:cost.usd")["method"] == "sign_flip"
     table = cli("export", "out", "--format", "markdown", "--table", "summaries").out
-    assert "| kind=x | a | 10.00 (1) | 0.500 (2) |" in table
+    assert "| kind=x | a | 0.500 (2) | 10.00 (1) |" in table
     latex = cli("export", "out", "--format", "latex", "--table", "summaries").out
-    assert r"\begin{tabular}{llrr}" in latex and r" & b & 6.00 (2) & 1.000 (2) \\" in latex
+    assert r"\begin{tabular}{llrr}" in latex and r" & b & 1.000 (2) & 6.00 (2) \\" in latex
 
 
 def test_an_exported_log_imports_again(imported, cli, small_deposit):
@@ -260,5 +281,7 @@ def test_an_exported_log_imports_again(imported, cli, small_deposit):
     assert cli("export", small_deposit, "--format", "inspect", "--out", "log.eval").code == 0
     original = harness.load(small_deposit).deposit
     measure = next(iter(original.protocol.claims.values())).measure
-    deposit, _ = imported("log.eval", "--arm", "metadata.arm", "--pair", "metadata.repetition", "--outcome", measure)
+    deposit, _ = imported(
+        "log.eval", "--arm", "metadata.arm", "--pair", "metadata.repetition", "--outcome", measure
+    )
     assert means(deposit, measure) == means(original, measure)

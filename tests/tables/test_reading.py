@@ -29,7 +29,9 @@ def read(tmp_path):
         usual = {"arm": "arm", "outcome": "score", "baseline": "bare", "pair": ["task"], "where": []}
         layout = Layout(**unset | usual | options)
         columns = [[name] for name in layout.columns]
-        table = read_table(Table(path, path.read_bytes()), columns, [layout.baseline, "истина"], layout.encoding)
+        table = read_table(
+            Table(path, path.read_bytes()), columns, [layout.baseline, "истина"], layout.encoding
+        )
         return [(cell.arm, cell.value) for cell in cells_of(table, layout).cells], " ".join(table.notes)
 
     return read

@@ -17,7 +17,10 @@ def imported(folder):
 
 @pytest.mark.parametrize(
     ("others", "fault"),
-    [({"outcome_2": 11}, "`outcome_2` is 11, but the table gives 10"), ({}, "one value in `others` for each")],
+    [
+        ({"outcome_2": 11}, "`outcome_2` is 11, but the table gives 10"),
+        ({}, "one value in `others` for each"),
+    ],
 )
 def test_another_outcome_that_the_table_denies(tmp_path, others, fault):
     forger = Forger(imported(tmp_path))

@@ -39,5 +39,7 @@ def read(path: Path, rows: Iterable[tuple[int, Any]]) -> Log:
         names = sample.metrics or [key for key in row if key not in (*_Sample.model_fields, *_NOT_METRICS)]
         scores = {name: row.get(name) for name in names}
         outcomes |= scores
-        records.append(Record(f"line {line}", as_fields(scores | about | sample.model_dump(exclude={"metrics"}))))
+        records.append(
+            Record(f"line {line}", as_fields(scores | about | sample.model_dump(exclude={"metrics"})))
+        )
     return Log(records, LM_EVAL, list(outcomes))

@@ -15,7 +15,9 @@ from harness.tables.logs.records import Log
 def read_log(path: Path, data: bytes) -> Log | None:
     """None if no harness that is known here wrote it."""
     try:
-        return inspect_ai.read_archive(path, data) if data.startswith(b"PK\x03\x04") else _read_json(path, data)
+        return (
+            inspect_ai.read_archive(path, data) if data.startswith(b"PK\x03\x04") else _read_json(path, data)
+        )
     except ValidationError as failure:
         place, sentence = explain(failure.errors()[0])
         cause = f"{'.'.join(map(str, place)) or 'an entry'} {sentence}"
@@ -33,7 +35,9 @@ def _read_json(path: Path, data: bytes) -> Log | None:
     if lm_eval.recognises(first):
         return lm_eval.read(path, chain([(line, first)], values))
     if harbor.is_job(first):
-        raise BadInput(f"{path} has a Harbor job's totals; give the job's folder, {path.parent}, for its trials")
+        raise BadInput(
+            f"{path} has a Harbor job's totals; give the job's folder, {path.parent}, for its trials"
+        )
     is_known = inspect_ai.recognises(first) or promptfoo.recognises(first) or harbor.recognises(first)
     if not is_known or next(values, None):
         return None
