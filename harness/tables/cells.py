@@ -230,10 +230,10 @@ def _paired_rows(table: Table, layout: Layout, arms: Labels) -> list[_CellRows]:
     if not layout.combine and (repeated := [(key, lines) for key, lines in groups.items() if len(lines) > 1]):
         (arm, key), lines = repeated[0]
         raise BadInput(
-            f"{table.path}: {table.listed(lines)} are all arm {arm} at {' / '.join(key)} (cells with several "
-            f"rows: {len(repeated):,}). Remove the copies, add a column to --pair, choose rows with "
-            f"--where COL=VALUE, merge them with --combine {'|'.join(COMBINE)}, or give each arm's file "
-            "as NAME=FILE"
+            f"{table.path}: {table.listed(lines)} are all arm {arm} at {' / '.join(key)} "
+            f"(cells with several rows: {len(repeated):,}). Remove the copies, add a column to --pair, "
+            f"choose rows with --where COL=VALUE, merge them with --combine {'|'.join(COMBINE)}, "
+            "or give each arm's file as NAME=FILE"
         )
     if layout.combine:
         table.notes.append(f"--combine {layout.combine} made {len(groups):,} cells of {len(arms):,} rows.")
@@ -270,8 +270,9 @@ def _check_pairs(table: Table, layout: Layout, cells: list[_CellRows], baseline:
             )
         if alone := [line for side in (own, base) for n in side.keys() - shared for line in side[n]]:
             table.notes.append(
-                f"Unpaired between {arm} and {baseline}: {table.listed(alone)}. Such a row counts for its arm, but not in "
-                "that contrast. Add its partner, with a blank outcome if it was lost, or omit --pair."
+                f"Unpaired between {arm} and {baseline}: {table.listed(alone)}. "
+                "Such a row counts for its arm, but not in that contrast. "
+                "Add its partner, with a blank outcome if it was lost, or omit --pair."
             )
         if uneven := [line for n in shared if len(own[n]) != len(base[n]) for line in own[n] + base[n]]:
             table.notes.append(
