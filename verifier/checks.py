@@ -139,7 +139,7 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
     result.flow, result.derived = flow, attempts.derivation.sets()
     findings.notes += notes.about_the_sets(deposit, result.derived)
 
-    result.looks = check_looks(deposit, grades)  # 13. Claims, at each interim look
+    result.looks = check_looks(deposit, grades)  # The claims at each interim look
     findings.notes += notes.about_the_looks(result.looks)
     rows = results.rows_by_arm(deposit.protocol, deposit.analysed, deposit.history.withdrawn, grades)
     result.summaries = results.summarise(deposit.protocol["measures"], rows)

@@ -55,7 +55,7 @@ def outlooks(
         family[name] = [member for member in members(name, claims) for _ in claims[member].comparisons]
         alpha = analysis.alpha / len(family[name]) if claim.kind.has_p else 1 - analysis.level
         design = groups[claim.group] if groups and claim.group else (repetitions, tasks)
-        test = PlannedTest(_sizes(claim, *design), alpha, claim.expect)
+        test = PlannedTest(_sizes(claim, *design), alpha, claim.expect, margin=claim.scaled_margin)
         assumed[name] = _assumptions(claim, measures[claim.measure], test)
         least_p[name] = claim.applied.least_p(assumed[name].test)
     found = {}

@@ -51,6 +51,7 @@ class PlannedTest(NamedTuple):
     base_rate: float = 0.5
     term: str = ""
     span: float = math.inf
+    margin: float = math.inf
 
     def rate(self, effect: float) -> float:
         """The arm's true rate, if it differs from the base rate by `effect`."""

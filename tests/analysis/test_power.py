@@ -14,7 +14,7 @@ AB = {"arm": "a", "baseline": "b", "expect": "higher"}
 
 def plan(spec, n=15, tasks=None):
     claims = {"it": Claim.model_validate({"measure": "y"} | spec)}
-    measures = {"y": Measure(count={})}
+    measures = {"y": Measure(count={}, range=[0, 2] if claims["it"].kind.needs_range else None)}
     return outlooks(claims, {"f": Family()}, measures, Analysis(), dict.fromkeys("abcd", n), tasks or n)["it"]
 
 

@@ -41,6 +41,7 @@ def results(claims, data, *, limits=None, rows=None, procedure="holm", **analysi
         rows=rows_of(data) if rows is None else rows,
         statuses=dict.fromkeys(claims, "confirmatory"),
         rehearsal=False,
+        intervals="decisive",
     )
 
 
@@ -193,11 +194,14 @@ def every_claim():
             spec |= {"expect": "equivalent", "margin": 2}
         yield spec
         if not kind.binary and kind.centre == "mean":
-            yield spec | {"scale": "log", "cluster": not kind.clusters_itself}
+            yield spec | {
+                "scale": "linear" if kind.needs_range else "log",
+                "cluster": not kind.clusters_itself,
+            }
 
 
 def test_no_data_makes_it_raise_and_order_never_matters():
-    claims, draw = {str(i): spec for i, spec in enumerate(every_claim())}, random.Random(0)
+    draw = random.Random(0)
     pools = [
         [0, 1, LOST],
         [None, LOST],
@@ -211,6 +215,11 @@ def test_no_data_makes_it_raise_and_order_never_matters():
         options = {
             "limits": draw.choice([None, [0, 1]]),
             "missing": draw.choice(["complete_pairs", "lowest_score"]),
+        }
+        claims = {
+            str(i): spec
+            for i, spec in enumerate(every_claim())
+            if options["limits"] or spec.get("method") != "tost_bounded"
         }
         report = results(claims, data, rows=rows, **options)
         again = results(dict(reversed(claims.items())), data, rows=draw.sample(rows, len(rows)), **options)
@@ -241,7 +250,8 @@ def test_a_dumped_claim_reads_back_the_same():
         ({"arm": "a", "family": "f"}, "no p-value"),
         (AB | {"expect": "equivalent"}, "needs a margin"),
         (AB | {"expect": "equivalent", "margin": 0.2, "scale": "log"}, "above 1"),
-        (AB | {"method": "risk_difference", "cluster": True}, "use paired_t"),
+        (AB | {"method": "permutation", "cluster": True, "weight": "cell"}, "use a t method"),
+        (AB | {"weight": "cell"}, "only with cluster"),
         ({"best_of": ["a", "c"], "baseline": "b"}, "higher or lower"),
     ],
 )
