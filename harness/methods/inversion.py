@@ -27,8 +27,11 @@ def sign_flip(given: Samples) -> Limits:
         masks = exact.drawn(partial(exact.any_subset, n=len(a)))
         subsets = [(0, 0), *((weight_of(mask), size_of(mask)) for mask in masks)]
     total, cells = sum(weights), sum(sizes)
-    ends = [(s / n, (total - s) / (cells - n)) if 0 < n < cells else _EVERY_DIFFERENCE for s, n in subsets]
-    return _limits(ends, given.level, scale)
+    ratio = partial(_ratio, scale)
+    ends = [
+        (ratio(s, n), ratio(total - s, cells - n)) if 0 < n < cells else _EVERY_DIFFERENCE for s, n in subsets
+    ]
+    return _limits(ends, given.level)
 
 
 def permutation(given: Samples) -> Limits:
@@ -43,7 +46,7 @@ def permutation(given: Samples) -> Limits:
         mirror = n * (j + k) - 2 * k * k
         if j == k or not mirror:
             return _EVERY_DIFFERENCE
-        return (observed - s) / (k - j), (n * (s + observed) - 2 * k * total) / mirror
+        return _ratio(scale, observed - s, k - j), _ratio(scale, n * (s + observed) - 2 * k * total, mirror)
 
     if math.comb(n, k) <= MOST_ARRANGEMENTS:
         # The smaller side is listed, since the other may have thousands of items.
@@ -51,7 +54,12 @@ def permutation(given: Samples) -> Limits:
         ends = [ends_of(flip ^ sum(1 << i for i in each)) for each in combinations(range(n), min(k, n - k))]
     else:
         ends = [_EVERY_DIFFERENCE, *map(ends_of, exact.drawn(partial(exact.subset_of, n=n, k=k)))]
-    return _limits(ends, given.level, scale)
+    return _limits(ends, given.level)
+
+
+def _ratio(scale: Fraction, above: int, below: int) -> float:
+    """In the values' own units. One division, since the integers may be too large for a float."""
+    return above * scale.denominator / (below * scale.numerator)
 
 
 def _every_sum(weights: Sequence[int]) -> list[int]:
@@ -61,11 +69,8 @@ def _every_sum(weights: Sequence[int]) -> list[int]:
     return sums
 
 
-def _limits(ends: Sequence[tuple[float, float]], level: float, scale: Fraction) -> Limits:
+def _limits(ends: Sequence[tuple[float, float]], level: float) -> Limits:
     """A difference is kept while more than a share of 1 − level of the arrangements are extreme for it."""
     passed = min(math.floor((1 - level) * len(ends) * (1 + 1e-9)), len(ends) - 1)
     low, high = sorted(map(min, ends))[passed], sorted(map(max, ends))[-1 - passed]
-    return (
-        float(Fraction(low) / scale) if math.isfinite(low) else None,
-        float(Fraction(high) / scale) if math.isfinite(high) else None,
-    )
+    return low if math.isfinite(low) else None, high if math.isfinite(high) else None
