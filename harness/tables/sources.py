@@ -105,6 +105,8 @@ def _read_log(path: Path, data: bytes, rows: str | None, encoding: str | None) -
             return read_log(path, data)
         finder = RowFinder(path, rows)
         values = [value for _, value in documents(path, data, encoding)]
+        if not values:
+            raise BadInput(f"{path} is empty; save it again")
         return finder.read(values[0] if len(values) == 1 else values)
     except RecursionError:
         raise BadInput(f"{path} is nested too deeply to read; flatten it") from None

@@ -179,6 +179,15 @@ def test_a_harbor_trial_is_lost_only_without_a_reward(imported, refused):
     assert "bare/t3/result.json" in deposit.protocol.workload["originals_sha256"]
 
 
+def test_a_reward_that_harbor_calls_invalid_is_lost(imported):
+    for n, (reward, is_valid) in enumerate([(1, True), (0, True), (0, False)]):
+        trial = {"task_name": f"t{n}", "trial_name": f"t{n}", "agent_info": {"name": "bare"}}
+        trial |= {"verifier_result": {"rewards": {"reward": reward}}, "reward_valid": is_valid}
+        write(f"bare/t{n}/result.json", trial)
+    deposit, _ = imported("bare")
+    assert means(deposit, "reward") == {"bare": (0.5, 2)}
+
+
 NESTED = ("a=a.json", "b=b.json", "--rows", "a={user}.{n}", "--rows", "b=runs.user_{user}.{n}")
 PAIRED = ("--rename", "grade=ok", "--outcome", "ok", "--pair", "user,n")
 
@@ -285,3 +294,8 @@ def test_an_exported_log_imports_again(imported, cli, small_deposit):
         "log.eval", "--arm", "metadata.arm", "--pair", "metadata.repetition", "--outcome", measure
     )
     assert means(deposit, measure) == means(original, measure)
+
+
+def test_an_empty_file_is_called_empty(refused):
+    Path("a.json").write_text("\n")
+    assert "is empty" in refused("a=a.json", "--rows", "*", "--outcome", "ok")

@@ -40,6 +40,8 @@ class _Trial(Shape):
     agent_result: _Use | None = None
     verifier_result: _Verdict | None = None
     exception_info: _Exception | None = None
+    reward_valid: bool = True
+    """False after a fault that was not the agent's, such as a rate limit. Older releases do not say."""
 
 
 def recognises(first: dict[str, Any]) -> bool:
@@ -52,7 +54,7 @@ def is_job(first: dict[str, Any]) -> bool:
 
 
 def read(whole: dict[str, Any]) -> Log:
-    """A trial with a reward counts even if it has an exception, as when the agent ran out of time."""
+    """A trial with a valid reward counts even if it has an exception, as when the agent ran out of time."""
     trial = _Trial.model_validate(whole)
     agent, model = trial.agent_info.name, trial.agent_info.model_info
     rewards = (trial.verifier_result.rewards if trial.verifier_result else None) or {}
@@ -62,7 +64,7 @@ def read(whole: dict[str, Any]) -> Log:
         "agent": agent,
         "model": model.name if model else None,
         "exception": exception,
-        ERROR: None if rewards else exception or "it has no reward",
+        ERROR: None if rewards and trial.reward_valid else exception or "it has no valid reward",
         **trial.model_dump(include={"task_name", "trial_name", "task_checksum", "source"}),
         **(trial.agent_result or _Use()).model_dump(),
     }
