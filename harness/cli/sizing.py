@@ -1,9 +1,10 @@
 """For `harness plan`: what a pilot implies, and what a given power would take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.analysis import designs
+from harness.analysis.power import Outlook
 from harness.analysis.rows import rows
 from harness.analysis.simulation import Simulation
 from harness.cli.terminal import REHEARSAL, say, table
@@ -23,7 +24,7 @@ def show_sizing(study: Study, cells: Sequence[PlannedCell], pilot: Path | None, 
     protocol, deposit = study.protocol, opened(pilot) if pilot else None
     most = min(MOST_REPETITIONS, MAX_CELLS // len(protocol.arms))
     lines, needs, by_formula = [], [], outlook.claims(study, cells)
-    for name, simulation in _simulations(study, cells, deposit).items():
+    for name, simulation in _simulations(study, cells, by_formula, deposit).items():
         if simulation is None:
             lines.append([name, "the pilot has too few of its cells", "", ""])
             continue
@@ -61,9 +62,9 @@ def show_sizing(study: Study, cells: Sequence[PlannedCell], pilot: Path | None, 
 
 
 def _simulations(
-    study: Study, cells: Sequence[PlannedCell], pilot: Deposit | None
+    study: Study, cells: Sequence[PlannedCell], outlooks: Mapping[str, Outlook], pilot: Deposit | None
 ) -> dict[str, Simulation | None]:
-    assumed = {name: each.assumed for name, each in outlook.claims(study, cells).items() if each.assumed}
+    assumed = {name: each.assumed for name, each in outlooks.items() if each.assumed}
     if pilot is None:
         return {
             name: designs.from_assumptions(study.protocol, name, cells, each)

@@ -71,9 +71,8 @@ def parse(
         if (number := meaning(fields["format"])) in list(DEFAULTS):
             defaults = defaults_under(number, lock.plan["protocol"] if lock else None)
         if lock and isinstance(looks := fields.get("looks"), dict) and lock.protocol.looks:
-            looks.setdefault(
-                "claims", lock.protocol.looks.claims
-            )  # A claim that is added later stops no run.
+            # A claim that is added later stops no run.
+            looks.setdefault("claims", lock.protocol.looks.claims)
         for pattern in ("groups.*.*", "groups.*.*.not"):
             reread(fields, pattern, groups.listed)
         for remark in read_workload(document, defaults):

@@ -77,13 +77,14 @@ def powers(study: Study, cells: Sequence[PlannedCell]) -> dict[str, Outlook]:
     protocol, found = study.protocol, claims(study, cells)
     for name, each in found.items():
         claim = protocol.claims[name]
-        is_rough = claim.applied.when_large and (designs.counts(protocol, claim) or each.n < MANY_VALUES)
+        has_ties = designs.counts(protocol, claim)
+        is_rough = claim.applied.when_large and (has_ties or each.n < MANY_VALUES)
         if each.power and each.assumed and (protocol.looks or is_rough or claim.kind.needs_range):
             power = (
                 designs.from_assumptions(protocol, name, cells, each.assumed).at(protocol.repetitions).power
             )
             words = each.assumptions
-            if designs.counts(protocol, claim):
+            if has_ties:
                 words = words.replace("normal values", "whole numbers")
             found[name] = replace(each, power=power, assumptions=words)
     return found
