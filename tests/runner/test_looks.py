@@ -4,15 +4,8 @@ import pytest
 
 import harness
 from harness.methods.boundaries import boundaries
-from tests.support.benchmarks import change, checked, locomo, study
+from tests.support.benchmarks import JUDGED_CLAIM, change, checked, locomo, study
 
-CLAIM = {
-    "measure": "judged",
-    "arm": "bm25",
-    "baseline": "none",
-    "method": "paired_risk_difference",
-    "expect": "higher",
-}
 NO_OTHERS = {"bm25-beats-none": None, "full-differs-from-bm25": None}
 
 
@@ -24,7 +17,7 @@ def test_boundaries_match_the_reference(reference):
     assert boundaries(fractions, 0.05) == pytest.approx(reference, abs=2e-4)
 
 
-def looking(tmp_path, claim=CLAIM, **looks):
+def looking(tmp_path, claim=JUDGED_CLAIM, **looks):
     data = locomo(tmp_path, conversations=5, questions=8)
     return study(
         data, claims=NO_OTHERS | {"it": claim}, looks={"at": 4} | looks, arms={"full": None}, judge_trial=1
@@ -53,7 +46,7 @@ def test_no_gap_stops_the_run_only_under_a_rule_of_futility(tmp_path, futility, 
     data = locomo(tmp_path, conversations=5, questions=8)
     path = study(
         data,
-        claims=NO_OTHERS | {"it": CLAIM | {"baseline": "full"}},
+        claims=NO_OTHERS | {"it": JUDGED_CLAIM | {"baseline": "full"}},
         looks={"at": 4, "futility": futility},
         arms={"none": None},
         judge_trial=1,
@@ -69,7 +62,7 @@ def test_a_resume_and_later_amendments_leave_the_looks_as_they_were(tmp_path):
         harness.run(path, tmp_path / "d", max_tokens=10_000)
     assert len(harness.Deposit(tmp_path / "d").launches.looks) == 1
     first = checked(harness.run(path, tmp_path / "d", report=False))
-    change(path, claims={"late": CLAIM | {"measure": "f1", "method": "sign_flip"}})
+    change(path, claims={"late": JUDGED_CLAIM | {"measure": "f1", "method": "sign_flip"}})
     harness.amend(path, "More.", out=first, withdraw=[f"bm25-r{number:02}" for number in range(1, 16)])
     second = checked(harness.run(path, tmp_path / "e", carry_on_from=first, report=False))
     assert second.results["looks"] == first.results["looks"]

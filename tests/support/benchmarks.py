@@ -20,6 +20,13 @@ THINGS = ("kettle", "bicycle", "violin", "lantern", "saddle", "compass", "teapot
 COLOURS = ("crimson", "violet", "amber", "silver", "indigo", "maroon", "golden", "scarlet", "copper")
 KINDS = ("single-session-user", "multi-session", "temporal-reasoning", "knowledge-update")
 PRICES = {"input": 2, "output": 10}
+JUDGED_CLAIM = {
+    "measure": "judged",
+    "arm": "bm25",
+    "baseline": "none",
+    "method": "paired_risk_difference",
+    "expect": "higher",
+}
 
 
 def locomo(folder, conversations=2, questions=4):

@@ -3,15 +3,17 @@
 import pytest
 
 import harness
-from tests.support.benchmarks import change, checked, events, locomo, model, models, scripted, study
-
-CLAIM = {
-    "measure": "judged",
-    "arm": "bm25",
-    "baseline": "none",
-    "method": "paired_risk_difference",
-    "expect": "higher",
-}
+from tests.support.benchmarks import (
+    JUDGED_CLAIM,
+    change,
+    checked,
+    events,
+    locomo,
+    model,
+    models,
+    scripted,
+    study,
+)
 
 
 def lenient(messages, tools):
@@ -44,7 +46,7 @@ def test_a_lost_verdict_costs_no_answer_and_is_never_a_no(tmp_path):
         is_hard = "kettle" in messages[-1].content and "<reply>\nNot mentioned" in messages[-1].content
         return "Hmm." if is_hard else scripted(messages, tools)
 
-    path = study(locomo(tmp_path), judge=model("arbiter"), claims={"judged": CLAIM})
+    path = study(locomo(tmp_path), judge=model("arbiter"), claims={"judged": JUDGED_CLAIM})
     with models(stumped) as server:
         results = checked(harness.run(path, tmp_path / "d", judge_base_url=server.url, report=False)).results
     assert [results["summaries"]["none"][name]["n"] for name in ("f1", "judged")] == [8, 6]
@@ -65,7 +67,7 @@ def test_sealed_answers_are_judged_again_without_the_reader(tmp_path, monkeypatc
         judges={"second": model("agreeable")},
         measures={"again": {"count": {"type": "check", "passed": True}, "of": "second", "range": [0, 1]}},
         groups={"late": {"question": {"not": ["locomo_0_qa0"]}}},
-        claims={"again": CLAIM | {"measure": "again", "group": "late"}},
+        claims={"again": JUDGED_CLAIM | {"measure": "again", "group": "late"}},
     )
     harness.amend(path, "A second opinion.", out=first)
     with models(lambda *_: "yes") as server:

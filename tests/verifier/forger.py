@@ -259,3 +259,10 @@ class Forger:
                     "messages": len(ids),
                     "sha256": sha("".join([opening, *map(lines.get, ids)]).encode()),
                 }
+
+
+def writable_copy(deposit, target):
+    root = shutil.copytree(deposit, target, copy_function=shutil.copyfile)
+    for folder in (root, *root.rglob("*/")):
+        folder.chmod(0o755)
+    return root

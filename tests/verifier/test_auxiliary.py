@@ -9,7 +9,7 @@ import pytest
 import harness
 import verifier
 from tests.support.benchmarks import locomo, model, models, study
-from tests.verifier.forger import LOCK, Forger, assert_names, rebag, sha
+from tests.verifier.forger import LOCK, Forger, assert_names, rebag, sha, writable_copy
 from verifier.integrity.bag import Bag
 from verifier.render import render
 
@@ -68,10 +68,7 @@ def honest(tmp_path_factory):
 
 @pytest.fixture
 def reported(honest, tmp_path):
-    root = shutil.copytree(honest, tmp_path / "deposit", copy_function=shutil.copyfile)
-    for folder in (root, *root.rglob("*/")):
-        folder.chmod(0o755)
-    return root
+    return writable_copy(honest, tmp_path / "deposit")
 
 
 @pytest.fixture
