@@ -30,7 +30,7 @@ def connect(profile: Profile, endpoint: Endpoint | None, *, always_join: bool = 
     """A model that is ready to be called. Nothing is sent yet."""
     if endpoint is None:
         return _in_process(profile.provider)(profile)
-    from harness.models.client import Client  # A rehearsal need not import httpx.
+    from harness.models.client import Client  # A rehearsal need not import an HTTP client.
 
     return Client(profile, endpoint, read_key(endpoint), always_join)
 

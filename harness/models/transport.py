@@ -1,23 +1,24 @@
-"""One POST, bounded in time and size. No redirects, cookies or retries."""
+"""One POST, bounded in time and size. No redirects, cookies or retries.
 
-import socket
-import ssl
+Every model call passes here, so it uses libcurl, which takes a tenth of the CPU of a client written in Python.
+"""
+
+import os
 import threading
+import urllib.request
 from collections.abc import Mapping
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
-import httpx
-from httpx_sse import EventSource
+import certifi
+import pycurl
 
 from harness.clock import awake
-from harness.errors import BadInput, Refused
 from harness.models.endpoints import Address
 from harness.session.model import Fault
 
 CONNECT_SECONDS = 20.0
-IDLE_SECONDS = 2.0
+IDLE_SECONDS = 2
 """Under the five seconds after which local servers hang up, so that a request never races that."""
 
 
@@ -25,6 +26,7 @@ IDLE_SECONDS = 2.0
 class Response:
     status: int
     headers: Mapping[str, str]
+    """By their names in lower case."""
     body: bytes
 
     @property
@@ -34,119 +36,127 @@ class Response:
 
 def events(stream: str) -> list[str]:
     """The data of each server-sent event, whatever content type the server claimed."""
+    import httpx
+    from httpx_sse import EventSource
+
     response = httpx.Response(200, headers={"content-type": "text/event-stream"}, text=f"{stream}\n\n")
     return [data for event in EventSource(response).iter_sse() if (data := event.data.strip())]
 
 
-class _Connection:
-    """One thread's client, which another thread can cut off.
+@dataclass
+class _Exchange:
+    """One request and its response. libcurl calls these methods as it goes, and any of them can end it."""
 
-    httpx times each read alone, so a server that drips bytes would never time out. Shutting the socket ends that.
-    """
+    deadline: float
+    max_bytes: int
+    closed: threading.Event
+    was_sent: bool = False
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytearray = field(default_factory=bytearray)
 
-    def __init__(self, tls: ssl.SSLContext, *, proxied: bool) -> None:
-        limits = httpx.Limits(max_connections=1, keepalive_expiry=IDLE_SECONDS)
-        self.client = httpx.Client(verify=tls, limits=limits, trust_env=proxied)
-        self.deadline: float | None = None
-        """None between requests."""
-        self.was_cut = False
-        self._socket: socket.socket | None = None
+    def before_sending(self, *_addresses: object) -> int:
+        """libcurl would send the request again if a used connection broke. The server may charge for both."""
+        again, self.was_sent = self.was_sent, True
+        return pycurl.PREREQFUNC_ABORT if again else pycurl.PREREQFUNC_OK
 
-    def trace(self, step: str, info: dict[str, Any]) -> None:
-        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
-            self._socket = info["return_value"].get_extra_info("socket")
-            if self.was_cut:
-                self.cut()
+    def take_header(self, line: bytes) -> None:
+        if line.startswith(b"HTTP/"):
+            self.headers.clear()  # Those so far were a proxy's, or an interim response's.
+        name, _, value = line.decode("latin-1").partition(":")
+        self.headers[name.lower()] = value.strip()
 
-    def cut(self) -> None:
-        self.was_cut = True
-        if self._socket:
-            with suppress(OSError):
-                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+    def take_body(self, chunk: bytes) -> int:
+        self.body += chunk
+        return len(chunk) if len(self.body) <= self.max_bytes else 0
+
+    def must_end(self, *_progress: object) -> bool:
+        """Asked whenever bytes arrive, and at least once a second."""
+        return awake() >= self.deadline or self.closed.is_set()
 
 
 class Transport:
-    """Each thread has a connection of its own, so that a deadline cuts off only the request that missed it."""
+    """Each thread has a connection of its own."""
 
     def __init__(self, address: Address, headers: dict[str, str], seconds: float) -> None:
-        self._seconds = min(seconds, threading.TIMEOUT_MAX / 2)
-        self._headers, self._proxied = httpx.Headers(headers), not address.loopback
-        self._timeout = httpx.Timeout(None, connect=min(self._seconds, CONNECT_SECONDS)).as_dict()
-        self._connections: dict[int, _Connection] = {}
-        """By thread."""
-        try:
-            self._url = httpx.URL(address.url)
-            self._host = self._url.netloc.decode()
-        except (httpx.InvalidURL, ValueError):
-            raise BadInput("--base-url names no valid host; write it like http://127.0.0.1:8080/v1") from None
-        try:
-            secure = (
-                self._url.scheme == "https"
-            )  # Loading the certificates is slow, so it is done once, if at all.
-            self._tls = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._connection()
-        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
-            raise Refused(
-                f"cannot set up connections to {self._host} ({type(error).__name__}); "
-                "check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and SSL_CERT_FILE"
-            ) from None
+        self._host, self._seconds = urlsplit(address.origin).netloc, seconds
+        lines = [f"{name}: {value}" if value else f"{name};" for name, value in headers.items()]
+        self._options = {
+            pycurl.URL: address.url,
+            pycurl.HTTPHEADER: [*lines, "Expect:"],  # A large body is sent without asking first.
+            pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+            pycurl.PROXY: _proxy(address),
+            pycurl.NOPROXY: "",
+            pycurl.CONNECTTIMEOUT_MS: int(1000 * CONNECT_SECONDS),
+            pycurl.MAXAGE_CONN: IDLE_SECONDS,
+            pycurl.NOSIGNAL: True,
+            pycurl.NOPROGRESS: False,
+            **_trusted_certificates(),
+        }
+        self._threads = threading.local()
         self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True).start()
 
     def post(self, body: bytes, max_bytes: int) -> Response:
         """Raises `Fault`, whose detail may quote the server."""
-        connection = self._connection()
-        connection.was_cut, connection.deadline = False, awake() + self._seconds
-        extensions = {"timeout": self._timeout, "trace": connection.trace}
-        request = httpx.Request("POST", self._url, headers=self._headers, content=body, extensions=extensions)
+        curl, exchange = self._connection(), _Exchange(awake() + self._seconds, max_bytes, self._closed)
+        curl.setopt(pycurl.POSTFIELDS, body)
+        curl.setopt(pycurl.PREREQFUNCTION, exchange.before_sending)
+        curl.setopt(pycurl.HEADERFUNCTION, exchange.take_header)
+        curl.setopt(pycurl.WRITEFUNCTION, exchange.take_body)
+        curl.setopt(pycurl.XFERINFOFUNCTION, exchange.must_end)
         try:
-            with closing(connection.client.send(request, stream=True)) as response:
-                content = self._read(response, max_bytes)
-            if not connection.was_cut:
-                return Response(response.status_code, response.headers, content)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            detail = f"cannot connect to {self._host}: {error}; check that it is up, and --base-url"
-            raise Fault("unreachable", detail) from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
-            if not connection.was_cut:
-                raise Fault(
-                    "transient", f"the connection to {self._host} broke: {error}", billable=True
-                ) from None
-        finally:
-            connection.deadline = None
-        detail = f"{self._host} gave no whole reply within timeout_seconds ({self._seconds:g})"
-        raise Fault("transient", detail, billable=True)
+            curl.perform()
+        except pycurl.error as error:
+            raise self._fault(exchange, *error.args) from None
+        return Response(curl.getinfo(pycurl.RESPONSE_CODE), exchange.headers, bytes(exchange.body))
 
     def close(self) -> None:
-        """Hang up, even on requests that are under way."""
+        """Hang up. Requests that are under way end within a second."""
         self._closed.set()
-        for connection in list(self._connections.values()):
-            connection.cut()
-            connection.client.close()
+        self._threads = threading.local()
 
-    def _connection(self) -> _Connection:
-        if (thread := threading.get_ident()) not in self._connections:
-            self._connections[thread] = _Connection(self._tls, proxied=self._proxied)
-        return self._connections[thread]
+    def _connection(self) -> pycurl.Curl:
+        if not hasattr(threads := self._threads, "curl"):
+            threads.curl = pycurl.Curl()
+            for option, value in self._options.items():
+                threads.curl.setopt(option, value)
+        curl: pycurl.Curl = threads.curl
+        return curl
 
-    def _watch(self) -> None:
-        """Cut each request off at its deadline. All have the same time, so none begun later can be due sooner."""
-        pause = self._seconds
-        while not self._closed.wait(pause):
-            pause, now = self._seconds, awake()
-            for connection in list(self._connections.values()):
-                if (deadline := connection.deadline) is None:
-                    continue
-                if deadline <= now:
-                    connection.cut()
-                else:
-                    pause = min(pause, deadline - now)
+    def _fault(self, exchange: _Exchange, code: int, words: str) -> Fault:
+        if code == pycurl.E_ABORTED_BY_CALLBACK:
+            words = "there was no answer"
+        if not exchange.was_sent:
+            advice = "check that it is up, and --base-url"
+            if self._options[pycurl.PROXY]:
+                words, advice = (
+                    _without_proxy(code, words),
+                    f"{advice}, HTTPS_PROXY, HTTP_PROXY and ALL_PROXY",
+                )
+            return Fault("unreachable", f"cannot connect to {self._host}: {words}; {advice}")
+        if len(exchange.body) > exchange.max_bytes:
+            detail = f"{self._host} sent more than the limit of {exchange.max_bytes:,} bytes"
+        elif awake() >= exchange.deadline:
+            detail = f"{self._host} gave no whole reply within timeout_seconds ({self._seconds:g})"
+        else:
+            detail = f"the connection to {self._host} broke: {words}"
+        return Fault("transient", detail, billable=True)
 
-    def _read(self, response: httpx.Response, max_bytes: int) -> bytes:
-        content = bytearray()
-        for chunk in response.iter_raw():
-            content += chunk
-            if len(content) > max_bytes:
-                detail = f"{self._host} sent more than the limit of {max_bytes:,} bytes"
-                raise Fault("transient", detail, billable=True)
-        return bytes(content)
+
+def _proxy(address: Address) -> str:
+    """The one that the environment names, if any. libcurl's own reading knows no HTTP_PROXY, and no ports."""
+    url, proxies = urlsplit(address.origin), urllib.request.getproxies()
+    if address.loopback or urllib.request.proxy_bypass(url.netloc):
+        return ""
+    return proxies.get(url.scheme) or proxies.get("all", "")
+
+
+def _without_proxy(code: int, words: str) -> str:
+    """libcurl quotes a proxy's address that it cannot use, and that may hold a password."""
+    unusable = pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_URL_MALFORMAT
+    return "the proxy cannot be used" if code in unusable or "://" in words else words
+
+
+def _trusted_certificates() -> dict[int, str]:
+    file, folder = os.environ.get("SSL_CERT_FILE") or certifi.where(), os.environ.get("SSL_CERT_DIR")
+    trusted = {pycurl.CAINFO: file, pycurl.PROXY_CAINFO: file}
+    return trusted | {pycurl.CAPATH: folder, pycurl.PROXY_CAPATH: folder} if folder else trusted

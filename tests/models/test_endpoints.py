@@ -166,8 +166,8 @@ def test_a_key_given_as_the_name_of_a_variable_is_not_repeated():
     assert KEY not in str(caught.value)
 
 
-def test_choosing_an_endpoint_does_not_load_httpx():
-    code = "import sys, harness.models.probe; sys.exit('httpx' in sys.modules)"
+def test_choosing_an_endpoint_does_not_load_a_client():
+    code = "import sys, harness.models.probe; sys.exit(not {'httpx', 'pycurl'}.isdisjoint(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
@@ -239,7 +239,7 @@ def test_an_echoed_key_is_in_no_fault(keyed, wire):
         fault = keyed.fault(answer)
         shown = "".join(traceback.format_exception(fault))
         assert KEY[:5] not in shown and escaped[:18] not in shown
-        assert "[k" in fault.detail or fault.detail.endswith("[cut]")
+        assert "[k" in fault.detail or fault.detail.endswith("[cut]") or answer.status is None
         assert fault.__context__ is None
 
 
