@@ -1,4 +1,4 @@
-"""A study in the terminal, before it runs. Nothing here runs a plug-in or a program that a protocol names."""
+"""A study in the terminal, before it runs. Only `--rehearse` runs a plug-in or a program that it names."""
 
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +40,10 @@ def plan(
     power: Annotated[
         float | None, Option(metavar="X", help="Find the repetitions that give this power.")
     ] = None,
+    rehearse: Annotated[
+        bool,
+        Option("--rehearse", help="Play it with both scripted workers. This runs the code that it names."),
+    ] = False,
 ) -> None:
     if power is not None and not 0.05 < power < 1:
         raise BadInput(f"--power is {power:g}; give a share such as 0.8")
@@ -69,6 +73,10 @@ def plan(
             warn(f"Warning: {warning}")
         if known:
             soundness(planned).require()
+    if rehearse:
+        from harness.cli.rehearsal import show_rehearsals
+
+        show_rehearsals(freezing.load(name)[0])
 
 
 def _scripts(study: Study) -> list[str]:

@@ -59,10 +59,29 @@ class Rules(Spec):
 
 
 def defaults_under(number: int, locked: Json | None) -> dict[str, Json]:
-    """A format's defaults, less any rule that it gained after this protocol was locked in it."""
+    """A format's defaults, less any that it gained after this protocol was locked in it."""
     defaults = DEFAULTS[number]
-    if locked is None or locked["format"] != number or "rules" not in defaults:
+    if locked is None or locked["format"] != number:
         return defaults
-    return defaults | {
-        "rules": {name: rule for name, rule in defaults["rules"].items() if name in locked.get("rules", {})}
+    kept = {}
+    for name, options in defaults.items():
+        users = _users(name, locked)
+        kept[name] = {
+            option: value
+            for option, value in options.items()
+            if not users or any(option in user for user in users)
+        }
+    return kept
+
+
+def _users(name: str, locked: Json) -> list[Json]:
+    """The places in a locked protocol into which one row of the table was written."""
+    group, _, kind = name.partition(".")
+    if group == "rules":
+        return [locked.get("rules", {})]
+    arms = locked.get("arms", {}).values()
+    parts = {
+        "workload": [locked.get("workload") or {}],
+        "channel": [channel for arm in arms for channel in arm.get("channels", [])],
     }
+    return [part for part in parts.get(group, []) if part.get("kind") == kind]

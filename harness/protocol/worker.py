@@ -17,6 +17,8 @@ MEMORY, EMBEDDER = "memory", "embedder"
 """The purposes of a memory system's own calls, for a reply and for embeddings."""
 NOT_THE_WORKERS = (JUDGE, MEMORY, EMBEDDER)
 """Calls with these purposes count against none of a cell's limits."""
+DILIGENT = "diligent"
+"""The name of the second scripted worker. With any other name, the provider `reference` is the reference worker."""
 SHARED_SETTINGS = (
     "context_window",
     "max_output",
@@ -129,6 +131,11 @@ class Profile(Spec):
     @property
     def rehearsal(self) -> bool:
         return self.provider == "reference"
+
+    @property
+    def scripted(self) -> str:
+        """In a rehearsal, which of the two workers this is."""
+        return DILIGENT if self.name == DILIGENT else "reference"
 
     @property
     def label(self) -> str:

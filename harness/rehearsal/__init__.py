@@ -1,14 +1,15 @@
-"""The reference worker: a seeded, fallible, rule-based stand-in for a model.
+"""The scripted workers: seeded, rule-based stand-ins for a model. See docs/rehearsal.md.
 
-It lets anyone rehearse a study for nothing. It sees messages and tool schemas, as a model would, and its
-habits are the same in every arm. What it scores is not evidence about any language model.
+They let anyone rehearse a study for nothing. Each sees messages and tool schemas, as a model would, and acts
+alike in every arm. The reference worker is fallible, and the diligent one does what a careful agent would.
+What either scores is not evidence about any language model.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from pkgutil import resolve_name
 
-from harness.protocol.worker import Profile
+from harness.protocol.worker import DILIGENT, Habits, Profile
 from harness.rehearsal.view import View
 from harness.session.messages import CHARACTERS_PER_TOKEN, Message, ToolSchema, estimated_tokens, tokens_in
 from harness.session.model import Fault, Reply, Usage
@@ -30,24 +31,28 @@ SKILLS = (
 
 An import contract keeps a workload's `rehearsal` module from the rest of that workload, and so from its gold.
 """
+DILIGENT_SKILLS: tuple[str, ...] = ()
+"""The diligent worker tries these first. Where it has no way of its own, it has the other's, with `CAREFUL` habits."""
+CAREFUL = Habits(follows_notice=1, searches_unasked=1, pages_on=1, guesses=0, slips=0)
+CANNOT = "I cannot do this kind of work."
 
 
 @cache
-def skills() -> list[Callable[[View], Message | None]]:
-    return [resolve_name(name) for name in SKILLS]
+def skills(diligent: bool = False) -> list[Callable[[View], Message | None]]:
+    return [resolve_name(name) for name in (DILIGENT_SKILLS + SKILLS if diligent else SKILLS)]
 
 
 class Reference:
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        self._profile, self._diligent = profile, profile.name == DILIGENT
 
     def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
         read = estimated_tokens(messages, tools)
         if read > self._profile.context_window:
             raise Fault("overflow", f"about {read} tokens, in a window of {self._profile.context_window}")
-        view = View(messages, tools, self._profile.habits)
-        moves = filter(None, (skill(view) for skill in skills()))
-        move = next(moves, view.say("I cannot do this kind of work."))
+        view = View(messages, tools, CAREFUL if self._diligent else self._profile.habits)
+        moves = filter(None, (skill(view) for skill in skills(self._diligent)))
+        move = next(moves, view.say(CANNOT))
         cap, written = self._profile.max_output, tokens_in(move.characters) + 1
         usage = Usage(input=read, output=min(written, cap), estimated=True)
         if written > cap:

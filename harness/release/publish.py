@@ -16,7 +16,7 @@ from verifier.admission.files import MAX_BYTES
 
 REHEARSAL_VERSION = "general-recall-rehearsal@1"
 """No verifier admits it, so a rehearsal's bundle cannot pass for a model's even when it travels alone."""
-REHEARSAL = "the worker is the reference worker, and a rehearsal is not evidence about a language model"
+REHEARSAL = "the worker is scripted, and a rehearsal is not evidence about a language model"
 
 
 def identity_of(deposit: Deposit, collected: Collected, folder: Reviews) -> Json:

@@ -35,7 +35,7 @@ def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
         role = " as the worker" if protocol.other_models else ""
         yield (
             f"Anything about a language model{role}.",
-            "The reference worker is a program with fixed habits. Its results show that the study runs, "
+            "A scripted worker is a program with fixed habits. Its results show that the study runs, "
             "and what each channel delivers.",
         )
     else:

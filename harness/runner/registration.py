@@ -26,7 +26,8 @@ def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
     analysis, outlooks = protocol.analysis, outlook.powers(study, lock.cells)
     worker = " and ".join(map(_code, protocol.models))
     if protocol.rehearsal:
-        worker = "the reference worker (a rehearsal: not evidence about a language model)"
+        scripted = next(iter(protocol.models.values())).scripted
+        worker = f"the {scripted} worker (a rehearsal: not evidence about a language model)"
     sections = {
         "Lock": [
             f"SHA-256 `{lock.digest}`, frozen {lock.frozen_at[:10]}. It binds the protocol, the corpus, every "

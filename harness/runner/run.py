@@ -105,6 +105,19 @@ def run(
     return deposit
 
 
+def run_for_free(frozen: Frozen, root: Path) -> Deposit:
+    """Play a study that names no real model into an empty folder, with no report."""
+    study, observer = frozen.study, Observer()
+    with closing(Local(study, Access())) as executor:
+        if executor.hosts:
+            raise Refused(f"{executor.hosts[0]} may charge for this study; use `harness run` with a cap")
+        start = opening.inspect(root, frozen, "study", None)
+        deposit = opening.make_ready(root, frozen, "study", start)
+        _work(deposit, study, executor, Caps(), 1, start, observer, None)
+    finish(deposit, report=False)
+    return deposit
+
+
 def _new_judges(study: Study, earlier: Path) -> list[str] | None:
     """All the work that amendments can add to a finished deposit."""
     if not Deposit(earlier).finished:

@@ -22,7 +22,7 @@ def skill(monkeypatch):
     from harness import rehearsal as reference
 
     skills = list(reference.skills())
-    monkeypatch.setattr(reference, "skills", lambda: skills)
+    monkeypatch.setattr(reference, "skills", lambda diligent: skills)
     return lambda first: skills.insert(0, first)
 
 
