@@ -93,7 +93,7 @@ class Fabricated:
     def at(self, name, channel="hybrid", path="automatic", pipeline="formation"):
         return self.observations[name, path, pipeline, channel]
 
-    def seal(self, **identity):
+    def seal(self, version="general-recall-release@1", **identity):
         """The bundle, with right digests wherever a test has not set its own."""
         identity = {
             "build_ref": "c" * 40,
@@ -104,7 +104,7 @@ class Fabricated:
         }
         stamp = {"identity_sha256": identity_digest(identity)}
         return {
-            "version": "general-recall-release@1",
+            "version": version,
             "identity": identity,
             "preregistration": self.preregistration,
             "scenarios": list(self.scenarios.values()),

@@ -7,6 +7,7 @@ from itertools import product
 from operator import itemgetter
 
 from verifier.admission.schema import CHANNELS, FAMILIES, PATHS, PIPELINES, SPLITS, STAGES
+from verifier.admission.sources import recovered
 from verifier.values import Object
 
 Key = tuple[str, str, str, str]
@@ -20,10 +21,18 @@ _USAGE = ("context_tokens", "input_tokens", "output_tokens")
 _taints = itemgetter("unsupported_atoms", "invalid_current_ids", "boundary_failures")
 
 
-def score(scenario: Object, observation: Object) -> Object:
+def score(scenario: Object, observation: Object, with_sources: bool = False) -> Object:
     """One case: a scenario, an observation of it, and how the observation fared."""
     required = set(scenario["required_evidence"])
-    found = {stage: len(required.intersection(observation[stage])) for stage in STAGES}
+    direct = {stage: required.intersection(observation[stage]) for stage in STAGES}
+    by_source = {
+        stage: required & recovered(scenario, observation, stage) if with_sources else set()
+        for stage in STAGES
+    }
+    found = {stage: len(direct[stage] | by_source[stage]) for stage in STAGES}
+    noise = (
+        observation["rendered_noise_items"] if with_sources else len(set(observation["rendered"]) - required)
+    )
     shown = found["rendered"] == len(required)
     atoms, wanted = set(observation["answer_atoms"]), set(scenario["required_answer_atoms"])
     right = observation["action"] == scenario["expected_action"] and atoms == wanted
@@ -36,11 +45,13 @@ def score(scenario: Object, observation: Object) -> Object:
         "success": right and shown and not tainted,
         "unused": bool(required and shown and wanted - atoms),
         "unsupported": bool(observation["unsupported_atoms"]),
-        "noise": len(set(observation["rendered"]) - required),
+        "noise": noise,
+        "direct_ranked": len(direct["ranked"]),
+        "source_rendered": len(by_source["rendered"]),
     }
 
 
-def summarise(cases: dict[Key, Object]) -> list[Object]:
+def summarise(cases: dict[Key, Object], with_sources: bool) -> list[Object]:
     """Every cell, in a fixed order. A figure with nothing to stand on is None."""
     members = defaultdict(list)
     for (name, path, pipeline, channel), case in cases.items():
@@ -49,10 +60,11 @@ def summarise(cases: dict[Key, Object]) -> list[Object]:
         for family in (ALL, case["scenario"]["family"]):
             members[case["scenario"]["split"], path, pipeline, channel, family].append(paired)
     places = product(SPLITS, PATHS, PIPELINES, CHANNELS, (ALL, *FAMILIES))
-    return [dict(zip(AXES, place, strict=True)) | _cell(members[place]) for place in places]
+    recalls = (*STAGES, "direct_ranked", "source_rendered") if with_sources else STAGES
+    return [dict(zip(AXES, place, strict=True)) | _cell(members[place], recalls) for place in places]
 
 
-def _cell(cases: list[Object]) -> Object:
+def _cell(cases: list[Object], recalls: Sequence[str]) -> Object:
     implicit = [case for case in cases if case["scenario"]["implicit_task"]]
     observations = [case["observation"] for case in cases]
     latencies = sorted(observation["elapsed_ms"] for observation in observations)
@@ -61,7 +73,7 @@ def _cell(cases: list[Object]) -> Object:
         "cases": len(cases),
         "implicit_cases": len(implicit),
         "required_evidence": required,
-        **{f"{stage}_recall": _share(_total(cases, stage), required) for stage in STAGES},
+        **{f"{name}_recall": _share(_total(cases, name), required) for name in recalls},
         **_outcomes(cases, ""),
         **_outcomes(implicit, "implicit_"),
         **{name: _total(cases, name) for name in _SCORES},

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from verifier.admission import files, rules, schema
+from verifier.admission.digests import identity_digest
 from verifier.admission.gates import EXAMPLES, quality
 from verifier.faults import Refused, a_few, quote
 from verifier.values import FilePath, Object
@@ -16,9 +17,11 @@ TRUST = (
 
 def assess(bundle: Object) -> Object:
     """Recompute every rule and gate. This is not yet admission: it takes the bundle's word for its identity."""
-    if type(bundle) is dict and (version := bundle.get("version", schema.VERSION)) != schema.VERSION:
-        return _refusal(f"version {quote(version)} is unknown; this verifier reads {schema.VERSION}")
-    if reasons := _reasons(schema.misshapen(bundle, schema.BUNDLE, "the bundle")):
+    version = bundle.get("version", schema.VERSION) if type(bundle) is dict else schema.VERSION
+    if type(version) is not str or version not in schema.BUNDLES:
+        known = " and ".join(schema.BUNDLES)
+        return _refusal(f"version {quote(version)} is unknown; this verifier reads {known}")
+    if reasons := _reasons(schema.misshapen(bundle, schema.BUNDLES[version], "the bundle")):
         return _refusal(*reasons)
     measured = quality(bundle["scenarios"], bundle["observations"], bundle["preregistration"])
     reasons = _reasons(rules.broken(bundle)) + measured["reasons"]
@@ -45,7 +48,7 @@ def decide(path: FilePath, identity: Object | FilePath) -> tuple[Object, files.M
         names = ", ".join(name for name in schema.IDENTITY if bundle["identity"][name] != active[name])
         result["reasons"].insert(0, f"the bundle's identity is not the one supplied: {names}")
         result["ok"] = False
-    return _with_digests(result, mark.digest, schema.identity_digest(active)), mark
+    return _with_digests(result, mark.digest, identity_digest(active)), mark
 
 
 def _reasons(flaws: schema.Flaws) -> list[str]:

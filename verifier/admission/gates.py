@@ -24,13 +24,21 @@ EXAMPLES = 3  # How many places a reason names.
 def quality(scenarios: Sequence[Object], observations: Sequence[Object], preregistration: Object) -> Object:
     """The `gates`, the `cells`, and the `reasons` why gates fail. No identity, time or receipt is read."""
     known = {scenario["id"]: scenario for scenario in scenarios}
-    cases = {key(o): score(known[o["scenario_id"]], o) for o in observations if o["scenario_id"] in known}
-    cells = summarise(cases)
+    with_sources = bool(known) and all("evidence_sources" in scenario for scenario in scenarios)
+    cases = {
+        key(o): score(known[o["scenario_id"]], o, with_sources)
+        for o in observations
+        if o["scenario_id"] in known
+    }
+    cells = summarise(cases, with_sources)
     judged = [
         *_coverage(known, observations, cells),
         *_merit(cases, cells),
         *_limits(observations, cells, preregistration),
     ]
+    if with_sources:
+        uncertified = [(label(o), int(not o["global_rank_certifiable"])) for o in observations]
+        judged.append(_gate("uncertified rankings", uncertified, CEILING, 0))
     return {
         "gates": [gate for gate, _ in judged],
         "cells": cells,

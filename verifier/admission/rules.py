@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from verifier.admission import schema
+from verifier.admission import digests, schema, sources
 from verifier.admission.schema import Flaws
 from verifier.values import Object
 
@@ -19,17 +19,19 @@ _OBSERVATION_LISTS = dict.fromkeys((*schema.STAGES, "answer_atoms")) | {"ranked"
 def broken(bundle: Object) -> Flaws:
     for rule in (_digests, _corpus, _scenarios, _observations, _receipts):
         yield from rule(bundle)
+    if bundle["version"] == schema.VERSION_2:
+        yield from sources.broken(bundle)
 
 
 def _digests(bundle: Object) -> Flaws:
     identity = bundle["identity"]
     for name, found in (
-        ("preregistration_sha256", schema.preregistration_digest(bundle["preregistration"])),
-        ("scenario_manifest_sha256", schema.manifest_digest(bundle["scenarios"])),
+        ("preregistration_sha256", digests.preregistration_digest(bundle["preregistration"])),
+        ("scenario_manifest_sha256", digests.manifest_digest(bundle["scenarios"])),
     ):
         if identity[name] != found:
             yield f"the identity's `{name}` does not match the bundle", f"recomputed {found}"
-    own = schema.identity_digest(identity)
+    own = digests.identity_digest(identity)
     for observation in bundle["observations"]:
         if observation["identity_sha256"] != own:
             yield "an observation carries another identity", schema.label(observation)

@@ -1,17 +1,17 @@
 """The bundle's fields, in the order that its digests use, and the values that each may hold."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import filterfalse
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from verifier.faults import quote
-from verifier.values import Object, is_number, sha256
+from verifier.values import Object, is_number
 
 VERSION = "general-recall-release@1"
+VERSION_2 = "general-recall-release@2"
 FAMILIES = (
     "attributes",
     "preferences",
@@ -36,7 +36,6 @@ key = itemgetter("scenario_id", "path", "pipeline", "channel")
 """An observation's place in the matrix."""
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
-_compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class FieldType(NamedTuple):
@@ -45,6 +44,7 @@ class FieldType(NamedTuple):
     wanted: str
     accepts: Callable[[Any], object]
     fields: "dict[str, FieldType] | None" = None
+    by_id: bool = False  # The objects are in lists, each under an id.
 
 
 def _one_of(*names: str) -> FieldType:
@@ -68,6 +68,19 @@ def _objects(fields: dict[str, FieldType], most: int) -> FieldType:
     return FieldType(
         f"a list of at most {most:,} objects", lambda v: type(v) is list and len(v) <= most, fields
     )
+
+
+def _objects_by_id(fields: dict[str, FieldType], most: int) -> FieldType:
+    def accepts(value: Any) -> bool:
+        if type(value) is not dict or len(value) > most:
+            return False
+        return all(_is_id(name) and type(held) is list for name, held in value.items())
+
+    return FieldType(f"an object of at most {most} ids, each with a list", accepts, fields, by_id=True)
+
+
+def _or_null(kind: FieldType) -> FieldType:
+    return FieldType(f"{kind.wanted}, or null", lambda v: v is None or kind.accepts(v))
 
 
 def _is_id(value: Any) -> bool:
@@ -155,6 +168,27 @@ BUNDLE = {
     "gates": _objects(RECEIPT, 100),
 }
 
+SOURCE = {"source_id": _ID, "text_sha256": _DIGEST}
+WITNESS = SOURCE | {
+    "session_id": _ID,
+    "event_sequence": _whole(1, 10**12),
+    "belief_id": _ID,
+    "anchor_rank": _or_null(_whole(1, 10_000)),
+    "rendered": _FLAG,
+}
+SCENARIO_2 = SCENARIO | {"evidence_sources": _objects_by_id(SOURCE, 100)}
+OBSERVATION_2 = OBSERVATION | {
+    "recovered_sources": _objects(WITNESS, 12),
+    "rendered_noise_items": _whole(0, 20),
+    "global_rank_certifiable": _FLAG,
+}
+BUNDLE_2 = BUNDLE | {
+    "version": _one_of(VERSION_2),
+    "scenarios": _objects(SCENARIO_2, 10_000),
+    "observations": _objects(OBSERVATION_2, 120_000),
+}
+BUNDLES = {VERSION: BUNDLE, VERSION_2: BUNDLE_2}
+
 
 def misshapen(value: Any, fields: dict[str, FieldType], place: str) -> Flaws:
     """Every missing, unknown or ill-typed field. The other checks rely on there being none."""
@@ -163,36 +197,27 @@ def misshapen(value: Any, fields: dict[str, FieldType], place: str) -> Flaws:
         return
     for name in filterfalse(fields.__contains__, value):
         yield "a field is unknown", f"{quote(name)} in {place}"
-    for name, (wanted, accepts, inner) in fields.items():
+    for name, (wanted, accepts, inner, by_id) in fields.items():
         if name not in value:
             yield f"`{name}` is missing", place
         elif not accepts(held := value[name]):
             yield f"`{name}` must be {wanted}", f"{place} has {quote(held)}"
-        elif inner and type(held) is dict:
-            yield from misshapen(held, inner, name)
         elif inner:
-            for index, item in enumerate(held):
-                yield from misshapen(item, inner, f"{name}[{index}]")
+            path = name if "version" in fields else f"{place}.{name}"
+            for item, where in _items(held, path, by_id):
+                yield from misshapen(item, inner, where)
+
+
+def _items(held: Any, path: str, by_id: bool = False) -> Iterator[tuple[Any, str]]:
+    """Each thing in a field that must be an object, with its place."""
+    if by_id:
+        for name, listed in held.items():
+            yield from _items(listed, f"{path}[{quote(name)}]")
+    elif type(held) is list:
+        yield from ((item, f"{path}[{index}]") for index, item in enumerate(held))
+    else:
+        yield held, path
 
 
 def label(observation: Object) -> str:
     return "/".join(key(observation))
-
-
-def identity_digest(identity: Object) -> str:
-    """The `identity_sha256` that every observation and receipt carries."""
-    return sha256(_line(identity, IDENTITY))
-
-
-def preregistration_digest(preregistration: Object) -> str:
-    """The identity's `preregistration_sha256`."""
-    return sha256(_line(preregistration, PREREGISTRATION))
-
-
-def manifest_digest(scenarios: Iterable[Object]) -> str:
-    """The identity's `scenario_manifest_sha256`."""
-    return sha256(b"".join(_line(scenario, SCENARIO) + b"\n" for scenario in scenarios))
-
-
-def _line(value: Object, fields: Iterable[str]) -> bytes:
-    return _compact({name: value[name] for name in fields}).encode()
