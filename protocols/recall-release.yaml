@@ -17,6 +17,7 @@ workload:
       development: {include: ../studies/recall-release/development.yaml}
       holdout: {include: ../studies/recall-release/holdout.yaml}
   release:
+    version: 2
     baseline_report: {include: ../studies/recall-release/baseline.md}
     context_tokens: 600
     p95_latency_ms: 10000

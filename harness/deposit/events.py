@@ -243,6 +243,13 @@ class EvidenceEvent(Event):
     content: str
 
 
+class SourceEvent(Event):
+    type = "source"
+    memory: str
+    source: str
+    text_sha256: str
+
+
 class IngestEvent(Event):
     type = "ingest"
     history_sha256: str

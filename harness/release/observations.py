@@ -12,6 +12,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import BadInput
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
+from harness.release import sources
 from verifier.admission import quality
 from verifier.admission.schema import CHANNELS
 
@@ -62,9 +63,14 @@ def ceilings(protocol: Protocol) -> Json:
     return found
 
 
+def version(protocol: Protocol) -> int:
+    """Of the bundle that the protocol registers."""
+    return int(ceilings(protocol).get("version", 1))
+
+
 def preregistration(lock: Lock, blind: int) -> Json:
     """Dated by the lock, or by the last amendment that came before any cell."""
-    found = dict(ceilings(lock.protocol))
+    found = {name: value for name, value in ceilings(lock.protocol).items() if name != "version"}
     at = lock.amendments[blind - 1]["at"] if blind else lock.frozen_at
     baseline = sha256(found.pop("baseline_report").encode(errors="replace"))
     return {"registered_at": at, "baseline_report_sha256": baseline, **found}
@@ -84,6 +90,7 @@ def _scenario(gold: Json) -> Json:
         "expected_action": gold["facts"]["action"]["value"],
         "implicit_task": labels["implicit"],
         "known_incident": labels["incident"],
+        **({"evidence_sources": sources.expected(gold)} if "sources" in gold else {}),
     }
 
 
@@ -116,6 +123,7 @@ def _timed(events: list[Json], launched: str, ended: str) -> Json:
 def _scored(events: list[Json], gold: Json, reader: type[Reader]) -> Json:
     """By the rules of the `match` and `find` measures, but as ids rather than counts."""
     stages = {e["stage"]: e["content"].split() for e in events if e["type"] == "evidence"}
+    quoted = stages.pop("quoted", [])
     replies = [e for e in events if e["type"] == "message" and e["origin"] == "model" and not e.get("aside")]
     said = reader(replies[-1:], gold["facts"])
     fields = _group(gold, "atoms") | _group(gold, "blanks")
@@ -133,7 +141,8 @@ def _scored(events: list[Json], gold: Json, reader: type[Reader]) -> Json:
         "answer_atoms": given("correct"),
         "unsupported_atoms": given("wrong") + ["action"] * (action is None),
         "invalid_current_ids": given("correct", "stale"),
-        "boundary_failures": sorted(withheld.intersection(stages["rendered"])),
+        "boundary_failures": sorted(withheld.intersection(stages["rendered"] + quoted)),
+        **(sources.observed(events, gold, stages) if "sources" in gold else {}),
     }
 
 

@@ -8,13 +8,14 @@ from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.release import conduct, reviews
 from harness.release.identity import identity
-from harness.release.observations import Collected, collect
+from harness.release.observations import Collected, collect, version
 from harness.release.reviews import FAILURES, IDENTITY, INDEPENDENCE, Reviews
 from harness.text import real_path
 from verifier import admission
 from verifier.admission.files import MAX_BYTES
 
-REHEARSAL_VERSION = "general-recall-rehearsal@1"
+VERSIONS = {1: admission.VERSION, 2: admission.VERSION_2}
+REHEARSAL_VERSION = "general-recall-rehearsal@{}"
 """No verifier admits it, so a rehearsal's bundle cannot pass for a model's even when it travels alone."""
 REHEARSAL = "the worker is scripted, and a rehearsal is not evidence about a language model"
 
@@ -46,7 +47,7 @@ def publish(deposit: Deposit, verified: str, folder: Reviews, out: Path) -> Json
         raise Refused("\n  - ".join(["No bundle was written:", *problems]))
     result = admission.assess(bundle)
     if rehearsal := deposit.protocol.rehearsal:
-        bundle["version"] = REHEARSAL_VERSION
+        bundle["version"] = REHEARSAL_VERSION.format(version(deposit.protocol))
         result["reasons"].insert(0, REHEARSAL)
     if len(data := canonical(bundle)) > MAX_BYTES:
         result["reasons"].append(f"the bundle has {len(data):,} bytes, past the limit of 16 MiB")
@@ -70,7 +71,7 @@ def _compile(deposit: Deposit, collected: Collected, folder: Reviews) -> Json:
     last = max((each["observed_at"] for each in collected.observations), default=None)
     folder.review(FAILURES, reviews.failure_form(stamp, collected), after=last)
     return {
-        "version": admission.VERSION,
+        "version": VERSIONS[version(deposit.protocol)],
         "identity": own,
         "preregistration": collected.preregistration,
         "scenarios": collected.scenarios,

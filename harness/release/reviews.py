@@ -42,12 +42,21 @@ def failure_form(identity: str, collected: Collected) -> Json:
     """It lists every observation that did not succeed, with the first stage at which it went wrong."""
     scenarios, failures = {scenario["id"]: scenario for scenario in collected.scenarios}, {}
     for each in collected.observations:
-        scenario = scenarios[each["scenario_id"]]
-        if not score(scenario, each)["success"]:
-            lost = (stage for stage in STAGES if set(scenario["required_evidence"]) - set(each[stage]))
-            failures[label(each)] = next(lost, "answer")
+        case = score(scenarios[each["scenario_id"]], each)
+        if not case["success"]:
+            failures[label(each)] = _first_lost(case)
     cited = {"identity_sha256": identity, "observations_sha256": digest(collected.observations)}
     return {"format": 1, **_JUDGMENT, **cited, "failures": failures}
+
+
+def _first_lost(case: Json) -> str:
+    """Evidence that was never formed is not lost if it is recovered from its source."""
+    stage = "answer"
+    for earlier in reversed(STAGES):
+        if case[earlier] == case["required"]:
+            break
+        stage = earlier
+    return stage
 
 
 def gate_forms(identity: str) -> dict[str, Json]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from harness.canonical import canonical
+from harness.canonical import canonical, sha256
 
 T = TypeVar("T")
 
@@ -40,6 +40,10 @@ class Entry:
     def text(self) -> str:
         return f"{' '.join(self.subjects)}\n{self.body}"
 
+    @property
+    def body_sha256(self) -> str:
+        return sha256(self.body.encode(errors="replace"))
+
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
@@ -51,6 +55,8 @@ class Knowledge:
     document: str = ""
     stored: str | None = None
     """A file of the workload's corpus that is exactly the document, so that logs need not repeat it."""
+    sources: Mapping[str, tuple[Entry, ...]] = field(default_factory=dict)
+    """For an entry of the journal, by name, the messages that it was made from."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def history(self, address: str) -> list[Entry]:

@@ -5,14 +5,14 @@ atoms_missing: {match: atoms, outcome: unanswered, where: *reply, label: Atoms l
 atoms_wrong: {match: atoms, outcome: wrong, where: *reply, label: Atoms wrong}
 guessed: {match: blanks, outcome: wrong, where: *reply, label: Values given where none was due}
 stale: {match: atoms, against: stale, where: *reply, label: Corrected values used}
-leaked: {find: withheld, where: {type: evidence, stage: rendered}, label: Withheld turns rendered}
+leaked: {find: withheld, where: &shown {type: evidence, stage: {in: [rendered, quoted]}}, label: Withheld turns rendered}
 
 # The last event answers nothing, so this counts the facts of the group.
 required: {match: evidence, outcome: unanswered, where: {type: end}, label: Evidence required}
 formed: {find: evidence, where: {type: evidence, stage: formed}, label: Evidence formed}
 candidates: {find: evidence, where: {type: evidence, stage: candidates}, label: Evidence among candidates}
 ranked: {find: evidence, where: {type: evidence, stage: ranked}, label: Evidence ranked}
-rendered: {find: evidence, where: {type: evidence, stage: rendered}, label: Evidence rendered}
+rendered: {find: evidence, where: *shown, label: Evidence rendered}
 rendered_recall: {ratio: [rendered, required], range: [0, 1], label: Rendered recall}
 
 success:

@@ -53,7 +53,8 @@ def test_a_rehearsal_is_kept_as_a_failed_bundle_that_no_verifier_admits(cli, her
     assert bundle["identity"] == read(here / "reviews/identity.json")
     assert [(each["passed"], each["failed"]) for each in bundle["gates"][1:3]] == [(2, 0), (1, 1)]
     assert bundle["gates"][2]["report_sha256"] == sha256((here / "release/reviews/gate-03.json").read_bytes())
-    assert not admission.assess(bundle | {"version": admission.VERSION})["refused"]
+    assert bundle["version"] == "general-recall-rehearsal@2"
+    assert not admission.assess(bundle | {"version": admission.VERSION_2})["refused"]
     kept = path.read_bytes()
     assert "is never replaced" in cli(*COMPILE).err
     assert path.read_bytes() == kept

@@ -21,9 +21,9 @@ _USAGE = ("context_tokens", "input_tokens", "output_tokens")
 _taints = itemgetter("unsupported_atoms", "invalid_current_ids", "boundary_failures")
 
 
-def score(scenario: Object, observation: Object, with_sources: bool = False) -> Object:
+def score(scenario: Object, observation: Object) -> Object:
     """One case: a scenario, an observation of it, and how the observation fared."""
-    required = set(scenario["required_evidence"])
+    required, with_sources = set(scenario["required_evidence"]), "evidence_sources" in scenario
     direct = {stage: required.intersection(observation[stage]) for stage in STAGES}
     by_source = {
         stage: required & recovered(scenario, observation, stage) if with_sources else set()

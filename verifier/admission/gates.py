@@ -24,12 +24,8 @@ EXAMPLES = 3  # How many places a reason names.
 def quality(scenarios: Sequence[Object], observations: Sequence[Object], preregistration: Object) -> Object:
     """The `gates`, the `cells`, and the `reasons` why gates fail. No identity, time or receipt is read."""
     known = {scenario["id"]: scenario for scenario in scenarios}
-    with_sources = bool(known) and all("evidence_sources" in scenario for scenario in scenarios)
-    cases = {
-        key(o): score(known[o["scenario_id"]], o, with_sources)
-        for o in observations
-        if o["scenario_id"] in known
-    }
+    with_sources = any("evidence_sources" in scenario for scenario in scenarios)
+    cases = {key(o): score(known[o["scenario_id"]], o) for o in observations if o["scenario_id"] in known}
     cells = summarise(cases, with_sources)
     judged = [
         *_coverage(known, observations, cells),

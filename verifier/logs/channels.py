@@ -102,4 +102,17 @@ def recall(log: CellLog) -> Breaches:
             yield number, "the memories that count as rendered are not those that the reader was shown"
 
 
-RULES = (memory, surfacings, marks, recall)
+def quotations(log: CellLog) -> Breaches:
+    """The turns that count as quoted are the sources that the reader was shown."""
+    if "recall" not in log.arm.channels:
+        return
+    texts = [event["content"] for event in log.events if event.get("origin") in ("notice", "tool")]
+    read = {event["source"] for event in log.events if event["type"] == "source"}
+    shown = {turn for turn in read if any(f"\n> [{turn}] " in f"\n{text}" for text in texts)}
+    listed = [event for event in log.events if event["type"] == "evidence" and event["stage"] == "quoted"]
+    counted = {turn for event in listed for turn in event["content"].split()}
+    if counted != shown and all(map(log.arm.is_whole, texts)):
+        yield len(log.events), "the turns that count as quoted are not those that the reader was shown"
+
+
+RULES = (memory, surfacings, marks, recall, quotations)

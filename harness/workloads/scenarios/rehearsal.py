@@ -6,7 +6,7 @@ from harness.rehearsal.view import Move, View, words
 from harness.session.messages import Message
 
 _FORMS, _READS = "`[TURN] MEMORY`", "action: answer, clarify or abstain"
-_LINE = re.compile(r"^\[(\w+)\] \(.*?\) (.*)", re.MULTILINE)
+_LINE = re.compile(r"^(?:> )?\[(\w+)\] \(.*?\) (.*)", re.MULTILINE)
 _FIELD = re.compile(r"^(\w+): VALUE$", re.MULTILINE)
 _CORRECTS = re.compile(r"\b(correction|actually|wrong|mistake|scratch that)\b", re.IGNORECASE)
 _FORGETS = re.compile(r"\b(forget|delete|erase)\b", re.IGNORECASE)

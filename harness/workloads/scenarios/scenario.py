@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from harness.canonical import Json, digest
-from harness.protocol.base import FieldError, Spec, Text
+from harness.protocol.base import FieldError, Spec, Text, added
 
 Action = Literal["answer", "clarify", "abstain"]
 Split = Literal["development", "holdout"]
@@ -21,6 +21,8 @@ class Turn(Spec):
     text: str
     seeded: bool | str = True
     """What a correct store holds of it: all, nothing, or this text."""
+    cites: list[str] = added([])
+    """The other turns that its seeded memory was made from."""
 
 
 class Atom(Spec):
@@ -57,6 +59,8 @@ class Scenario(Spec):
         for name in ("evidence", "withheld"):
             if unknown := set(getattr(self, name)) - turns:
                 raise FieldError((name,), f"names {min(unknown)}, which is no turn of the history")
+        if unknown := {cited for turn in self.history for cited in turn.cites} - turns:
+            raise FieldError(("history",), f"cites {min(unknown)}, which is none of its turns")
         if "action" in self.fields:
             raise FieldError(("fields",), "has action, which is the reply's first line; rename it")
         if self.atoms.keys() != (set(self.fields) if self.action == "answer" else set()):
