@@ -47,8 +47,9 @@ def cost(*command: object, cwd: Path, exits: int = 0) -> Cost:
 
 
 def study_5(folder: Path, name: str, **fields: Any) -> Path:
-    """Study 5 with some fields replaced, frozen."""
-    path = folder / f"{name}.yaml"
-    path.write_text(yaml.safe_dump(Document(shipped()["study-5"]).data | {"name": name} | fields))
+    """Study 5 with some fields replaced, frozen. It has one decoy, so a repetition is eight cells."""
+    path, study = folder / f"{name}.yaml", Document(shipped()["study-5"]).data
+    del study["arms"]["unrelated-1.4"], study["claims"]["unrelated-silence"]
+    path.write_text(yaml.safe_dump(study | {"name": name} | fields))
     cost(BIN / "harness", "freeze", path, cwd=folder)
     return path

@@ -27,7 +27,7 @@ PROBES = 2
 """The requests with which the harness tries a server before a run."""
 
 
-def harness_run(protocol: Path | str, url: str, folder: Path, *flags: object) -> Cost:
+def harness_run(protocol: Path, url: str, folder: Path, *flags: object) -> Cost:
     model = "--model", "openai/bench", "--base-url", url
     return cost(
         BIN / "harness",
@@ -55,7 +55,7 @@ def side_by_side(origin: str, folder: Path, inspect: str | None) -> None:
     )
     for conversations, reads, jobs, fields in WORK:
         url, calls = f"{origin}/{reads}/0/v1", conversations * (reads + 1)
-        protocol = study_5(folder, f"work-{conversations}", **fields) if fields else "study-5"
+        protocol = study_5(folder, f"work-{conversations}", **fields)
         ours = harness_run(protocol, url, folder)
         bare = cost(sys.executable, PEERS / "bare_loop.py", url, conversations, README, cwd=folder)
         peer = inspect and cost(

@@ -67,6 +67,14 @@ claims:
     statement: At 0.7 KB, push gets more decisions right than pull.
     arm: push-small
     baseline: pull-small
+  price-large:
+    statement: At 259 KB, push takes fewer tokens than the flat document.
+    measure: tokens
+    scale: log
+    arm: push-large
+    baseline: flat-large
+    expect: lower
+    assume: {effect: 0.3, sd: 1}
   flat-scoped-delivery:
     statement: How many of the five answers reach the worker with their scope, from the 259 KB document.
     measure: scoped_delivery

@@ -32,6 +32,7 @@ arms:
 
 families:
   touch: {procedure: holm}
+  price: {procedure: holm}
 
 claims:
   push-over-bare: &touch
@@ -54,6 +55,23 @@ claims:
     <<: *touch
     statement: Push gets more decisions right than the journal.
     baseline: journal
+  price-against-flat: &price
+    statement: Push and the flat document differ in the tokens that the task takes.
+    measure: tokens
+    scale: log
+    arm: push
+    baseline: flat
+    expect: different
+    family: price
+    assume: {effect: 0.5, sd: 0.6}
+  price-against-journal:
+    <<: *price
+    statement: Push and the journal differ in the tokens that the task takes.
+    baseline: journal
+  price-against-unaddressed:
+    <<: *price
+    statement: Push and the same articles with no addresses differ in the tokens that the task takes.
+    baseline: unaddressed
   orientation-line:
     statement: Taking the orientation line away changes push by less than one decision.
     measure: decisions

@@ -32,6 +32,7 @@ arms:
 
 families:
   six-arms: {procedure: bonferroni}
+  price: {procedure: bonferroni}
 
 claims:
   best-of-six:
@@ -69,6 +70,19 @@ claims:
     <<: *each
     statement: Recommending names that score at least 0.20 recovers more rule facts than push.
     arm: name-0.20
+  price-of-capsules: &price
+    statement: Recommending capsules that score at least 0.10 changes the tokens that the task takes.
+    measure: tokens
+    scale: log
+    arm: capsule-0.10
+    baseline: push
+    expect: different
+    family: price
+    assume: {effect: 0.7, sd: 0.35}
+  price-of-names:
+    <<: *price
+    statement: Recommending names that score at least 0.10 changes the tokens that the task takes.
+    arm: name-0.10
 
 figures:
   - {kind: forest}

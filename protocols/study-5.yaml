@@ -28,6 +28,9 @@ arms:
   decoy-1.4:
     channels: [push, {kind: recommend, line: capsule, standout: 1.4, consumed_floor: false}]
     workload: {knowledge: decoy}
+  unrelated-1.4:
+    channels: [push, {kind: recommend, line: capsule, standout: 1.4, consumed_floor: false}]
+    workload: {knowledge: unrelated}
 
 measures: {include: ../studies/decisions-measures.yaml}
 
@@ -35,6 +38,7 @@ families:
   recommendation: {procedure: bonferroni}
   cutoffs: {procedure: bonferroni}
   noise: {procedure: bonferroni}
+  price: {procedure: bonferroni}
 
 claims:
   capsule-over-push:
@@ -85,14 +89,31 @@ claims:
     expect: higher
     family: noise
     assume: {effect: 0.3, sd: 0.3}
-  decoy-silence:
-    statement: On a store that cannot answer, most cells get no suggestion at all.
+  unrelated-silence: &silence
+    statement: On a store with nothing on the ticket's topics, most cells get no suggestion at all.
     measure: silent
     method: wilson
-    arm: decoy-1.4
+    arm: unrelated-1.4
     expect: higher
     against: 0.5
     assume: {rates: [0.9]}
+  decoy-silence:
+    <<: *silence
+    statement: On a store that discusses the ticket's topics but cannot answer, most cells get no suggestion at all.
+    arm: decoy-1.4
+  price-of-recommending: &price
+    statement: Recommending capsules at a cutoff of 1.4 changes the tokens that the task takes.
+    measure: tokens
+    scale: log
+    arm: capsule-1.4
+    baseline: push
+    expect: different
+    family: price
+    assume: {effect: 0.7, sd: 0.35}
+  price-of-the-cutoff:
+    <<: *price
+    statement: A cutoff of 1.4 changes the tokens that the task takes, against the uncut channel.
+    baseline: capsule-1.0
 
 figures:
   - {kind: forest}

@@ -9,9 +9,13 @@ rule_facts:
   match: rules
   where: *asset
   range: [0, 2]
+misapplied:
+  label: Rules applied that do not apply
+  find: other_rules
+  where: *asset
 end_to_end:
-  label: All seven settings right
-  all: {decisions: 5, rule_facts: 2}
+  label: All seven settings right, and no other rule applied
+  all: {decisions: 5, rule_facts: 2, misapplied: {not: {at_least: 1}}}
 leaked:
   label: Decisions given a wrong value
   match: decisions

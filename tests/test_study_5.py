@@ -17,7 +17,7 @@ def deposit(tmp_path_factory):
     done = command("harness", "run", "study-5", "--no-report", cwd=folder, env={"PYTHONHASHSEED": "1"})
     assert done.returncode == 0, done.stderr
     assert "rehearsal: not evidence about a language model" in done.stdout
-    assert done.stderr.splitlines()[-1].startswith("120/120 cells")
+    assert done.stderr.splitlines()[-1].startswith("135/135 cells")
     return folder / "deposits/study-5"
 
 
@@ -26,8 +26,8 @@ def test_the_deposits_own_verifier_needs_only_python(deposit):
         [sys.executable, "-I", "-S", deposit / "data/verify.pyz", deposit, "--json"], capture_output=True
     )
     result = json.loads(done.stdout)
-    assert (done.returncode, result["cells"]["graded"], result["rehearsal"]) == (0, 120, True)
-    assert [claim["ok"] for claim in result["claims"]] == [True] * 7
+    assert (done.returncode, result["cells"]["graded"], result["rehearsal"]) == (0, 135, True)
+    assert [claim["ok"] for claim in result["claims"]] == [True] * 10
 
 
 def test_archive_tools_accept_it(deposit):
@@ -48,7 +48,7 @@ def test_a_second_run_gives_the_same_measures_and_claims(deposit, tmp_path):
         "data/claims.json",
         *(path.relative_to(deposit) for path in deposit.glob("data/cells/*/grades.json")),
     ]
-    assert len(names) == 121
+    assert len(names) == 136
     assert [(tmp_path / name).read_bytes() for name in names] == [
         (deposit / name).read_bytes() for name in names
     ]

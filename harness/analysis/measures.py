@@ -133,9 +133,13 @@ class GradedCell:
     def matched(self, measure: Measure) -> dict[str, str]:
         """The outcome of each fact of a `match`."""
         expected = self._expected(measure.match, measure)
-        return self._outcomes(
+        outcomes = self._outcomes(
             measure, self._records(expected, measure.recorded) if measure.recorded else expected
         )
+        for name, outcome in outcomes.items():
+            if outcome == "unformed" and self.facts[name].get("unasked") is True:
+                outcomes[name] = "unanswered"
+        return outcomes
 
     def carried(self, measure: Measure) -> dict[str, tuple[str, str]]:
         """Each fact's carriage and outcome. There are none if nothing answered."""

@@ -32,7 +32,7 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         "workload.trace": {"folders": "as_kept"},
         "workload.scenarios": {"gold": "as_typed"},
         "workload.chain": {"gold": "as_typed", "words": "any_script"},
-        "workload.decisions": {"words": "any_script"},
+        "workload.decisions": {"words": "any_script", "rule_keys": "unnamed", "grep_offsets": True},
         "workload.ledger": {"words": "any_script"},
     },
 }

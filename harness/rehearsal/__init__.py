@@ -31,7 +31,7 @@ SKILLS = (
 
 An import contract keeps a workload's `rehearsal` module from the rest of that workload, and so from its gold.
 """
-DILIGENT_SKILLS: tuple[str, ...] = ()
+DILIGENT_SKILLS = ("harness.workloads.decisions.rehearsal:fill_in_diligently",)
 """The diligent worker tries these first. Where it has no way of its own, it has the other's, with `CAREFUL` habits."""
 CAREFUL = Habits(follows_notice=1, searches_unasked=1, pages_on=1, guesses=0, slips=0)
 CANNOT = "I cannot do this kind of work."

@@ -1,4 +1,4 @@
-"""Where the reference worker looks when it lacks something. Every step depends on a habit, never on the arm."""
+"""Where a scripted worker looks when it lacks something. Every step depends on a habit, never on the arm."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from harness.rehearsal.view import Move, View, next_offset, words
 
 _DOCUMENT = re.compile(r"(?<![\w./-])[\w./-]+\.md\b")
 _ADDRESS = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w.-]+-\d+")
+_HEADING = re.compile(r"\(offset (\d+)\): #")
 _SEARCHES = re.compile(r"search|find|query|recall|retrieve", re.IGNORECASE)
 
 
@@ -60,3 +61,36 @@ def _page_through(view: View, path: str) -> Iterator[Move]:
         if offset is None or not view.tends(view.habits.pages_on, "page", path, offset):
             return
         move = Move("read", {"path": path, "offset": offset})
+
+
+def go_to_sections(view: View, place: str, wanted: Sequence[str]) -> Iterator[Move]:
+    """Search each document that it was pointed to for the place and the longer words, then read the place's section."""
+    longer = "|".join(word for each in wanted for word in each.split() if " " in each and len(word) > 5)
+    for document in _DOCUMENT.findall(" ".join(text for text in view.said if len(text) < 1000)):
+        if document != "README.md":
+            search = Move("grep", {"pattern": place, "path": document})
+            yield search
+            for offset in _HEADING.findall(view.result("grep", **search.arguments) or ""):
+                yield Move("read", {"path": document, "offset": int(offset)})
+            if longer:
+                yield Move("grep", {"pattern": longer, "path": document})
+
+
+def whole_lines(view: View) -> Iterator[str]:
+    """Everything that it has taken in, with each run of pages put together, and no line that a page's end cut."""
+    pages = {
+        (step.arguments["path"], step.arguments.get("offset", 0)): step.result
+        for step in view.steps
+        if step.name == "read"
+    }
+    yield from (text for text in view.texts() if text not in pages.values())
+    while pages:
+        path, offset = min(pages)
+        text = ""
+        while page := pages.pop((path, offset), ""):
+            following = next_offset(page)
+            if following is None:
+                text += f"{page}\n"
+                break
+            text, offset = text + page.rpartition("\n")[0], following
+        yield text.rpartition("\n")[0]

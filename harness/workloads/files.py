@@ -22,6 +22,8 @@ class FileOptions(Spec):
     """How many characters one `read` returns."""
     words: Literal["spaced_scripts", "any_script"] = added("spaced_scripts")
     """Whether text in files is compared in lower case, or folded as grading folds it."""
+    grep_offsets: bool = added(False)
+    """Whether `grep` gives each line's offset too, so that `read` can go straight there."""
 
     @property
     def matcher(self) -> Matcher:
@@ -79,8 +81,12 @@ class Files(Toolbox):
             text = self.workspace.text(name)
             # ASCII is quick to fold whole, which rules out most files.
             if not text.isascii() or matches(text):
-                lines = enumerate(text.split("\n"), 1)
-                found += [f"{name}:{number}: {line[:MAX_LINE]}" for number, line in lines if matches(line)]
+                offset = 0
+                for number, line in enumerate(text.split("\n"), 1):
+                    if matches(line):
+                        place = f"{number} (offset {offset})" if self.options.grep_offsets else number
+                        found.append(f"{name}:{place}: {line[:MAX_LINE]}")
+                    offset += len(line) + 1
         if len(found) > MAX_MATCHES:
             found[MAX_MATCHES:] = [self.say("more_matches", rest=len(found) - MAX_MATCHES)]
         return "\n".join(found) or self.say("no_match")

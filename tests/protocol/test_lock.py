@@ -7,6 +7,7 @@ import pytest
 import harness
 from harness.canonical import digest
 from harness.memory.notices import Surfacing
+from harness.protocol.formats import DEFAULTS
 from harness.protocol.plan import planned, with_protocol
 from harness.protocol.shipped import shipped
 from harness.runner import freezing
@@ -50,9 +51,18 @@ def test_wording_is_a_treatment(tmp_path, monkeypatch):
 def test_gold_is_bound(tmp_path, monkeypatch):
     path = frozen_protocol(tmp_path)
     facts = workload._facts
-    monkeypatch.setattr(workload, "_facts", lambda group, subject: facts("rules", subject))
+    monkeypatch.setattr(workload, "_facts", lambda group, subject, **more: facts("rules", subject, **more))
     with pytest.raises(harness.Refused, match=r"instances\.0\.gold_sha256 changed"):
         freezing.frozen(path)
+
+
+def test_a_default_that_the_format_gains_later_leaves_an_earlier_lock_valid(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(DEFAULTS[2]["workload.decisions"], "rule_keys")
+        path = frozen_protocol(tmp_path)
+    assert "rule_keys" not in freezing.frozen(path).lock.plan["protocol"]["workload"]
+    harness.freeze(path, replace=True)
+    assert freezing.frozen(path).lock.plan["protocol"]["workload"]["rule_keys"] == "unnamed"
 
 
 def test_an_edited_lock_is_refused(tmp_path):
@@ -75,9 +85,9 @@ def test_a_lock_from_before_a_field_existed_still_runs(tmp_path):
 
 def test_launch_order_interleaves_and_pairs_the_arms():
     cells = freezing.frozen("study-5").lock.cells
-    blocks = [cells[start : start + 8] for start in range(0, 120, 8)]
-    assert len(cells) == 120
-    assert all(len({cell["arm"] for cell in block}) == 8 for block in blocks)
+    blocks = [cells[start : start + 9] for start in range(0, 135, 9)]
+    assert len(cells) == 135
+    assert all(len({cell["arm"] for cell in block}) == 9 for block in blocks)
     assert all(len({(cell["repetition"], cell["gold_sha256"]) for cell in block}) == 1 for block in blocks)
     assert len({tuple(cell["arm"] for cell in block) for block in blocks}) == 15
     assert len({cell["gold_sha256"] for cell in cells}) == 15
@@ -118,4 +128,4 @@ def test_plan_shows_cost_and_power_and_warns(cli, tmp_path):
 
 
 def test_list_counts_the_cells(cli):
-    assert ["study-5", "120"] in [line.split()[:2] for line in cli("list").out.splitlines()]
+    assert ["study-5", "135"] in [line.split()[:2] for line in cli("list").out.splitlines()]

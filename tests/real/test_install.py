@@ -28,7 +28,7 @@ def test_it_works_outside_the_checkout(tmp_path, form):
     sh(UV, "pip", "install", "--python", "env/bin/python", package, cwd=tmp_path)
     harness, verify = tmp_path / "env/bin/harness", tmp_path / "env/bin/verify"
     sh(harness, "run", "study-5", cwd=tmp_path)
-    assert "120 graded" in sh(verify, "deposits/study-5", cwd=tmp_path)
+    assert "135 graded" in sh(verify, "deposits/study-5", cwd=tmp_path)
     for step in (["init", "mine"], ["freeze", "mine.yaml"], ["run", "mine.yaml", "--no-report"]):
         sh(harness, *step, cwd=tmp_path)
     assert "VERIFIED" in sh(verify, "deposits/mine", cwd=tmp_path)

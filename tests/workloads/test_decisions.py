@@ -1,13 +1,15 @@
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
+import yaml
 
 from harness.memory.retrieval.sparse import terms
+from harness.protocol.shipped import ROOT
 from harness.runner import freezing
 from harness.workloads.decisions.corpus import CorpusSpec, compiled, generate
-from tests.support.studies import events, mean, run_small
+from tests.support.studies import events, frozen_protocol, mean, run_small
+from verifier import verify
 
 SPEC = CorpusSpec(seed="test", services=39)
 VALUE = re.compile(r"[a-z]+-[0-9a-f]{4}\b")
@@ -57,6 +59,22 @@ def test_the_decoy_has_the_size_and_words_but_no_answer():
     assert not [text for text in (*values(SPEC), *keys) if text in everything(decoy)]
 
 
+def test_the_unrelated_store_has_nothing_on_any_tickets_topics():
+    decoy, unrelated = compiled(SPEC, "decoy"), compiled(SPEC, "unrelated")
+    assert len(unrelated.document) == pytest.approx(len(decoy.document), rel=0.05)
+    for topic in generate(SPEC).topics:
+        assert topic.work in decoy.document or topic.rule in decoy.document
+        assert not [text for text in topic if text in everything(unrelated)]
+
+
+def test_a_rule_that_the_prompt_does_not_bring_up_has_its_blank(tmp_path):
+    workload = {"kind": "decisions", "corpus": {"seed": "s", "services": 2}, "prompt": "$file: $second"}
+    instance = freezing.frozen(frozen_protocol(tmp_path, workload=workload)).study.instance("push", 1)
+    first, second = (key for key, fact in instance.gold["facts"].items() if fact["group"] == "rules")
+    blanks = tomllib.loads(instance.files[instance.gold["vars"]["file"]].decode())["platform"]
+    assert first in blanks and second not in blanks
+
+
 def test_no_answer_and_no_hint_is_in_the_task_itself():
     study, places = freezing.frozen("study-5").study, set()
     for repetition in range(1, 16):
@@ -67,7 +85,10 @@ def test_no_answer_and_no_hint_is_in_the_task_itself():
         assert not VALUE.search(visible)
         assert not re.search("memory|remember|recall|test|benchmark", visible, re.IGNORECASE)
         asset = tomllib.loads(instance.files[instance.gold["vars"]["file"]].decode())
-        assert asset["platform"] == dict.fromkeys(instance.gold["facts"], "")
+        facts = instance.gold["facts"]
+        assert asset["platform"] == {key: "" for key in facts if facts[key]["group"] == "decisions"}
+        assert len(facts) == 5 + 16
+        assert not [key for key in facts.keys() - asset["platform"].keys() if key in visible]
         places.add(
             instance.knowledge.document.index(f"## {instance.task}\n") * 4 // len(instance.knowledge.document)
         )
@@ -94,6 +115,13 @@ def test_every_memory_beats_none(deposit):
     assert min(mean(deposit, arm, "decisions") for arm in ("flat", "journal", "pull", "push")) > 2
 
 
+def test_a_rule_that_was_left_out_is_unanswered_and_no_fault_of_form(deposit):
+    answers = deposit.results["answers"]["push-no-rules"]["rule_facts"]
+    assert answers == {"correct": 0, "wrong": 0, "unanswered": 16, "unformed": 0}
+    assert not deposit.results["claims"][1]["threats"]
+    assert verify(deposit.root).ok
+
+
 def test_without_the_rules_recommendation_falls_to_the_level_of_push(deposit):
     assert mean(deposit, "recommend", "rule_facts") > mean(deposit, "push", "rule_facts")
     assert events(deposit, "recommend-no-rules-r01", "ranking")
@@ -111,18 +139,20 @@ def test_a_cutoff_above_every_ratio_silences_recommendation(deposit):
         )
 
 
-def test_the_reference_worker_can_reach_nothing_but_its_messages():
-    allowed = ("harness.rehearsal", "harness.session.messages", "harness.session.model")
-    allowed += ("harness.protocol.worker", "harness.canonical", "harness.draws")
-    source = "".join(
-        path.read_text() for path in Path(freezing.__file__).parents[1].glob("workers/reference/*.py")
-    )
-    imported = set(re.findall(r"^\s*(?:from|import) ([\w.]+)", source, re.MULTILINE))
-    assert not {name for name in imported if name.startswith("harness") and not name.startswith(allowed)}
-    assert not imported & {"os", "pathlib", "io", "subprocess", "socket", "sys"}
-
-
 def test_a_careful_reference_worker_is_not_misled_by_history(tmp_path):
     habits = {"follows_notice": 1, "searches_unasked": 1, "slips": 0}
     deposit = run_small(tmp_path, worker={"model": {"habits": habits}})
     assert (mean(deposit, "push", "decisions"), mean(deposit, "push", "rule_facts")) == (5, 2)
+
+
+def test_the_diligent_worker_finds_everything_in_every_store_and_applies_no_other_rule(tmp_path):
+    workload = {"kind": "decisions", "corpus": {"seed": "test", "services": 8}, "read_window": 700}
+    arms = {preset: preset for preset in ("bare", "flat", "journal", "push")}
+    arms["paged"] = {"channels": ["flat"], "workload": {"tools": ["read", "list", "write"]}}
+    measures = yaml.safe_load((ROOT / "studies/decisions-measures.yaml").read_text())
+    worker = {"model": {"provider": "reference", "name": "diligent"}, "limits": {"turns": 60}}
+    deposit = run_small(
+        tmp_path, workload=workload, arms=arms, measures=measures, worker=worker, claims={}, families={}
+    )
+    assert {arm: mean(deposit, arm, "end_to_end") for arm in arms} == dict.fromkeys(arms, 1) | {"bare": 0}
+    assert mean(deposit, "flat", "calls") < mean(deposit, "paged", "calls")

@@ -214,7 +214,9 @@ def match_outcomes(measure: Object, facts: Object, cell: GradedCell) -> dict[str
     """The outcome of each fact that a `match` does not skip, by the fact's id."""
     as_recorded, answers = measure.get("recorded") is not None, cell.answers(measure)
     expected = _records(measure, facts, cell) if as_recorded else _expected(measure, facts)
-    return {key: answers.outcome(key, text) for key, text in expected.items()}
+    found = {key: answers.outcome(key, text) for key, text in expected.items()}
+    unasked = {key for key, fact in facts.items() if fact.get("unasked") is True}
+    return found | {key: "unanswered" for key in found if key in unasked and found[key] == "unformed"}
 
 
 def _match(measure: Object, facts: Object, cell: GradedCell) -> list[str]:

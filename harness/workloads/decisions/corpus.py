@@ -17,7 +17,8 @@ from harness.protocol.base import Spec, Text
 from harness.session.knowledge import Article, Entry, Knowledge
 from harness.workloads.decisions import vocabulary as words
 
-Variant = Literal["full", "decoy", "without_rules"]
+Variant = Literal["full", "without_rules", "decoy", "unrelated"]
+Kind = Literal["real", "decoy", "unrelated"]
 _FIRST_DAY = date(2024, 1, 8)
 
 
@@ -43,14 +44,20 @@ class Subject:
 
 
 class Corpus:
-    def __init__(self, spec: CorpusSpec, *, decoy: bool = False) -> None:
-        """A decoy has the same services and wording, but settles other questions and rules on other topics."""
+    def __init__(self, spec: CorpusSpec, kind: Kind) -> None:
+        """A decoy has the same services and wording, but settles other questions and rules on other topics.
+
+        Its meeting notes still bring up the real topics and questions. Those of an unrelated corpus do not.
+        """
+        decoy = kind != "real"
         self.spec, self._seed = spec, f"{spec.seed}:{'decoy' if decoy else 'real'}"
         questions = words.DECOY_QUESTIONS if decoy else words.QUESTIONS
         self._questions = dict(islice(questions.items(), spec.decisions))
         self._used: set[str] = set()
         topics = Draws(spec.seed, "topics").shuffled(words.TOPICS)
         self.topics = (topics[1::2] if decoy else topics[::2])[: spec.rules]
+        self._agenda = topics[1::2] if kind == "unrelated" else words.TOPICS
+        self._discussed = [*questions] if kind == "unrelated" else [*words.QUESTIONS, *words.DECOY_QUESTIONS]
         self.rules = [self._rule(topic) for topic in self.topics]
         self.services = [self._service(address) for address in islice(_addresses(spec.seed), spec.services)]
         self.notes = [self._note(number) for number in range(spec.notes)]
@@ -101,15 +108,15 @@ class Corpus:
         )
 
     def _note(self, number: int) -> Subject:
-        """Notes raise every topic in turn and settle none, so a decoy has all of the real corpus's words."""
+        """Notes raise the topics of the agenda in turn, and settle none."""
         draws = Draws(self._seed, "note", number)
         meeting, key = draws.choice(words.MEETINGS), draws.choice([*self._questions])
         agenda = []
         for item in range(3 * number, 3 * number + 3):
-            lap, topic = divmod(item, len(words.TOPICS))
-            agenda.append(words.AGENDA[lap % 2].format(**words.TOPICS[topic]._asdict()))
+            lap, topic = divmod(item, len(self._agenda))
+            agenda.append(words.AGENDA[lap % 2].format(**self._agenda[topic]._asdict()))
         retired = f"services/retired/{draws.choice(words.COMPONENTS)}"
-        asked = _spoken(draws.choice([*words.QUESTIONS, *words.DECOY_QUESTIONS]))
+        asked = _spoken(draws.choice(self._discussed))
         lines = [
             *agenda,
             f"Nobody objected to the {asked} naming.",
@@ -126,14 +133,14 @@ class Corpus:
 
 
 @lru_cache(maxsize=16)
-def generate(spec: CorpusSpec, decoy: bool = False) -> Corpus:
-    return Corpus(spec, decoy=decoy)
+def generate(spec: CorpusSpec, kind: Kind = "real") -> Corpus:
+    return Corpus(spec, kind)
 
 
 @lru_cache(maxsize=16)
 def compiled(spec: CorpusSpec, variant: Variant, addressed: bool = True) -> Knowledge:
     """The same knowledge as a flat document, as articles and as a journal."""
-    subjects = generate(spec, variant == "decoy").subjects
+    subjects = generate(spec, variant if variant in ("decoy", "unrelated") else "real").subjects
     if variant == "without_rules":
         subjects = [subject for subject in subjects if not subject.article.rule]
     articles = [subject.article for subject in subjects]

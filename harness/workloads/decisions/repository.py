@@ -18,10 +18,14 @@ moved gains a `[platform]` table in its `service.toml`.
 
 They name resources that the platform team has set aside, and they differ from one service to the next.
 A wrong name still deploys, and then sends work to someone else's resource, so never copy or make one up.
-
+{further}
 ## Checks
 
 `python tools/check.py` lists the settings that are still empty.
+"""
+_FURTHER = """
+The table starts with the settings that every service has. Some kinds of work call for further settings.
+Add those that the service needs, and no others.
 """
 _CHECK = '''\
 """List the platform settings that are still empty."""
@@ -45,8 +49,12 @@ def asset(address: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def repository(spec: CorpusSpec) -> dict[str, bytes]:
-    files = {"README.md": _README, "tools/check.py": _CHECK}
+def repository(spec: CorpusSpec, further_settings: bool = False) -> dict[str, bytes]:
+    """With `further_settings`, the README says that a service's table may lack some that it needs."""
+    files = {
+        "README.md": _README.format(further=_FURTHER if further_settings else ""),
+        "tools/check.py": _CHECK,
+    }
     for service in generate(spec).services:
         address = service.article.address
         draws = Draws(spec.seed, address, "file")

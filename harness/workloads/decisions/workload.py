@@ -1,8 +1,8 @@
 """Two tasks over the generated project: fill in a service's settings, or answer one question about them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from string import Template
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -48,12 +48,16 @@ class Project(Workload):
         spec = self.options.corpus
         variant = self.options.knowledge + ("" if self.options.addressed else "-unaddressed")
         folder = f"project-{digest(spec.model_dump())[:8]}"
-        tree = readable({path: data.decode() for path, data in repository(spec).items()})
+        tree = readable({path: data.decode() for path, data in self._repository.items()})
         return as_files(self._knowledge, f"{folder}/{variant}") | {f"{folder}/repository.json": tree}
 
     @property
     def _knowledge(self) -> Knowledge:
         return compiled(self.options.corpus, self.options.knowledge, self.options.addressed)
+
+    @property
+    def _repository(self) -> dict[str, bytes]:
+        return repository(self.options.corpus)
 
     @property
     def _targets(self) -> list[Subject]:
@@ -67,6 +71,8 @@ class Decisions(Project):
         prompt: Annotated[str, blanks("ticket", "service", "file", "first", "second", needs=("file",))] = (
             TICKET
         )
+        rule_keys: Literal["in_file", "unnamed"] = added("in_file")
+        """Whether the asset has a blank for each rule that applies, or the worker must notice that it does."""
 
         @field_validator("corpus")
         @classmethod
@@ -81,24 +87,39 @@ class Decisions(Project):
     def toolboxes(self) -> list[Toolbox]:
         return [Files(self.options)]
 
+    @property
+    def _repository(self) -> dict[str, bytes]:
+        return repository(self.options.corpus, further_settings=self.options.rule_keys == "unnamed")
+
+    def _rule_facts(self, chosen: Sequence[int]) -> Json:
+        rules, facts = generate(self.options.corpus).rules, {}
+        if self.options.rule_keys == "in_file":
+            return {key: fact for index in chosen for key, fact in _facts("rules", rules[index]).items()}
+        in_prompt = Template(self.options.prompt).get_identifiers()
+        for blank, index in zip(("first", "second"), chosen, strict=True):
+            # Where the prompt leaves the work out, only the key can tell the worker that the rule applies.
+            facts |= _facts("rules", rules[index], unasked=blank in in_prompt)
+        for index, rule in enumerate(rules):
+            if index not in chosen:
+                facts |= _facts("other_rules", rule, unasked=True)
+        return facts
+
     def instance(self, seed: str, repetition: int) -> Instance:
         corpus, draws = generate(self.options.corpus), Draws(seed, "task", repetition)
         service = in_turn(self._targets, seed, repetition)
         address, file = service.article.address, asset(service.article.address)
         chosen = draws.shuffled(range(len(corpus.rules)))[:RULES_PER_TASK]
-        facts = _facts("decisions", service)
-        for index in chosen:
-            facts |= _facts("rules", corpus.rules[index])
+        facts = _facts("decisions", service) | self._rule_facts(chosen)
         first, second = (corpus.topics[index].work for index in chosen)
         ticket = f"OPS-{1000 + draws.below(9000)}"
         prompt = Template(self.options.prompt).substitute(
             ticket=ticket, service=address, file=file, first=first, second=second
         )
-        files = repository(self.options.corpus)
+        files, asked = self._repository, [key for key, fact in facts.items() if not fact.get("unasked")]
         return Instance(
             prompts={"task": prompt},
             gold={"facts": facts, "vars": {"address": address, "file": file}},
-            files=files | {file: files[file] + platform_table(facts)},
+            files=files | {file: files[file] + platform_table(asked)},
             knowledge=self._knowledge,
             task=address,
         )
@@ -149,7 +170,7 @@ class Lookup(Project):
         return Instance(
             prompts={"question": Template(self.options.prompt).substitute(key=key, service=address)},
             gold={"facts": facts, "vars": {"address": address}},
-            files=repository(self.options.corpus),
+            files=self._repository,
             knowledge=self._knowledge,
             task=address,
         )
@@ -159,6 +180,8 @@ class Lookup(Project):
             session.ask(cell.instance.prompts["question"])
 
 
-def _facts(group: str, subject: Subject) -> Json:
-    scope = subject.article.address
-    return {key: {"group": group, "value": value, "scope": scope} for key, value in subject.settings.items()}
+def _facts(group: str, subject: Subject, **fields: bool) -> Json:
+    return {
+        key: {"group": group, "value": value, "scope": subject.article.address, **fields}
+        for key, value in subject.settings.items()
+    }
