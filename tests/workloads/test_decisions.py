@@ -119,7 +119,7 @@ def test_a_rule_that_was_left_out_is_unanswered_and_no_fault_of_form(deposit):
     answers = deposit.results["answers"]["push-no-rules"]["rule_facts"]
     assert answers == {"correct": 0, "wrong": 0, "unanswered": 16, "unformed": 0}
     assert not deposit.results["claims"][1]["threats"]
-    assert verify(deposit.root).ok
+    assert verify(deposit.root)["ok"]
 
 
 def test_without_the_rules_recommendation_falls_to_the_level_of_push(deposit):

@@ -92,10 +92,11 @@ class Decisions(Project):
         return repository(self.options.corpus, further_settings=self.options.rule_keys == "unnamed")
 
     def _rule_facts(self, chosen: Sequence[int]) -> Json:
-        rules, facts = generate(self.options.corpus).rules, {}
+        rules = generate(self.options.corpus).rules
         if self.options.rule_keys == "in_file":
             return {key: fact for index in chosen for key, fact in _facts("rules", rules[index]).items()}
         in_prompt = Template(self.options.prompt).get_identifiers()
+        facts: Json = {}
         for blank, index in zip(("first", "second"), chosen, strict=True):
             # Where the prompt leaves the work out, only the key can tell the worker that the rule applies.
             facts |= _facts("rules", rules[index], unasked=blank in in_prompt)
