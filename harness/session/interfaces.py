@@ -177,6 +177,10 @@ class Channel(Toolbox):
     def after_shed(self) -> None:
         """The context was made to fit, ahead of a request that is not a retry."""
 
+    def before_finish(self) -> str | None:
+        """The worker has answered a prompt. Text that is returned goes to it, and its next answer counts instead."""
+        return None
+
     def close(self) -> None:
         """The cell is over, however it ended."""
 

@@ -174,6 +174,14 @@ class Session:
         self.add(Message("user", prompt), "prompt")
         for channel in self.cell.channels:
             channel.after_prompt(prompt)
+        answer = self._work(owed)
+        for channel in self.cell.channels:
+            if request := channel.before_finish():
+                self.add(Message("user", self.cut(request)), "reminder", channel=channel.kind)
+                answer = self._work(owed)
+        return answer
+
+    def _work(self, owed: Callable[[str], str | None]) -> str:
         last, repeats = None, 0
         while reminder := owed(answer := self.cell.agent.work(self)):
             last, repeats = reminder, repeats + 1 if reminder == last else 1
