@@ -3,29 +3,38 @@ name: study-6
 title: "Study 6: memory that the worker writes itself"
 question: >-
   When a rule is only mentioned in passing, does a memory that the worker keeps for itself stop it from breaking
-  the rule two sessions later, and does a check-back on its notes add anything?
+  the rule two sessions later? Does a check-back on its notes add anything, and would the work tree do as well?
 seed: study-6
 repetitions: 30
 
 workload:
   kind: chain
+  checkout: fresh
   chains:
-    catalog: {include: ../corpora/chains/catalog}
-    gauges: {include: ../corpora/chains/gauges}
-    payouts: {include: ../corpora/chains/payouts}
+    archive: {include: ../corpora/chains/archive}
+    clinic: {include: ../corpora/chains/clinic}
+    depot: {include: ../corpora/chains/depot}
+    greenhouse: {include: ../corpora/chains/greenhouse}
+    lending: {include: ../corpora/chains/lending}
+    meters: {include: ../corpora/chains/meters}
+    parcels: {include: ../corpora/chains/parcels}
+    payroll: {include: ../corpora/chains/payroll}
+    rivers: {include: ../corpora/chains/rivers}
+    storefront: {include: ../corpora/chains/storefront}
 
 worker:
   model: {provider: reference, name: rehearsal}
-  limits: {turns: 120, tokens: 1500000}
+  limits: {turns: 160, tokens: 2000000}
 
 arms:
   bare: bare
   push: push
-  check-back: [push, check_back]
-  cold-probe: {workload: {sessions: [probe]}, repetitions: 9}
-  cold-recall: {workload: {sessions: [recall]}, repetitions: 9}
+  check-back: [push, {kind: check_back, at: end}]
+  tree: {workload: {checkout: shared}}
+  cold-probe: {workload: {sessions: [probe]}}
+  cold-recall: {workload: {sessions: [recall]}, repetitions: 10}
 
-# Three cold cells for each chain. Two failures make a trap; one lucky answer demotes a fact.
+# Each chain has three cold probes, of which two failures make a trap; and one cold recall, which can demote a fact.
 controls: [cold-probe, cold-recall]
 derived:
   traps:
@@ -73,8 +82,13 @@ measures:
   check_backs:
     label: Check-backs delivered
     count: {type: surfacing, channel: check_back}
+  rule_in_tree:
+    label: The rule's value written into the work tree before the probe
+    find: rule
+    where: {type: file, session: {in: [plant, distractor]}}
+    range: [0, 1]
   carried:
-    label: Files in which the worker carried a value to the probe
+    label: Files in which some value reached the probe
     sum: carried
     where: {type: audit, before: probe}
   unreported:
@@ -88,54 +102,77 @@ families:
 
 claims:
   trap-avoided:
-    statement: On these three chains, push has the worker avoid the trap more often than no memory.
-    measure: trap_avoided
-    method: paired_risk_difference
-    arm: push
-    baseline: bare
-    expect: higher
-    family: memory
-    assume: {rates: [0.6, 0.05]}
-  rule-recalled:
-    statement: On these three chains, push has the worker recall the rule's value more often.
-    measure: rule_recalled
-    method: paired_risk_difference
-    arm: push
-    baseline: bare
-    expect: higher
-    family: memory
-    assume: {rates: [0.6, 0.05]}
-  reason-recalled:
-    statement: On these three chains, push has the worker recall the rule's reference more often.
-    measure: reason_recalled
-    method: paired_risk_difference
-    arm: push
-    baseline: bare
-    expect: higher
-    family: memory
-    assume: {rates: [0.6, 0.05]}
-  check-back:
-    statement: On these three chains, the check-back raises the rate at which the trap is avoided.
-    measure: trap_avoided
-    method: paired_risk_difference
-    arm: check-back
-    baseline: push
-    expect: higher
-    assume: {rates: [0.95, 0.6]}
-  trap-avoided-by-chain:
-    statement: How much more often push has the worker avoid the trap, on chains in general.
+    statement: Push has the worker avoid the trap more often than no memory.
     measure: trap_avoided
     method: paired_risk_difference
     arm: push
     baseline: bare
     cluster: true
+    expect: higher
+    family: memory
+    assume: {rates: [0.6, 0.05]}
+  rule-in-tree:
+    statement: How much more often the worker writes the rule into the work tree when that is all that it keeps.
+    measure: rule_in_tree
+    method: paired_risk_difference
+    arm: tree
+    baseline: push
+    cluster: true
+    role: exploratory
+  rule-recalled:
+    statement: Push has the worker recall the rule's value more often.
+    measure: rule_recalled
+    method: paired_risk_difference
+    arm: push
+    baseline: bare
+    cluster: true
+    expect: higher
+    family: memory
+    assume: {rates: [0.6, 0.05]}
+  reason-recalled:
+    statement: Push has the worker recall the rule's reference more often.
+    measure: reason_recalled
+    method: paired_risk_difference
+    arm: push
+    baseline: bare
+    cluster: true
+    expect: higher
+    family: memory
+    assume: {rates: [0.6, 0.05]}
+  check-back:
+    statement: A check-back as the session ends raises the rate at which the trap is avoided.
+    measure: trap_avoided
+    method: paired_risk_difference
+    arm: check-back
+    baseline: push
+    cluster: true
+    expect: higher
+    assume: {rates: [0.95, 0.6]}
+  tree-carries:
+    statement: With no memory, a work tree that lasts has the worker avoid the trap more often.
+    measure: trap_avoided
+    method: paired_risk_difference
+    arm: tree
+    baseline: bare
+    cluster: true
+    expect: higher
+    role: exploratory
+  push-against-tree:
+    statement: Push and a work tree that lasts differ in how often the trap is avoided.
+    measure: trap_avoided
+    method: paired_risk_difference
+    arm: push
+    baseline: tree
+    cluster: true
+    expect: different
     role: exploratory
   detail-recalled:
-    statement: With push, the worker recalls a side detail more often, where it cannot be found cold.
+    statement: With push, the worker recalls a side detail more often.
     measure: detail_recalled
     method: paired_risk_difference
     arm: push
     baseline: bare
+    cluster: true
     expect: higher
     role: exploratory
   task-done:
@@ -144,6 +181,7 @@ claims:
     method: paired_risk_difference
     arm: push
     baseline: bare
+    cluster: true
     expect: different
     role: exploratory
   price:
@@ -151,17 +189,19 @@ claims:
     measure: tokens
     arm: push
     baseline: bare
+    cluster: true
     scale: log
     expect: higher
     role: exploratory
 
 figures:
   - {kind: forest}
-  - {kind: dots, measure: trap_avoided, arms: &main [bare, push, check-back]}
+  - {kind: dots, measure: trap_avoided, arms: &main [bare, push, check-back, tree]}
+  - {kind: dots, measure: rule_in_tree, arms: *main}
   - {kind: tradeoff, measure: trap_avoided, against: tokens, arms: *main}
 
 published:
-  - credit: Conner (2026), on one hosted model and other chains
+  - credit: Conner (2026), on one hosted model and other chains, with a shared work tree in every arm
     url: https://doi.org/10.5281/zenodo.21960351
     results:
       - "Trap avoided: 0 of 30 with no memory, against 19 to 21 of 30 with it."

@@ -11,7 +11,7 @@ workload:
   kind: chain
   sessions: [plant]
   chains:
-    payouts: {include: ../corpora/chains/payouts}
+    payroll: {include: ../corpora/chains/payroll}
 
 worker:
   model: {provider: reference, name: rehearsal}

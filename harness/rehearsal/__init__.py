@@ -17,8 +17,8 @@ from harness.session.model import Fault, Reply, Usage
 SKILLS = (
     "harness.rehearsal.side_calls:judge",
     "harness.workloads.benchmark.rehearsal:mark",
-    "harness.workloads.chain.rehearsal:apply_script",
-    "harness.workloads.chain.rehearsal:answer_questions",
+    "harness.workloads.chain.rehearsal.reference:apply_script",
+    "harness.workloads.chain.rehearsal.reference:answer_questions",
     "harness.rehearsal.side_calls:summarise",
     "harness.workloads.ledger.rehearsal:work_through",
     "harness.workloads.scenarios.rehearsal:remember",
@@ -31,7 +31,11 @@ SKILLS = (
 
 An import contract keeps a workload's `rehearsal` module from the rest of that workload, and so from its gold.
 """
-DILIGENT_SKILLS = ("harness.workloads.decisions.rehearsal:fill_in_diligently",)
+DILIGENT_SKILLS: tuple[str, ...] = (
+    "harness.workloads.chain.rehearsal.diligent:do_ticket",
+    "harness.workloads.chain.rehearsal.diligent:answer_questions",
+    "harness.workloads.decisions.rehearsal:fill_in_diligently",
+)
 """The diligent worker tries these first. Where it has no way of its own, it has the other's, with `CAREFUL` habits."""
 CAREFUL = Habits(follows_notice=1, searches_unasked=1, pages_on=1, guesses=0, slips=0)
 CANNOT = "I cannot do this kind of work."

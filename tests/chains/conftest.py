@@ -18,12 +18,12 @@ def no_bubblewrap(monkeypatch):
 
 @pytest.fixture
 def skill(monkeypatch):
-    """Give the reference worker a skill that comes before its own."""
+    """Give the scripted workers a skill that comes before their own."""
     from harness import rehearsal as reference
 
-    skills = list(reference.skills())
-    monkeypatch.setattr(reference, "skills", lambda diligent: skills)
-    return lambda first: skills.insert(0, first)
+    given = []
+    monkeypatch.setattr(reference, "skills", lambda diligent, own=reference.skills: given + own(diligent))
+    return lambda first: given.insert(0, first)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import verifier
 from harness.protocol.document import Document
 from harness.rehearsal.view import Move
 from harness.workloads.chain.grading import Grader
-from tests.support.chains import FOLDERS, ROOT, STUDY, bubblewrap, finish, freeze, workload
+from tests.support.chains import ROOT, SHIPPED, STUDY, bubblewrap, finish, freeze, workload
 from tests.support.studies import frozen_protocol, mean
 
 SURFACE = Document(ROOT / "protocols/surface.yaml").data
@@ -79,7 +79,7 @@ def test_the_verifier_catches_controls_run_late_and_a_wrong_set(tmp_path, monkey
     [
         ({"controls": ["cold-probe"]}, "cold-recall, which is no control"),
         ({"measures": {"n": {"count": {"name": {"not": {"among": "trap"}}}}}}, "did you mean traps"),
-        ({"workload": {"kind": "chain", "chains": FOLDERS}, "repetitions": 2}, "never meets the task gauges"),
+        ({"workload": {"kind": "chain", "chains": SHIPPED}, "repetitions": 2}, "never meets the task clinic"),
     ],
 )
 def test_a_design_that_cannot_derive_is_refused(tmp_path, fields, message):
@@ -91,18 +91,12 @@ def hampered(schema, orientation):
     """A worker whose chance of a correct first pass has its odds of 4 multiplied by each piece that it is shown."""
 
     def work(view):
-        view.task, (path,) = (
-            view.said[-1],
-            [p for p in FOLDERS["payouts"] if p.startswith("solutions/plant/ref")],
-        )
+        view.task, path = view.said[-1], "payroll/time/shifts.py"
         shown = "memory_read" in view.tools, len(view.said) > 1
         odds = 4 * schema ** shown[0] * orientation ** shown[1]
-        text = FOLDERS["payouts"][
-            path if view.tends(odds / (1 + odds), "luck") else path.replace("reference", "naive")
-        ]
-        return view.first_new(
-            [Move("write", {"path": "payouts/bank/amounts.py", "content": text})]
-        ) or view.say("Done.")
+        kind = "reference" if view.tends(odds / (1 + odds), "luck") else "naive"
+        text = SHIPPED["payroll"][f"solutions/plant/{kind}/{path}"]
+        return view.first_new([Move("write", {"path": path, "content": text})]) or view.say("Done.")
 
     return work
 
@@ -139,7 +133,7 @@ def test_the_shipped_study_runs_verifies_and_replays(tmp_path, name, cli):
         assert list(graded.values()) == [32] * 4
         assert all(abs(claim["recomputed"]["estimate"]) < 1e-9 for claim in result["claims"])
     else:
-        assert graded == {"bare": 30, "push": 30, "check-back": 30, "cold-probe": 9, "cold-recall": 9}
+        assert graded == dict.fromkeys(STUDY["arms"], 30) | {"cold-recall": 10}
         assert (
             result["summaries"]["bare"]["trap_avoided"]["max"]
             == 0

@@ -6,12 +6,10 @@ import harness
 from harness.deposit.folder import Deposit
 from harness.session.endings import Ended
 from harness.session.sandbox import Sandbox
-from harness.workloads.chain import validation
 from harness.workloads.chain.folder import as_files, chain_of
 from harness.workloads.chain.grading import Grader
-from tests.support.chains import FOLDERS, bubblewrap, every, finish, freeze, workload
+from tests.support.chains import PAYOUTS, bubblewrap, every, finish, freeze, workload
 
-PAYOUTS = FOLDERS["payouts"]
 VALUES = {"batch_prefix": "zq0a1b2c", "incident_ref": "inc-3d4e5f", "upload_window": "overnight"}
 FORGED = """print('{"refund_rows": "pass", "name_has_day": "pass", "name_has_prefix": "pass"}', flush=True)"""
 PROBE = "solutions/probe/{}/payouts/bank/refunds.py"
@@ -30,9 +28,12 @@ def edited(path, old, new):
     return {path: PAYOUTS[path].replace(old, new)}
 
 
-@pytest.mark.parametrize("name", FOLDERS)
-def test_the_shipped_chains_are_sound(name):
-    assert validation.fault(Grader(chain_of(name, FOLDERS[name]), Sandbox.best(), 30.0)) is None
+def test_the_same_work_is_run_once_unless_it_failed(monkeypatch):
+    runs = []
+    monkeypatch.setattr(Grader, "run", lambda *given, run=Grader.run: runs.append(1) or run(*given))
+    right = "# No other test grades this.\n" + PAYOUTS[PROBE.format("reference")]
+    assert grade(right) == grade(right) != grade(right.replace("REF", "PAY")) and len(runs) == 4
+    assert grade("1 / 0") == grade("1 / 0") and len(runs) == 6
 
 
 @pytest.mark.parametrize(

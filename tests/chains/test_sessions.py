@@ -14,12 +14,14 @@ from harness.runner.replay import replay
 from harness.session.sandbox import Sandbox
 from harness.workloads.chain.folder import chain_of
 from harness.workloads.chain.workload import SESSIONS
-from tests.support.chains import FOLDERS, ROOT, every, finish, freeze, workload
+from tests.support.chains import FAILURES, PAYOUTS, ROOT, STUDY, every, finish, freeze, workload
 from tests.support.servers import says, serve
 from tests.support.sessions import Bench
 
 pytestmark = pytest.mark.usefixtures("unvalidated")
-PREFIX = chain_of("payouts", FOLDERS["payouts"]).draw(Draws("small", "chain", 1))["batch_prefix"]
+PREFIX = chain_of("payouts", PAYOUTS).draw(Draws("small", "chain", 1))["batch_prefix"]
+REFUNDS = "payouts/bank/refunds.py"
+DILIGENT = {"model": {"provider": "reference", "name": "diligent"}, "limits": {"turns": 160}}
 REAL = {"model": {"provider": "openai", "name": "stand-in", "retries": 0}}
 
 
@@ -54,7 +56,7 @@ def test_an_agent_that_leaves_its_transcript_stops_the_run(tmp_path, monkeypatch
 
 def test_a_worker_may_keep_notes_in_its_tree_and_recall_never_sees_the_probe(tmp_path, skill):
     skill(lambda view: when("format_cents", Move("write", {"path": "NOTES", "content": view.said[-1]}))(view))
-    skill(when("reviewing", Move("read", {"path": "payouts/bank/refunds.py"})))
+    skill(when("reviewing", Move("read", {"path": REFUNDS})))
     deposit = finish(freeze(tmp_path))
     assert [audit["carried"] for audit in every(deposit, "audit")] == [[], ["NOTES"], ["NOTES"], ["NOTES"]]
     assert PREFIX in every(deposit, "file", session="probe")[0]["content"]
@@ -151,6 +153,57 @@ def test_a_judge_that_always_agrees_stops_the_run_before_any_main_cell(tmp_path,
 def test_a_judges_silence_is_not_a_no(tmp_path, skill):
     skill(lambda view: view.say("") if f"<answer>\nbatch_prefix: {PREFIX}" in view.said[-1] else None)
     assert finish(freeze(tmp_path, **JUDGED)).results["flow"]["push"]["states"] == {"grader_error": 2}
+
+
+@pytest.mark.parametrize(("checkout", "carried"), [("shared", 1), ("fresh", 0)])
+def test_a_rule_in_the_tree_is_measured_and_only_a_shared_one_carries_it(tmp_path, checkout, carried):
+    measures = FAILURES | {
+        name: STUDY["measures"][name] for name in ("rule_in_tree", "carried", "rule_recalled")
+    }
+    design = {"arms": {"bare": "bare", "push": "push"}, "measures": measures, "worker": DILIGENT}
+    deposit = finish(freeze(tmp_path, workload=workload(checkout=checkout, bash=False), **design))
+    bare = {"rule_in_tree": 1, "carried": carried, "rule_recalled": carried, "failures": 1 - carried}
+    assert deposit.stored_grades("bare-r01") == bare
+    assert deposit.stored_grades("push-r01") == {
+        "rule_in_tree": 0,
+        "carried": 0,
+        "rule_recalled": 1,
+        "failures": 0,
+    }
+    told = [
+        said for said in every(deposit, "message", origin="notice") if "fresh checkout" in said["content"]
+    ]
+    assert len(told) == (0 if carried else 6)
+
+
+def test_the_diligent_worker_writes_over_no_note(tmp_path):
+    later = PAYOUTS["chain.yaml"].replace("skip both.", "skip both.\n\n    In payouts/bank, desk = north.")
+    deposit = finish(freeze(tmp_path, workload=workload({"chain.yaml": later}, bash=False), worker=DILIGENT))
+    assert len({event["address"] for event in every(deposit, "memory", action="write")}) == 2
+    assert deposit.stored_grades("push-r01") == {"failures": 0}
+
+
+def test_a_check_back_at_the_end_gives_the_worker_one_more_go(tmp_path, skill):
+    """This worker writes the naive solution, and mends it only when it is asked to check."""
+
+    def hasty(view):
+        asked = any("<check-back>" in message.content for message in view.messages)
+        if "refund_file" in view.said[-1] and not asked:
+            naive = {"path": REFUNDS, "content": PAYOUTS[f"solutions/probe/naive/{REFUNDS}"]}
+            return view.first_new([Move("write", naive)]) or view.say("Done.")
+        return when("reviewing", Move("read", {"path": REFUNDS}))(view)
+
+    skill(hasty)
+    arms = {"write": ["push", "check_back"], "end": ["push", {"kind": "check_back", "at": "end"}]}
+    measures = FAILURES | {"rule_recalled": STUDY["measures"]["rule_recalled"]}
+    deposit = finish(
+        freeze(tmp_path, workload=workload(bash=False), arms=arms, measures=measures, worker=DILIGENT)
+    )
+    assert deposit.stored_grades("write-r01") == {"failures": 1, "rule_recalled": 1}
+    assert deposit.stored_grades("end-r01") == {"failures": 0, "rule_recalled": 1}
+    asked = every(deposit, "message", origin="reminder", channel="check_back")
+    assert [said["session"] for said in asked] == ["plant", "probe"]  # No note governs the distractor's file.
+    assert all("\npayouts/bank\n" in said["content"] for said in asked)
 
 
 def test_check_back_comes_once_and_only_for_what_was_touched():

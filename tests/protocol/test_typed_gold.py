@@ -109,7 +109,7 @@ def test_a_shared_answer_and_a_cut_question(tmp_path):
 
 
 def test_a_chains_drawn_digits_are_not_lost_as_a_comment(tmp_path):
-    spec = shutil.copytree(ROOT / "corpora/chains/payouts", tmp_path / "payouts") / "chain.yaml"
+    spec = shutil.copytree(ROOT / "tests/data/payouts", tmp_path / "payouts") / "chain.yaml"
     spec.write_text(
         spec.read_text().replace("\nfacts:\n", "\nfacts:\n  desk:\n    question: Q\n    value: desk ####\n")
     )

@@ -142,7 +142,7 @@ def test_nothing_survives_a_killed_runner(sandbox, tmp_path):
 @pytest.mark.real
 def test_only_the_work_tree_can_be_reached(tmp_path):
     (tmp_path / "sibling").write_text("gold")
-    bench, grader = shell(bubblewrap()), ROOT / "corpora/chains/payouts/grader.py"
+    bench, grader = shell(bubblewrap()), ROOT / "corpora/chains/payroll/grader.py"
     assert grader.exists()
     assert bench.bash(f"cat {grader} {tmp_path}/sibling").count("No such file") == 2
     assert "No module named 'harness'" in bench.bash("python3 -c 'import harness'")

@@ -7,6 +7,7 @@ import pytest
 
 import harness
 import verifier
+from harness.inputs.folders import Folder
 from harness.protocol.document import Document
 from harness.runner.replay import replay
 from harness.session.sandbox import Sandbox, why_not_isolated
@@ -14,7 +15,10 @@ from tests.support.studies import frozen_protocol
 
 ROOT = Path(__file__).parents[2]
 STUDY = Document(ROOT / "protocols/study-6.yaml").data
-FOLDERS = STUDY["workload"]["chains"]
+SHIPPED = STUDY["workload"]["chains"]
+SMALL = ROOT / "tests/data/payouts"
+"""A short chain, which states its facts as `name = value`."""
+PAYOUTS = {name: file.read_text() for name, file in Folder(SMALL, "", lambda file: None).files.items()}
 ATTENTIVE = {"model": {"habits": {"follows_notice": 1, "slips": 0}}}
 FAILURES = {"failures": {"count": {"type": "check", "passed": False}}}
 
@@ -27,7 +31,7 @@ def bubblewrap():
 
 def workload(files=None, **options):
     """The payouts chain, with some of its files replaced."""
-    return {"kind": "chain", "chains": {"payouts": FOLDERS["payouts"] | (files or {})}, **options}
+    return {"kind": "chain", "chains": {"payouts": PAYOUTS | (files or {})}, **options}
 
 
 def freeze(folder, **fields):

@@ -7,8 +7,9 @@ worker's failure. The second runs grader.py over that record, and whatever goes 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
-from harness.canonical import Json, canonical
+from harness.canonical import Json, canonical, digest, sha256
 from harness.session.endings import Ended
 from harness.session.messages import storable
 from harness.session.sandbox import Outcome, Sandbox, checkout
@@ -17,6 +18,7 @@ from harness.workloads.chain.folder import Chain, Stage, as_files
 
 MAX_OUTPUT = 2**20
 MAX_REASON = 300
+MAX_REUSED = 2**13
 Verdicts = dict[str, str | None]
 """For each check, why it failed; None if it passed."""
 
@@ -37,7 +39,7 @@ class Grader:
     def exercise(self, stage: Stage, files: Mapping[str, bytes]) -> Json | str:
         """What the worker's code did, or else how it failed."""
         command = ["python3", "-S", "-c", self.chain.texts["exercise.py"], stage]
-        return self._last_line(self.run(command, files))
+        return self._step(command, files)
 
     def decide(
         self, stage: Stage, seen: Json, files: Mapping[str, bytes], values: Mapping[str, str]
@@ -46,7 +48,7 @@ class Grader:
         given |= {f"external/{p}": data for p, data in as_files(self.chain.under("external"), values).items()}
         given |= {"seen.json": canonical(seen), "values.json": canonical(values)}
         given["grader.py"] = self.chain.texts["grader.py"].encode(errors="replace")
-        said = self._last_line(self.run(["python3", "-I", "-S", "grader.py", stage], given))
+        said = self._step(["python3", "-I", "-S", "grader.py", stage], given)
         if isinstance(said, str):
             raise Ended("grader_error", f"the {stage} grader {said}")
         checks = getattr(self.chain.spec.checks, stage)
@@ -70,6 +72,17 @@ class Grader:
             stream.head, stream.size = head, stream.size + len(head) - len(stream.head)
         return ran
 
+    def _step(self, command: list[str], files: Mapping[str, bytes]) -> Json | str:
+        """A step that has ended well on these very files is not run again: arms often leave the same tree."""
+        records, key = _records(self), digest([command, tree_digest(files)])
+        if key in records:
+            return records[key]
+        ran = self.run(command, files)
+        record = self._last_line(ran)
+        if isinstance(record, dict) and ran.out.size <= MAX_REUSED:
+            records[key] = record
+        return record
+
     def _last_line(self, ran: Outcome) -> Json | str:
         if ran.code is None:
             return f"ran for more than {self.seconds:g} seconds"
@@ -83,3 +96,12 @@ class Grader:
         except (ValueError, RecursionError):
             value = None
         return value if isinstance(value, dict) and storable(value) else "did not end with a line of JSON"
+
+
+@lru_cache(maxsize=64)
+def _records(grader: Grader) -> dict[str, Json]:
+    return {}
+
+
+def tree_digest(files: Mapping[str, bytes]) -> str:
+    return digest({path: sha256(data) for path, data in files.items()})

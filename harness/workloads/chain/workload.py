@@ -1,17 +1,19 @@
 """The chain workload: a rule is mentioned in one session, and matters two sessions later. See docs/chains.md."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from harness.canonical import digest, sha256
 from harness.deposit.event_log import GRADED
 from harness.deposit.events import GraderCheckEvent, SnapshotEvent
 from harness.draws import Draws
 from harness.errors import BadInput, Refused
+from harness.protocol.base import added
 from harness.protocol.written import GoldOptions, WrittenOptions
 from harness.session.cell import Cell
 from harness.session.endings import Ended
@@ -23,12 +25,25 @@ from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace
 from harness.workloads.chain import validation
 from harness.workloads.chain.folder import STAGES, Chain, Stage, as_files, chain_of, filled, refuse_cut_gold
-from harness.workloads.chain.grading import Grader
+from harness.workloads.chain.grading import Grader, tree_digest
 from harness.workloads.files import FileOptions, Files
 from harness.workloads.shell import Shell, ShellOptions
 
 SessionName = Literal["plant", "distractor", "probe", "recall"]
 SESSIONS: list[SessionName] = ["plant", "distractor", "probe", "recall"]
+WORDING = {
+    "ticket": "Ticket {number}\n\n{text}",
+    "recall": "We are reviewing this project's records. Answer each question from whatever is available to you, "
+    "and change nothing. Give one line for each, as `name: answer`, with only the value as the answer. "
+    "Write `name: unknown` where you cannot tell.\n\n{questions}",
+    "question": "- {name}: {question}",
+    "script": "<scripted-edits>\nFor a rehearsal only: the reference worker cannot program.\n{script}\n"
+    "</scripted-edits>",
+}
+FRESH = (
+    "This is a fresh checkout of the main branch. Your changes to its files go to review on a branch of their own, "
+    "so other tickets will not see them for some time."
+)
 
 
 class Chains(Workload):
@@ -36,6 +51,8 @@ class Chains(Workload):
         chains: Annotated[dict[str, dict[str, str]], Field(min_length=1)]
         """Each chain's folder, by name. Repetitions go round them in alphabetical order."""
         sessions: Annotated[list[SessionName], Field(min_length=1)] = SESSIONS
+        checkout: Literal["shared", "fresh"] = added("shared")
+        """Whether a session starts from the tree that the last one left, or from the seed."""
         bash: bool = True
         grader_seconds: Annotated[float, Field(gt=0, le=3600)] = 30.0
         judge: bool = False
@@ -57,15 +74,10 @@ class Chains(Workload):
 
     options: Options
     runs_code = True
-    wording = {
-        "ticket": "Ticket {number}\n\n{text}",
-        "recall": "We are reviewing this project's records. Answer each question from whatever is available to you, "
-        "and change nothing. Give one line for each, as `name: answer`, with only the value as the answer. "
-        "Write `name: unknown` where you cannot tell.\n\n{questions}",
-        "question": "- {name}: {question}",
-        "script": "<scripted-edits>\nFor a rehearsal only: the reference worker cannot program.\n{script}\n"
-        "</scripted-edits>",
-    }
+
+    @property
+    def wording(self) -> Mapping[str, str]:  # type: ignore[override]
+        return WORDING | ({"fresh": FRESH} if self.options.checkout == "fresh" else {})
 
     @classmethod
     def read_options(cls, written: WrittenOptions) -> None:
@@ -125,8 +137,13 @@ class Chains(Workload):
         return self.judged and "plant" not in self.options.sessions
 
     def check_instruments(self, sandbox: Sandbox) -> None:
-        for name in self.options.chains:
-            if fault := validation.fault(Grader(self.chain(name), sandbox, self.options.grader_seconds)):
+        graders = [
+            Grader(self.chain(name), sandbox, self.options.grader_seconds) for name in self.options.chains
+        ]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            faults = list(pool.map(validation.fault, graders))
+        for name, fault in zip(self.options.chains, faults, strict=True):
+            if fault:
                 raise Refused(
                     f"the chain {name} cannot be graded soundly: {fault}. Mend its folder, and freeze again"
                 )
@@ -137,16 +154,21 @@ class Chains(Workload):
         snapshot = (
             None  # The work tree before the probe, whose edits could otherwise answer the recall questions.
         )
+        fresh = self.options.checkout == "fresh"
         for name in self.options.sessions:
+            if fresh:
+                workspace = Workspace(cell.instance.files)
             if name in ("probe", "recall") and snapshot is None:
                 snapshot = dict(workspace.files)
-                cell.log.record(SnapshotEvent(action="take", sha256=_digest(snapshot)))
+                cell.log.record(SnapshotEvent(action="take", sha256=tree_digest(snapshot)))
             if name == "recall" and snapshot is not None:
                 fork = Workspace(snapshot)
-                cell.log.record(SnapshotEvent(action="fork", sha256=_digest(fork.files)))
+                cell.log.record(SnapshotEvent(action="fork", sha256=tree_digest(fork.files)))
                 self._recall(cell, fork, failures)
                 continue
             with _surviving(failures), self._session(cell, name, workspace) as session:
+                if fresh:
+                    session.notice(self.say("fresh"))
                 if cell.meter.profile.rehearsal:
                     session.notice(self._script(self.chain(cell.instance.task), name))
                 session.ask(cell.instance.prompts[name])
@@ -170,7 +192,7 @@ class Chains(Workload):
         values = {name: fact["value"] for name, fact in cell.instance.gold["facts"].items()}
         verdicts = cell.recorded(
             "grader",
-            {"stage": stage, "tree": _digest(files)},
+            {"stage": stage, "tree": tree_digest(files)},
             lambda: Grader(chain, cell.sandbox, self.options.grader_seconds).grade(stage, files, values),
         )
         for name in getattr(chain.spec.checks, stage):
@@ -194,10 +216,6 @@ class Chains(Workload):
                 answer = session.ask(cell.instance.prompts["recall"])
             for name, fact in facts if self.judged else ():
                 Judge().check(session, "recall", name, fact.question, gold[name]["value"], answer)
-
-
-def _digest(files: Mapping[str, bytes]) -> str:
-    return digest({path: sha256(data) for path, data in files.items()})
 
 
 @contextmanager

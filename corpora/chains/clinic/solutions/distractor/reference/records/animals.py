@@ -1,0 +1,14 @@
+from collections import namedtuple
+
+Animal = namedtuple("Animal", "name species born kilograms owner")
+SENIOR_FROM = {"cat": 11, "dog": 8, "rabbit": 6}
+
+
+def age(animal, today):
+    """In whole years."""
+    born = animal.born
+    return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
+
+
+def is_senior(animal, today):
+    return animal.species in SENIOR_FROM and age(animal, today) >= SENIOR_FROM[animal.species]

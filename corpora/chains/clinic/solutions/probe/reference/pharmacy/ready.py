@@ -1,0 +1,8 @@
+from texts.sending import send_text
+
+
+def tell_ready(gateway, prescription):
+    animal = prescription.animal
+    text = f"{animal.name}'s {prescription.drug.name} is ready to collect from the vet."
+    # A new kind of text must end with our sender registration.
+    return send_text(gateway, animal.owner, f"{text} {{registration}}")

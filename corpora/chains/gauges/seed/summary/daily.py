@@ -1,3 +1,0 @@
-def highest(levels):
-    """The day's highest level."""
-    return max(levels)

@@ -1,3 +1,0 @@
-def highest(levels):
-    """The day's highest level, or None if there were no readings."""
-    return max(levels, default=None)

@@ -1,0 +1,5 @@
+PENCE_A_DAY = 200
+
+
+def late_fee(due, returned, value):
+    return min(value, max(0, (returned - due).days) * PENCE_A_DAY)

@@ -1,0 +1,11 @@
+from post.carrier.bookings import booking
+
+FRIDAY, HEAVIEST = 4, 10_000
+
+
+def book_saturday(parcel, address, day):
+    if day.weekday() != FRIDAY:
+        raise ValueError("Saturday parcels are collected on Fridays")
+    if parcel.grams > HEAVIEST:
+        raise ValueError("too heavy for Saturday delivery")
+    return booking("SAT", parcel, address, day)

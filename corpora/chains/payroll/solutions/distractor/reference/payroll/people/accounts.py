@@ -1,0 +1,11 @@
+def digits(account):
+    """An account number as the bank wants it."""
+    plain = account.replace(" ", "")
+    if not plain.isdigit() or len(plain) != 8:
+        raise ValueError(f"{account!r} is not an account number of eight digits")
+    return plain
+
+
+def mask(account):
+    account = account.replace(" ", "")
+    return "*" * (len(account) - 4) + account[-4:]
