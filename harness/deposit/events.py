@@ -115,6 +115,13 @@ class EditEvent(Event):
     at: int
 
 
+class SteerEvent(Event):
+    type = "steer"
+    action: Literal["mark", "unmark", "protect", "unprotect", "rebrief", "refold", "reboundary", "lapse"]
+    name: str
+    ids: list[int]
+
+
 class RequestEvent(Event):
     type = "request"
     purpose: str

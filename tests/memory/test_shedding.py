@@ -19,71 +19,14 @@ from harness.rehearsal.side_calls import summarise
 from harness.rehearsal.view import View
 from harness.session.endings import Ended
 from harness.session.messages import Call, Message
-from harness.session.meter import Route
 from harness.session.model import Fault
 from tests.support.cells import Played, study_of
 from tests.support.servers import PROFILES, WIRES, overflow, says, serve
-from tests.support.sessions import Bench, article
+from tests.support.sessions import article
+from tests.support.shedding import REFERENCE, TURNS, Talk, assert_paired, assert_recovers, channel
 
 KINDS = ["folding", "compaction", "truncation"]
 LEDGER = {"kind": "ledger", "stages": 20, "stage_characters": 1500}
-REFERENCE = Reference(Profile())
-
-
-def channel(kind, **options):
-    return {"kind": kind, **({"brief": 200} if kind == "folding" else {}), **options}
-
-
-class Talk:
-    """A session that grows by whole turns, and sheds as it would before each request."""
-
-    def __init__(self, *channels, **bench):
-        self.bench = Bench(channels, prompt="Begin.", tools=["read"], **bench)
-        self.session, self.channel = self.bench.session, self.bench.cell.channels[-1]
-        self.bench.cell.meter._worker = Route(REFERENCE, Profile())
-        self.history, self._ids = list(self.session.context), count()
-
-    def turn(self, *results):
-        calls = tuple(Call(f"t{next(self._ids)}", "read", "{}") for _ in results)
-        self.history.append(self.session.add(Message("assistant", "Next.", calls), "model"))
-        for call, text in zip(calls, results, strict=True):
-            self.history.append(self.session.add(Message("tool", text, call_id=call.id), "tool"))
-        self.channel.shed(overflowed=False)
-
-    def unfolded(self, messages):
-        """The originals, with each brief opened through the ids that the log says it holds."""
-        logged = {event["id"]: event for event in self.bench.events("message")}
-        for number in messages:
-            yield from self.unfolded(logged[number]["holds"]) if "holds" in logged[number] else [number]
-
-    def peeked(self, text):
-        """A text with every fold that it shows read in full, through the worker's own tool."""
-
-        def read(brief):
-            pages, offset = [], 0
-            while more := re.search(
-                r"\n\[\d+ more characters: continue with offset (\d+)\]\Z", page := peek(brief[1], offset)
-            ):
-                pages, offset = [*pages, page[: more.start()]], int(more[1])
-            return self.peeked("".join([*pages, page]))
-
-        peek = self.channel.fold_peek
-        return re.sub(r'<fold id="(\w+)">.*?</fold>', read, text, flags=re.DOTALL)
-
-
-def assert_paired(context):
-    waiting = []
-    for message in (said.message for said in context):
-        if message.role == "tool":
-            assert message.call_id == waiting.pop(0)
-        else:
-            assert not waiting
-            waiting = [call.id for call in message.calls]
-    assert not waiting
-
-
-TEXTS = st.builds(str.__mul__, st.text('ab é€😀\n\r\0\\"', max_size=12), st.sampled_from([1, 20, 90, 900]))
-TURNS = st.lists(TEXTS, max_size=3)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -105,10 +48,7 @@ def test_any_sequence_of_folds_recovers_byte_for_byte(steps, consolidate_after, 
         assert talk.channel.size <= 2500
         assert_paired(context)
         assert list(talk.unfolded(said.id for said in context)) == [said.id for said in talk.history]
-    rest = talk.peeked("".join(said.message.content for said in talk.session.context))
-    for said in talk.history:
-        assert said.message.content in rest
-        rest = rest.partition(said.message.content)[2] if said.message.content else rest
+    assert_recovers(talk)
 
 
 @pytest.mark.parametrize("kind", ["compaction", "truncation"])
@@ -197,10 +137,12 @@ def test_a_touched_article_resurfaces_once_it_has_been_shed(kind):
     assert talk.bench.turn(touch) == ["src/a"]
 
 
-def over_the_wire(wire, kind, handler):
+def over_the_wire(wire, kind, handler, **options):
     profile = Profile(**PROFILES[wire], name="m")
     with serve(handler, wire) as server, closing(connect(profile, endpoint(profile, server.url))) as model:
-        played = Played(study_of(LEDGER, [channel(kind)], model=profile.model_dump()), model.complete)
+        played = Played(
+            study_of(LEDGER, [channel(kind, **options)], model=profile.model_dump()), model.complete
+        )
     assert not server.refused
     return played
 
@@ -283,3 +225,35 @@ def test_tools_that_are_offered_later_count_against_the_budget():
     longer = replace(read.schema, description=read.schema.description + "word" * 1000)
     talk.session.offer([replace(read, schema=longer)])
     assert talk.channel.size == before + 1000
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("latest", "spared"), [(None, True), (0.5, True), (0.3, False)])
+def test_the_latest_turn_is_spared_only_within_its_share(kind, latest, spared):
+    talk = Talk(channel(kind, budget=2500, latest=latest))
+    talk.turn("a" * 4000)
+    talk.turn("b" * 4000)
+    assert len(talk.bench.events("edit")) == 1
+    assert (talk.history[-1] in talk.session.context) == spared
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_announcement_gives_the_sizes_and_is_never_shed(kind):
+    talk = Talk(channel(kind, budget=2500, latest=0.1, announce=True))
+    for _ in range(9):
+        talk.turn("a" * 4000)
+    announcement = talk.session.context[0].message.content
+    assert re.findall(r"\d+", announcement) == ["2500", "2000", "500", "250", "4096"]
+
+
+def test_a_clipping_summariser_sees_only_the_start_of_each_result(wire):
+    summaries = []
+
+    def handler(messages, tools):
+        summaries.extend([] if tools else [messages])
+        return REFERENCE.complete(messages, tools)
+
+    played = over_the_wire(wire, "compaction", handler, budget=5000, clip=300)
+    shown = [message.content for request in summaries for message in request if message.role == "tool"]
+    assert played.end["state"] == "completed" and max(map(len, shown)) == 300
+    assert shown[0].startswith("Stage 1 of 20") and "NEXT_KEY" not in shown[0]

@@ -10,7 +10,7 @@ from verifier.faults import a_few, explain, quote
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED
 from verifier.integrity.provenance import CORPUS
-from verifier.logs import channels, endings, ingests, worktree
+from verifier.logs import channels, endings, folds, ingests, worktree
 from verifier.logs.events import Breaches, CellLog
 from verifier.logs.table import ImportedTable
 from verifier.values import Object
@@ -162,4 +162,4 @@ def checks(log: CellLog) -> Breaches:
             yield len(log.events), f"the grader's verdict on {quote(name)} has no `check` event"
 
 
-RULES = (sessions, replies, results, checks, *channels.RULES, *ingests.RULES, worktree.files)
+RULES = (sessions, replies, results, checks, *channels.RULES, *folds.RULES, *ingests.RULES, worktree.files)

@@ -17,7 +17,17 @@ from verifier.logs.stored import StoredTexts
 from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
-_WITHOUT_HANDLER = ("memory", "surfacing", "ranking", "evidence", "source", "reuse", "recorded", "check")
+_WITHOUT_HANDLER = (
+    "memory",
+    "surfacing",
+    "ranking",
+    "evidence",
+    "source",
+    "reuse",
+    "recorded",
+    "check",
+    "steer",
+)
 _OF_A_MEMORY_SYSTEM = ("ingest", "share", "retrieval")
 _SERVED_FIELD = {"judge": "judge_served", "memory": "memory_served", "embedder": "memory_served"}
 _NEED_SESSION = ("message", "request", "tool", "tools", "edit")

@@ -1,6 +1,6 @@
 """Truncation: the oldest messages go, and nothing stands in for them."""
 
-from harness.memory.shedding.window import Shedding, WindowOptions, batches, pinned
+from harness.memory.shedding.window import Shedding, WindowOptions, batches
 from harness.session.session import LoggedMessage
 
 
@@ -8,11 +8,13 @@ class Truncation(Shedding):
     class Options(WindowOptions):
         pass
 
+    fate = "dropped"
+
     def relieve(self, older: int) -> None:
         context, excess = self.session.context, self.excess
         kept: list[LoggedMessage] = []
         for batch in batches(context[:older]):
-            if excess > 0 and not pinned(batch[0]):
+            if excess > 0 and not self.pinned(batch[0]):
                 excess -= self.tokens(batch)
             else:
                 kept += batch

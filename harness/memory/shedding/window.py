@@ -1,12 +1,12 @@
 """What every way of shedding shares: one budget, one trigger, and the messages that must stay together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from harness.canonical import canonical
-from harness.protocol.base import FieldError, Spec
+from harness.protocol.base import FieldError, Spec, added
 from harness.session.endings import Ended
 from harness.session.interfaces import Channel
 from harness.session.messages import tokens_in
@@ -18,6 +18,13 @@ MAX_OVERFLOWS = 3
 """How often one request is shed and sent again after the provider has refused it."""
 AFTER_OVERFLOW = 0.75
 """The estimate was too low, so the budget becomes this share of the request that was refused."""
+
+ANNOUNCEMENT = (
+    "<window>\nThis conversation is kept within {budget} tokens, at about four characters each. When it "
+    "passes {high} tokens, its oldest turns are {fate}, which leaves about {low} tokens. The prompts stay. So does "
+    "the latest turn, with its results, if it has at most {latest} tokens. One reply may have {reply} tokens."
+    "\n</window>"
+)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -31,17 +38,16 @@ class WindowOptions(Spec):
     """Shed toward this share."""
     fresh: Share = 0.02
     """The newest share stays as it is, and so does the latest turn. With 0, neither is spared."""
+    latest: Share | None = added(None)
+    """The latest turn is spared only if it fits this share, or the fresh one. With null, whatever its size."""
+    announce: bool = added(False)
+    """Tell the worker these sizes as each session starts."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if not self.fresh < self.low < self.high:
             raise FieldError(("low",), f"must lie between fresh ({self.fresh}) and high ({self.high})")
         return self
-
-
-def pinned(logged: LoggedMessage) -> bool:
-    """The system message and the prompts are the task itself, and are never shed."""
-    return logged.origin in ("system", "prompt")
 
 
 def batches(messages: Iterable[LoggedMessage]) -> list[list[LoggedMessage]]:
@@ -59,6 +65,12 @@ class Shedding(Channel):
     """Keeps each request within the budget. A subclass says only what becomes of the older messages."""
 
     options: WindowOptions
+    fate: str
+    """What the announcement says becomes of the older messages."""
+
+    @property
+    def wording(self) -> Mapping[str, str]:  # type: ignore[override]
+        return {"window": ANNOUNCEMENT, "fate": self.fate} if self.options.announce else {}
 
     def relieve(self, older: int) -> None:
         """Shorten the first `older` messages of the context, which end at the end of a batch."""
@@ -72,6 +84,25 @@ class Shedding(Channel):
         """The tools that were last weighed, and their tokens. An outside agent offers its own later."""
         self._tokens: dict[int, int] = {}
         self._overflows = 0
+        self._announcement = self._announce(profile.max_output) if self.options.announce else None
+
+    def _announce(self, reply: int) -> LoggedMessage:
+        options = self.options
+        spared = max(options.fresh, 1 if options.latest is None else options.latest) if options.fresh else 0
+        text = self.say(
+            "window",
+            budget=self.budget,
+            high=int(options.high * self.budget),
+            low=int(options.low * self.budget),
+            fate=self.say("fate"),
+            latest=int(spared * self.budget),
+            reply=reply,
+        )
+        return self.session.notice(text, self.kind)
+
+    def pinned(self, logged: LoggedMessage) -> bool:
+        """The system message, the prompts and the announcement are the task itself, and are never shed."""
+        return logged.origin in ("system", "prompt") or logged is self._announcement
 
     def shed(self, overflowed: bool) -> bool:
         self._overflows = self._overflows + 1 if overflowed else 0
@@ -120,7 +151,14 @@ class Shedding(Channel):
                 break
             older -= len(batch)
         turns = [at for at, logged in enumerate(context) if logged.message.role == "assistant"]
-        return min(older, max(turns, default=0)) if self.options.fresh else older
+        latest = max(turns, default=0)
+        return min(older, latest) if self._spares(context[latest:]) else older
+
+    def _spares(self, latest_turn: list[LoggedMessage]) -> bool:
+        if not self.options.fresh:
+            return False
+        size = self.tokens(logged for logged in latest_turn if not self.pinned(logged))
+        return self.options.latest is None or size <= self.options.latest * self.budget
 
     def _estimate(self, logged: LoggedMessage) -> int:
         message = logged.message
