@@ -72,24 +72,25 @@ def _show_cell(deposit: Deposit, cell: str) -> None:
     planned = deposit.launchable[cell]
     say(f"{cell}: arm {_one_line(planned['arm'])}, repetition {planned['repetition']}, {standing}")
     say(f"{REHEARSAL}\n" if deposit.protocol.rehearsal else "")
+    told = []
     if last.state in GRADED and deposit.folder(last).is_dir():
         graded_cell = Sets(deposit).regraded(cell)
         table(
             ["measure", ">value"], ([name, cell_value(value)] for name, value in graded_cell.grades.items())
         )
-        if told := stories(graded_cell.events):
-            say("\n".join(map(_one_line, told)) + "\n")
+        for story in (told := stories(graded_cell.events)):
+            say("\n".join(map(_one_line, story.lines)) + "\n")
     for attempt in deposit.launches.of(cell):
         graded = "" if attempt.state in GRADED else ", not graded"
         say(f"== Attempt {attempt.number}: {attempt.state or 'open'}{graded} ==")
-        for entry in transcript(deposit.events(attempt)):
+        for entry in transcript(deposit.events(attempt), told if attempt == last else ()):
             _show_entry(entry)
         say()
 
 
 def _show_entry(entry: TranscriptItem) -> None:
     """Every line of a body stands behind a bar, so that no reply can pass for a heading or a mark."""
-    lead = "\n" if entry.message else "!! " if entry.kind == "edit" else "  · "
+    lead = "\n" if entry.message else "!! " if entry.kind in ("edit", "story") else "  · "
     say(lead + _one_line(entry.head + "".join(f" [{mark}]" for mark in entry.marks)))
     for line, channel in entry.lines():
         say(f"  » [surfaced by {_one_line(channel)}] {line}" if channel else f"  │ {line}")

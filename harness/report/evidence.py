@@ -12,6 +12,7 @@ from harness.deposit.folder import Deposit
 from harness.deposit.launches import Attempt
 from harness.protocol.plan import texts_of
 from harness.report.threats import answer_measures
+from harness.report.transcript import STORIES, Story, stories
 
 
 class Evidence:
@@ -46,6 +47,18 @@ class Evidence:
     def called(self) -> bool:
         """Whether the study made any call. A workload can drive the channels with no worker."""
         return any(True for _ in disk.entries(self.deposit.spend_journal))
+
+    @cached_property
+    def stories(self) -> dict[str, list[Story]]:
+        """By cell, for those that were graded without completing and whose workload can tell why."""
+        graded = (attempt for arm in self.rows for attempt in self.graded(arm))
+        return {
+            attempt.cell: told
+            for attempt in graded
+            if attempt.state != "completed"
+            and any(next(self.events([attempt], "type", kind), None) for kind in STORIES)
+            and (told := stories(list(self.deposit.events(attempt))))
+        }
 
     def label(self, measure: str) -> str:
         return self.protocol.measures[measure].label or measure

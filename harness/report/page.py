@@ -175,8 +175,12 @@ def _transcripts(evidence: Evidence, environment: Environment, listed: int) -> d
     for row in chain.from_iterable(zip_longest(*(rows[:listed] for rows in evidence.rows.values()))):
         if row is None or not row.states:
             continue
-        attempts = [(each, transcript(deposit.events(each))) for each in deposit.launches.of(row.cell)]
-        html = template.render(row=row, attempts=attempts)
+        told = evidence.stories.get(row.cell, [])
+        attempts = [
+            (each, transcript(deposit.events(each), told if each.state in GRADED else ()))
+            for each in deposit.launches.of(row.cell)
+        ]
+        html = template.render(row=row, attempts=attempts, told=told)
         if (size := len(html.encode())) <= room:
             found[row.cell], room = Markup(html), room - size
         elif (misses := misses + 1) > len(evidence.rows):

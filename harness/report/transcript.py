@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.canonical import Json
 
@@ -33,17 +33,28 @@ class TranscriptItem:
             yield line, self.surfaced.get(index)
 
 
-def stories(events: Sequence[Json]) -> list[str]:
+class Story(NamedTuple):
+    """Why a cell stopped short."""
+
+    headline: str
+    lines: list[str]
+    at: int | None
+    """The index of the event that it turns on, which a transcript marks with the headline."""
+
+
+def stories(events: Sequence[Json]) -> list[Story]:
     kinds = {event["type"] for event in events}
-    return [line for kind, name in STORIES.items() if kind in kinds for line in resolve_name(name)(events)]
+    told = (resolve_name(name)(events) for kind, name in STORIES.items() if kind in kinds)
+    return list(filter(None, told))
 
 
-def transcript(events: Iterable[Json]) -> list[TranscriptItem]:
+def transcript(events: Iterable[Json], told: Sequence[Story] = ()) -> list[TranscriptItem]:
     """An event of a type that is not known here is shown by its fields."""
     items: list[TranscriptItem] = []
     messages: dict[str, TranscriptItem] = {}
     latest = None
-    for event in events:
+    for index, event in enumerate(events):
+        items += [TranscriptItem("story", story.headline) for story in told if story.at == index]
         match event:
             case {"type": "message"}:
                 latest = messages[str(event.get("id"))] = _message(event)

@@ -128,15 +128,16 @@ def test_a_stall_blames_the_edit_that_took_the_last_copy():
         "Stopped at stage 3 of 9. The next needed the key k3y.",
         "It was stated in #1 (repo_stage) and #2 (folding).",
     ]
-    assert stories(events) == [
-        *opening,
-        "At the last request (1 messages, digest abc) it was in a brief or a summary.",
-    ]
-    events += [edit | {"remove": [2], "insert": []}, request]
-    assert stories(events) == [
-        *opening,
-        "The edit on line 6 of events.jsonl, by folding (commit), took the last copy out of the context.",
+    kept = "At the last request (1 messages, digest abc) it was in a brief or a summary."
+    assert stories(events) == [("key in a brief or a summary", [*opening, kept], None)]
+    summary = request | {"purpose": "summary", "ids": [2]}
+    events += [summary, edit | {"remove": [2], "insert": []}, request]
+    lost = [
+        "The edit on line 7 of events.jsonl, by folding (commit), took the last copy out of the context.",
+        "The summariser was shown it, and left it out.",
+        "Request 3, on line 8, was the first without it.",
         "At the last request (1 messages, digest abc) it was nowhere in the context, and not recoverable.",
     ]
+    assert stories(events) == [("key lost at request 3", [*opening, *lost], 7)]
     assert stories([*events, {"type": "progress", "step": 9, "steps": 9, "needs": None}]) == []
     assert stories(events[1:]) == []

@@ -17,6 +17,7 @@ from harness.protocol.presentation import Figure
 from harness.report import drawing
 from harness.report.drawing import BLUE, FAINT, VERMILION, Drawn, NothingToShow, short
 from harness.report.evidence import Evidence
+from harness.workloads.ledger.stalls import story
 
 MOST_CELLS = 100
 """Shared equally among the arms."""
@@ -50,7 +51,9 @@ def timeline(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
                 axes.plot(places, [row] * len(places), ls="", **looks[action])
             if attempt.state != "completed":
                 axes.plot(reached + 1, row, **_STOPPED)
-                axes.text(reached + 1 + longest / 70, row, str(attempt.state), size=6, va="center")
+                told = story(list(evidence.deposit.events(attempt)))
+                label = ": ".join(filter(None, (attempt.state, told and told.headline)))
+                axes.text(reached + 1 + longest / 70, row, label, size=6, va="center")
     panels[-1].set(xlim=(0, longest + 1.5), xlabel="Stage")
     panels[-1].xaxis.set_major_locator(MaxNLocator(9, steps=[1, 2, 4, 8, 10], integer=True))
     stopped = any(attempt.state != "completed" for attempts in cells.values() for attempt in attempts)
