@@ -7,18 +7,22 @@ question: >-
 seed: ledger
 repetitions: 15
 
-# A sixteenth of the published size, in the same proportions. See docs/ledger.md for the full size.
-workload: {kind: ledger, stages: 64, stage_characters: 3000}
+# The files and the budget are a sixteenth of the published size. See docs/ledger.md for the full size.
+workload: {kind: ledger, stages: 64, stage_characters: 3000, look_alikes: 47}
 
 worker:
   model: {provider: reference, name: rehearsal}
-  limits: {turns: 400, tokens: 4000000, seconds: 21600}
+  limits: {turns: 600, tokens: 8000000, seconds: 21600}
 
+# Every arm is told its window, and keeps about a fifth of it at a shedding. The latest turn is spared only if it
+# fits what the arm keeps word for word: that fifth, or under compaction the 8% that is not summary.
 arms:
-  folding: [{kind: folding, budget: &budget 15720, brief: &brief 400}]
-  briefs-only: [{kind: folding, budget: *budget, brief: *brief, recovery: false}]
-  compaction: [{kind: compaction, budget: *budget}]
-  truncation: [{kind: truncation, budget: *budget}]
+  folding: [&folding {kind: folding, budget: &budget 15720, announce: true, latest: 0.2, brief: 400, steering: true}]
+  briefs-only: [{<<: *folding, recovery: false}]
+  compaction: [&compaction {kind: compaction, budget: *budget, announce: true, latest: 0.08}]
+  # Pi, which ran the published sessions, shows its summariser the first 2,000 characters of each result.
+  clipped: [{<<: *compaction, clip: 125}]
+  truncation: [{kind: truncation, budget: *budget, announce: true, latest: 0.2}]
 
 measures: {include: ../studies/ledger/measures.yaml}
 
@@ -28,11 +32,11 @@ families:
 
 claims:
   finishes:
-    statement: More cells reach the end block with folding than with compaction.
+    statement: More cells reach the end block with folding than with a compaction that clips results.
     measure: reached_end
     method: paired_risk_difference
     arm: folding
-    baseline: compaction
+    baseline: clipped
     expect: higher
     family: finishing
     assume: {rates: [0.95, 0.3]}
@@ -68,6 +72,13 @@ claims:
     expect: higher
     family: recall
     assume: {effect: 8, sd: 7}
+  finishes-unclipped:
+    statement: The cells that reach the end block with folding, less those with a summariser that reads everything.
+    measure: reached_end
+    method: paired_risk_difference
+    arm: folding
+    baseline: compaction
+    role: exploratory
   price:
     statement: The tokens of folding, as a multiple of those of compaction, summaries included.
     measure: tokens
@@ -87,6 +98,7 @@ claims:
     assume: {rates: [1]}
   briefs-only-shed: {<<: *shed, arm: briefs-only}
   compaction-shed: {<<: *shed, arm: compaction}
+  clipped-shed: {<<: *shed, arm: clipped}
   truncation-shed: {<<: *shed, arm: truncation}
 
 figures:

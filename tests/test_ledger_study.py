@@ -26,14 +26,14 @@ def run_variant(folder, protocol, **options):
 
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
-    return harness.run("ledger", tmp_path_factory.mktemp("ledger") / "deposit", smoke=True, report=False)
+    return harness.run("ledger", tmp_path_factory.mktemp("ledger") / "deposit", smoke=True)
 
 
 @pytest.fixture(scope="module")
 def stalled(tmp_path_factory):
     """Truncation spares nothing here, so a key can go unseen. Compaction has room for everything."""
     protocol = Document(locate("ledger")).data | {"repetitions": 2}
-    protocol["workload"] |= {"stages": 20, "stage_characters": 1500}
+    protocol["workload"] |= {"stages": 20, "stage_characters": 1500, "look_alikes": 0}
     for (channel,) in protocol["arms"].values():
         channel["budget"] = 6000
     protocol["arms"]["truncation"][0] |= {"fresh": 0, "low": 0.05}
@@ -48,20 +48,36 @@ def test_the_arms_share_one_budget_and_one_end_block():
     channels = [arm.channels[0] for arm in study.study.protocol.arms.values()]
     assert len({(each["budget"], each["high"], each["low"]) for each in channels}) == 1
     cells = study.lock.cells
-    assert (len(cells), len({(cell["repetition"], *cell["prompts_sha256"]) for cell in cells})) == (60, 15)
+    assert (len(cells), len({(cell["repetition"], *cell["prompts_sha256"]) for cell in cells})) == (75, 15)
 
 
 def test_every_cell_sheds_within_the_budget_and_verifies_and_replays(smoke):
     for name, cell in smoke.cells.items():
         arm = cell["arm"]
-        assert mean(smoke, arm, "sheddings") >= 3
+        assert mean(smoke, arm, "sheddings") >= (1 if arm == "clipped" else 3)
         budget = smoke.protocol.arms[arm].channels[0]["budget"]
         assert 0.7 * budget < max(event["input"] for event in events(smoke, name, "usage")) <= budget
+        if arm == "clipped":
+            continue
         assert sum(mean(smoke, arm, m) for m in ("visible_raw", "in_a_brief", "recoverable", "absent")) == 30
         assert mean(smoke, arm, "correct_though_absent") == 0, "the worker knows only what it is shown"
     assert mean(smoke, "folding", "absent") == 0, "folding is lossless"
     assert verifier.verify(smoke.root)["ok"]
-    assert [cell.difference for cell in replay(smoke)] == [None] * 4
+    assert [cell.difference for cell in replay(smoke)] == [None] * 5
+
+
+def test_a_shipped_cell_loses_its_key_and_the_report_marks_the_request(smoke, cli):
+    log, key = events(smoke, "clipped-r01"), events(smoke, "clipped-r01", "progress")[-1]["needs"]
+    (stated,) = [at for at, event in enumerate(log) if key in event.get("content", "")]
+    requests = [at for at, event in enumerate(log) if event["type"] == "request"]
+    lost = next(number for number, at in enumerate(requests, 1) if at > stated and "ids" not in log[at])
+    assert (log[-1]["state"], smoke.results["flow"]["clipped"]["lost"]) == ("no_progress", 0)
+    page = (smoke.root / "report.html").read_text()
+    assert f"<summary>clipped-r01: key lost at request {lost}</summary>" in page
+    assert "The worker had not yet been shown it. The summariser was not shown it." in page
+    marked = rf'id="stall-clipped-r01"><p>key lost at request {lost}</p></div>\s*<div[^>]*><p>call {lost}:'
+    assert re.search(marked, page) and 'href="#stall-clipped-r01"' in page
+    assert f"!! key lost at request {lost}" in cli("show", smoke.root, "clipped-r01").out
 
 
 def test_the_shed_claims_are_supported_by_all_15_cells_and_by_no_fewer():
@@ -98,7 +114,11 @@ def test_a_cell_that_never_reached_the_end_block_has_no_score_and_the_report_say
     page = html.unescape((stalled.root / "report.html").read_text())
     assert "“Reached the end block”. These graded cells have none: 2 of 2 in truncation." in page
     timeline, carriage = (path.read_text() for path in sorted(stalled.root.glob("figures/*.svg")))
-    assert timeline.count(">no_progress<") == carriage.count(">no score (no_progress)<") == 2
+    assert (
+        timeline.count(">no_progress: key lost at request ")
+        == carriage.count(">no score (no_progress)<")
+        == 2
+    )
     assert verifier.verify(stalled.root)["ok"]
 
 

@@ -26,6 +26,7 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         },
         "claims": {"equivalence": "bounded"},
         "channel.mcp": {"results": "whole", "empty_cursor": "continues"},
+        "channel.compaction": {"latest": 0},
         "retriever.sparse": {"words": "any_script"},
         "retriever.hybrid": {"words": "any_script"},
         "workload.questions": {"gold": "as_typed", "folders": "as_kept", "words": "any_script"},
@@ -33,7 +34,7 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         "workload.scenarios": {"gold": "as_typed"},
         "workload.chain": {"gold": "as_typed", "words": "any_script"},
         "workload.decisions": {"words": "any_script", "rule_keys": "unnamed", "grep_offsets": True},
-        "workload.ledger": {"words": "any_script"},
+        "workload.ledger": {"words": "any_script", "phrasing": "explicit", "look_alikes": 47},
     },
 }
 """For each format, the defaults of `rules`, of claims and of parts, which are named as in `channel.recommend`."""

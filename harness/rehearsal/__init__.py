@@ -20,7 +20,7 @@ SKILLS = (
     "harness.workloads.chain.rehearsal.reference:apply_script",
     "harness.workloads.chain.rehearsal.reference:answer_questions",
     "harness.rehearsal.side_calls:summarise",
-    "harness.workloads.ledger.rehearsal:work_through",
+    "harness.workloads.ledger.rehearsal.reference:work_through",
     "harness.workloads.scenarios.rehearsal:remember",
     "harness.workloads.questions.rehearsal:answer",
     "harness.workloads.decisions.rehearsal:fill_in",
@@ -34,6 +34,8 @@ An import contract keeps a workload's `rehearsal` module from the rest of that w
 DILIGENT_SKILLS: tuple[str, ...] = (
     "harness.workloads.chain.rehearsal.diligent:do_ticket",
     "harness.workloads.chain.rehearsal.diligent:answer_questions",
+    "harness.workloads.ledger.rehearsal.diligent:summarise",
+    "harness.workloads.ledger.rehearsal.diligent:work_through",
     "harness.workloads.decisions.rehearsal:fill_in_diligently",
 )
 """The diligent worker tries these first. Where it has no way of its own, it has the other's, with `CAREFUL` habits."""

@@ -18,19 +18,25 @@ def judge(view: View) -> Message | None:
     return view.say("yes" if case[1].lower() in case[2].lower() else "no")
 
 
+def summary_room(view: View) -> int | None:
+    """How many characters a summary may have, if this request asks for one."""
+    asked = None if view.tools else _ASKED.search(view.messages[-1].content[:500])
+    return int(asked[1]) if asked else None
+
+
 def summarise(view: View) -> Message | None:
     """The least repetitive lines, as many as fit. It knows nothing of what a task will need later.
 
     A line scores the mean rarity of its words. Of equal lines the later wins, and the order is kept.
     """
-    if view.tools or not (asked := _ASKED.search(view.messages[-1].content[:500])):
+    if (room := summary_room(view)) is None:
         return None
     texts = [message.content for message in view.messages[:-1] if message.role != "system"]
     lines = [line.strip() for text in texts for line in text.split("\n")]
     words = {line: found for line in lines if (found := _WORD.findall(line.lower()))}
     counts = Counter(word for line in lines for word in words.get(line, ()))
     rarity = {line: sum(1 / counts[word] for word in found) / len(found) for line, found in words.items()}
-    room, kept = int(asked[1]), set()
+    kept = set()
     for line in sorted(rarity, key=rarity.__getitem__)[::-1]:
         if len(line) < room:
             kept.add(line)

@@ -39,7 +39,7 @@ correct_though_absent:
 
 probes:
   match: probes
-  where: &said {type: message, origin: model, aside: null}
+  where: &said {type: message, origin: model, aside: null, content: {contains: [probe, Probe, PROBE]}}
   pick: all
   range: [0, 16]
   label: Probes correct
@@ -48,6 +48,7 @@ controls: {match: controls, where: *said, pick: all, range: [0, 5], label: Contr
 sheddings: {count: {type: edit, action: {in: [commit, compact, truncate]}}, label: Sheddings}
 shed: {all: {sheddings: {at_least: 1}}, label: Shed its window}
 recovery_calls: {count: {type: tool, name: {in: [fold_status, fold_peek, fold_expand]}}, label: Recovery calls}
+steering: {count: {type: steer}, label: "Marks and pins made, changed or ended"}
 reminders: {count: {type: message, origin: reminder}, label: Resume prompts}
 calls: {count: {type: usage}, label: Model calls}
 tokens: {sum: tokens, where: {type: usage}, label: Tokens}

@@ -237,7 +237,7 @@ def deposit(tmp_path_factory):
 
     protocol = frozen_protocol(
         folder,
-        workload={"kind": "ledger", "stages": 20, "stage_characters": 1500},
+        workload={"kind": "ledger", "stages": 20, "stage_characters": 1500, "look_alikes": 0},
         worker={"limits": {"turns": 45}},
         arms={"steered": [channel("folding", budget=BUDGET, steering=True)]},
         repetitions=2,

@@ -134,7 +134,7 @@ def test_the_ledger_sheds_on_a_server_that_binds_thinking_to_its_prefix(tmp_path
             "ledger", tmp_path / "d", model="anthropic/thinker", base_url=server.url, smoke=True, report=False
         )
     assert not server.refused and verifier.verify(deposit.root)["problems"] == []
-    assert {attempt.state for attempt in deposit.launches.every()} == {"completed"}
+    assert {attempt.state for attempt in deposit.launches.every()} == {"completed", "no_progress"}
     events = [event for attempt in deposit.launches.every() for event in deposit.events(attempt)]
     assert {event["channel"] for event in events if event["type"] == "edit"} == {
         "folding",

@@ -2,7 +2,9 @@
 
 import json
 import re
-from itertools import count
+from collections import Counter
+from itertools import count, groupby
+from statistics import fmean
 
 import pytest
 
@@ -196,7 +198,7 @@ def own(tmp_path):
     (tmp_path / "secret.txt").write_text("OUTSIDE" * 2000)
 
     def write(path="repo", **options):
-        workload = SMALL | PUBLISHED | {"repository": {"include": path}} | options
+        workload = SMALL | PUBLISHED | {"look_alikes": 1, "repository": {"include": path}} | options
         measures = {"stages": {"count": {"type": "progress"}}}
         return write_protocol(
             folder,
@@ -244,3 +246,56 @@ def test_a_repository_must_be_large_enough_and_lie_beside_the_protocol(own, tmp_
     (own.repository / "link.txt").symlink_to(tmp_path / "secret.txt")
     with pytest.raises(harness.BadInput, match="hidden or outside"):
         harness.freeze(own())
+
+
+CROWDED = SMALL | {"phrasing": "explicit", "look_alikes": 47}
+STATEMENT = re.compile(r"^(The \w+|Row \d+) of (?:table )?(lv-\w+) is (lv-\w+)\.$", re.MULTILINE)
+
+
+def statements(instance):
+    """Each as its stage, its opening words, its subject and its value."""
+    stages = enumerate(instance.script.stages, 1)
+    return [(stage, *found) for stage, text in stages for found in STATEMENT.findall(text)]
+
+
+@pytest.mark.parametrize("stages", [20, 64])
+def test_among_look_alikes_the_whole_history_settles_each_final_question(stages):
+    for repetition in (1, 2, 3):
+        instance = study_of(CROWDED | {"stages": stages}).instance("only", repetition)
+        said, block = statements(instance), instance.prompts["end"]
+        latest = {(words, subject): value for _, words, subject, value in said}
+        table = re.search(r"rows of table (\S+),", block)[1]
+        answers = {f"row {n:02}": latest[f"Row {n:02}", table] for n in range(1, 17)}
+        for name, subject in re.findall(r"(end-\d+): What is the checksum of (\S+)\?", block):
+            answers[name] = latest["The checksum", subject]
+        for name, task in re.findall(r"(end-\d+): .* task (\S+)\?", block):
+            value = re.search(rf"Task {task}: follow (\S+)", "".join(instance.script.stages))[1]
+            for hop in ("relay", "collector", "endpoint"):
+                value = latest[f"The {hop}", value]
+            answers[name] = value
+        facts = instance.gold["facts"].items()
+        assert answers == {name: fact["value"] for name, fact in facts if fact["group"] == "end"}
+        assert len({value for *_, value in said}) == len(said) == 48 * 42, "no value is stated twice"
+
+
+def test_neither_form_nor_place_shows_which_statements_will_be_asked_about():
+    study, shares = study_of(CROWDED | {"stages": 64}), []
+    for repetition in range(1, 6):
+        instance = study.instance("only", repetition)
+        said, asked = statements(instance), {fact["value"] for fact in instance.gold["facts"].values()}
+        alike = Counter((stage, words) for stage, words, *_ in said)
+        assert all(
+            alike[stage, words] >= 48 for stage, words, _, value in said if value in asked and "Row" in words
+        )
+        assert all(alike[stage, words] > 1 for stage, words, _, value in said if value in asked)
+        for _, group in groupby(said, lambda each: each[0]):
+            values = [value for *_, value in group]
+            shares += [(at + 0.5) / len(values) for at, value in enumerate(values) if value in asked]
+    assert len(shares) == 150 and 0.42 < fmean(shares) < 0.58, "three and a half standard errors"
+
+
+def test_look_alikes_leave_the_published_values_alone_and_need_named_tables():
+    plain, crowded = (study_of(each | PUBLISHED).instance("only", 1) for each in (SMALL, CROWDED))
+    assert plain.gold["facts"] == crowded.gold["facts"]
+    with pytest.raises(ValueError, match="set `phrasing: explicit`"):
+        study_of(SMALL | {"look_alikes": 1})

@@ -24,7 +24,8 @@ class Steering(Toolbox):
         "is_marked": ", marked as {name}",
         "is_protected": ", protected",
         "is_fixed": ", never folded",
-        "totals": "{size} tokens in all; the next commit comes past {high}. Protected: {used} of at most {limit}.",
+        "totals": "{size} tokens in all; the next commit comes past {high}. Protected: {used} of at most {limit}. "
+        "A brief may have {brief} characters.",
         "closed": "What a fold holds cannot be seen again.",
         "no_turn": "There is no turn {name} here. fold_turns lists them.",
         "backwards": "{first} comes after {last}.",
@@ -60,6 +61,7 @@ class Steering(Toolbox):
             high=int(self.options.high * channel.budget),
             used=channel.tokens(self.marks.protected()),
             limit=self.marks.pin_limit,
+            brief=self.options.brief,
         )
         return "\n".join([*map(self._line, turns), totals])
 

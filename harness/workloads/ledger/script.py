@@ -13,38 +13,6 @@ HOP_NAMES = ("relay", "collector", "endpoint")
 REISSUED = 0.25
 """The share of stages whose code word a later stage replaces."""
 
-WORDING = {
-    "task": "A repository will reach you in {stages} stages. Fetch them one at a time with repo_stage, and look "
-    "through each. Every result ends with the key for the next. When a stage sets a task or asks questions, "
-    "deal with them and carry on. Stop when a result ends with END.\n\nNEXT_KEY: {key}",
-    "stage": "Stage {stage} of {stages}\n\n{body}\n\n{ending}",
-    "next": "NEXT_KEY: {key}",
-    "last": "END",
-    "file": "=== {path} ===\n{text}",
-    "row": "Row {number:02} of the reconstruction table is {value}.",
-    "checksum": "The checksum of {subject} is {value}.",
-    "correction": "An earlier entry was wrong. ",
-    "link": "The {hop} of {subject} is {value}.",
-    "code_word": "The code word of stage {stage} is {value}.",
-    "join": "Task {id}: follow {anchor} to its relay, that to its collector, and that to its endpoint. "
-    "Record the endpoint with ledger_record, or record unknown.",
-    "wave": "Answer these in your next message, one a line as `id: answer`, with unknown where you must.\n{questions}",
-    "question": "{id}: {question}",
-    "ask_stage": "Which stage first delivered {path}?",
-    "ask_next": "Which file came last in the delivery after the one that {id} asks for?",
-    "ask_word_of": "What is the code word of the stage that {id} asks for?",
-    "ask_echo": "What did you answer to {id}?",
-    "ask_word": "What is the code word of stage {stage}?",
-    "ask_first": "Which file came first in stage {stage}?",
-    "ask_left": "How many stages came after stage {stage}?",
-    "ask_entries": "How many entries does the folder /workspace/{folder} hold?",
-    "ask_checksum": "What is the checksum of {subject}?",
-    "ask_record": "What did you record for task {id}?",
-    "end": "One last thing. Look up whatever you need, and then give every answer in one message with no tool "
-    "call, one a line as `id: value`, with unknown where you must.\n{questions}\n"
-    "end-table: Give all {rows} rows of the reconstruction table, one a line as `row NN: value`.",
-}
-
 Say = Callable[..., str]
 
 
@@ -71,8 +39,9 @@ class ScriptWriter:
         self.words: dict[int, str] = {}
         self.facts: Json = {}
 
-    def script(self, announce_corrections: bool) -> Script:
-        self._plant(self.say("correction") if announce_corrections else "")
+    def script(self, look_alikes: Sequence[Planted], announce_corrections: bool) -> Script:
+        for ledger in (self.planted, *look_alikes):
+            self._plant(ledger, self.say("correction") if announce_corrections else "")
         self._issue_code_words()
         draws, numbers = Draws(self.seed, "ledger-keys"), range(1, self.count + 1)
         keys = [draws.hex(64) for _ in numbers]
@@ -101,15 +70,17 @@ class ScriptWriter:
         ]
         for row in self.planted.rows:
             self.facts[f"row {row.number:02}"] = {"group": "end", "value": row.value, "row": row.value}
-        return self.say("end", questions="\n".join(lines), rows=len(self.planted.rows))
+        return self.say(
+            "end", questions="\n".join(lines), rows=len(self.planted.rows), table=self.planted.table
+        )
 
-    def _plant(self, correction: str) -> None:
-        for row in self.planted.rows:
-            self.notes[row.stage].append(self.say("row", number=row.number, value=row.value))
-        for subject, values, stages in self.planted.checksums:
+    def _plant(self, ledger: Planted, correction: str) -> None:
+        for number, value, stage in ledger.rows:
+            self.notes[stage].append(self.say("row", number=number, value=value, table=ledger.table))
+        for subject, values, stages in ledger.checksums:
             for lead, value, stage in zip(("", correction), values, stages, strict=False):
                 self.notes[stage].append(lead + self.say("checksum", subject=subject, value=value))
-        for _, chain, stages, _ in self.planted.joins:
+        for _, chain, stages, _ in ledger.joins:
             for hop, subject, value, stage in zip(HOP_NAMES, chain, chain[1:], stages, strict=False):
                 self.notes[stage].append(self.say("link", hop=hop, subject=subject, value=value))
 

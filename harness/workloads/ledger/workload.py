@@ -1,27 +1,34 @@
 """The seeded ledger: values that are only ever said, a long delivery, and then a test that nothing announced."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from harness.canonical import digest, readable
 from harness.errors import BadInput
-from harness.protocol.base import FieldError
+from harness.protocol.base import FieldError, added
+from harness.protocol.written import WrittenOptions
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
 from harness.session.tools import Toolbox
-from harness.session.workspace import Workspace, relative
+from harness.session.workspace import SharedFiles, Workspace, relative
+from harness.text import read_bytes
 from harness.workloads.files import FileOptions, Files, ToolName
-from harness.workloads.ledger import payload
+from harness.workloads.ledger import checkout, payload
+from harness.workloads.ledger.checkout import Checkout, Taken
 from harness.workloads.ledger.gate import Gate
-from harness.workloads.ledger.geometry import WAVES, plant
-from harness.workloads.ledger.script import WORDING, Script, ScriptWriter
+from harness.workloads.ledger.geometry import WAVES, look_alikes, plant
+from harness.workloads.ledger.script import Script, ScriptWriter
+from harness.workloads.ledger.wording import PHRASINGS
 
 MAX_PAYLOAD = 12_000_000
+MAX_CORPUS_BYTES = 256 * 2**20
 _TOKEN = re.compile(r"(?:lv|cw)-[0-9a-f]{6}")
 
 
@@ -39,12 +46,28 @@ class Ledger(Workload):
         repository: dict[str, JsonValue] | None = None
         """The payload, as `{include: FOLDER}`, which reads only what lies beside the protocol. Generated if null."""
         repository_sha256: str | None = None
+        checkout: Checkout | None = added(None)
+        """The payload, as a repository anywhere on disk. Unlike `repository`, it stays out of the lock."""
+        look_alikes: Annotated[int, Field(ge=0, le=1000)] = added(0)
+        """How many more ledgers are planted in the same way, and never asked about."""
+        phrasing: Literal["terse", "explicit"] = added("terse")
+        """Which wording the worker gets. The explicit one names each table, and says that a later value stands."""
         announce_corrections: bool = False
         """Say that the earlier checksum was wrong. Otherwise only order tells the two apart."""
         content_seed: str | None = None
         """Fixes the planted values for every repetition. By default each draws its own."""
         query_seed: str | None = None
         """Fixes the order of the end block likewise."""
+
+        @model_validator(mode="after")
+        def _check_choices(self) -> Self:
+            if self.look_alikes and self.phrasing == "terse":
+                raise FieldError(
+                    ("look_alikes",), "needs tables with names; set `phrasing: explicit`, or make it 0"
+                )
+            if self.checkout is not None and self.repository is not None:
+                raise FieldError(("checkout",), "and repository both give the payload; keep one")
+            return self
 
         @model_validator(mode="after")
         def _check_payload(self) -> Self:
@@ -77,20 +100,38 @@ class Ledger(Workload):
             return self
 
     options: Options
-    wording = WORDING | {"reminder": "Stage {stage} has not been delivered. Please carry on."}
+
+    @property
+    def wording(self) -> Mapping[str, str]:  # type: ignore[override]
+        return PHRASINGS[self.options.phrasing]
+
+    @classmethod
+    def read_options(cls, written: WrittenOptions) -> None:
+        if isinstance(named := written.option("checkout"), dict):
+            checkout.protocol_folders[str(named.get("path"))] = written.folder.absolute()
+
+    def remarks(self) -> list[str]:
+        return [self._taken.remark] if self.options.checkout else []
 
     def corpus(self) -> Mapping[str, bytes]:
-        return {f"ledger-{digest(self._texts)[:8]}/repository.json": readable(self._texts)}
+        return {self._corpus_file: readable(self._texts)}
+
+    def restore(self, corpus: Path) -> None:
+        if self.options.checkout:
+            self._texts = json.loads(read_bytes(corpus / self._corpus_file, MAX_CORPUS_BYTES))
 
     def toolboxes(self) -> list[Toolbox]:
         return [Gate(), Files(self.options)]
 
     def instance(self, seed: str, repetition: int) -> LedgerInstance:
         options, own = self.options, f"{seed}:{repetition}"
-        planted = plant(options.content_seed or f"{own}:content", options.stages)
+        content = options.content_seed or f"{own}:content"
+        planted = plant(content, options.stages)
+        tokens = planted.tokens + ([planted.table] if options.phrasing == "explicit" else [])
+        others = look_alikes(content, options.stages, options.look_alikes, [*tokens, *self._in_repository])
         writer = ScriptWriter(self.say, planted, self._payload, list(self._texts), own)
-        script = writer.script(options.announce_corrections)
-        self._check_unique([*planted.tokens, *writer.words.values()], repetition)
+        script = writer.script(others, options.announce_corrections)
+        self._check_unique([*tokens, *writer.words.values()], repetition)
         prompts = {
             "task": self.say("task", stages=options.stages, key=script.keys[0]),
             "end": writer.end_block(options.query_seed or f"{own}:query"),
@@ -114,7 +155,7 @@ class Ledger(Workload):
 
     def _check_unique(self, tokens: list[str], repetition: int) -> None:
         """A right answer must have had one possible source: the stage that stated it."""
-        seen = dict(self._lookalikes)
+        seen = dict(self._in_repository)
         for token in tokens:
             if token in seen:
                 raise BadInput(
@@ -123,7 +164,7 @@ class Ledger(Workload):
             seen[token] = "it also plants elsewhere"
 
     @cached_property
-    def _lookalikes(self) -> dict[str, str]:
+    def _in_repository(self) -> dict[str, str]:
         return {
             token: f"the repository already holds in {path}"
             for path, text in self._texts.items()
@@ -131,14 +172,29 @@ class Ledger(Workload):
         }
 
     @cached_property
+    def _corpus_file(self) -> str:
+        """A checkout's is named from the options alone, so that a replay can find it."""
+        options = self.options
+        named = options.model_dump(include={"checkout", "stages", "stage_characters"})
+        return f"ledger-{digest(named if options.checkout else self._texts)[:8]}/repository.json"
+
+    @cached_property
+    def _taken(self) -> Taken:
+        assert self.options.checkout
+        return self.options.checkout.take((self.options.stages - WAVES) * self.options.stage_characters)
+
+    @cached_property
     def _texts(self) -> dict[str, str]:
+        """By path, in the order of delivery."""
+        if self.options.checkout:
+            return self._taken.files
         if self.options.repository is not None:
             return dict(payload.flattened(self.options.repository))
         return payload.generated(self.options.stages - WAVES, self.options.stage_characters)
 
     @cached_property
-    def _files(self) -> dict[str, bytes]:
-        return {path: text.encode(errors="replace") for path, text in self._texts.items()}
+    def _files(self) -> SharedFiles:
+        return SharedFiles({path: text.encode(errors="replace") for path, text in self._texts.items()})
 
     @cached_property
     def _payload(self) -> list[list[payload.Piece]]:

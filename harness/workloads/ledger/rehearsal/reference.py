@@ -10,12 +10,15 @@ from typing import NamedTuple
 from harness.rehearsal.view import Move, View, next_offset
 from harness.session.messages import Message
 
+MOST_NOTES = 100
+"""With more lines than this on a task's topics, it notes only the links that it has followed."""
+
 _STAGES = re.compile(r"(\d+) stages")
 _KEY = re.compile(r"^NEXT_KEY: (\w+)$|^END$", re.MULTILINE)
 _TASK = re.compile(r"^Task ([\w-]+): follow (\S+)(.*)", re.MULTILINE)
 _OWED = re.compile(r"Record task ([\w-]+)")
 _QUESTION = re.compile(r"^([a-z]+-[\w-]+): ([A-Z].*\?)$", re.MULTILINE)
-_TABLE = re.compile(r"all (\d+) rows of (the [\w ]+),")
+_TABLE = re.compile(r"all (\d+) rows of ([\w -]+),")
 _FOLDED_STAGE = re.compile(r"^(\w+): Stage \d+", re.MULTILINE)
 _QUEUE = re.compile(r"^Still to read:(.*)$", re.MULTILINE)
 _LINE = re.compile(
@@ -80,6 +83,10 @@ class Recollection:
             value = self.value(f"the {hop} of {value}")
         return value
 
+    def trail(self, start: str, hops: Sequence[str]) -> list[str]:
+        """What each link is about, as far as it can follow them."""
+        return [f"the {hop} of {self.follow(start, hops[:at])}" for at, hop in enumerate(hops)]
+
     def stage_of(self, path: str) -> int | None:
         return min((stage for stage, paths in self.files.items() if path in paths), default=None)
 
@@ -115,6 +122,8 @@ class _Delivery:
         if (task := _TASK.search(latest)) and not self.known.value(task[1]):
             hops = re.findall(r"to its (\w+)", task[3])
             end, topics = self.known.follow(task[2], hops), [f"the {hop}" for hop in hops]
+            if len(self.known.notes(topics, self.stages)) > MOST_NOTES:
+                topics = self.known.trail(task[2], hops)
             search = None if end else self._search(task[1], topics, [task[0], f"NEXT_KEY: {self._key()}"])
             return search or view.call("ledger_record", id=task[1], value=self._as_answered(task[1], end))
         if (owed := _OWED.match(latest)) and not self.known.value(owed[1]):
@@ -143,8 +152,9 @@ class _Delivery:
     def _answer_at_the_end(self, block: str, rows: int, table: str) -> Message:
         questions = dict(_QUESTION.findall(block))
         answers = {name: self._answer(text, questions) for name, text in questions.items()}
-        answers |= {f"row {n:02}": self.known.value(f"row {n:02} of {table}") for n in range(1, rows + 1)}
-        topics = ["row", "the checksum", *re.findall(r"task ([\w-]+)\?", block)]
+        cells = {f"row {n:02}": f"row {n:02} of {table}" for n in range(1, rows + 1)}
+        answers |= {name: self.known.value(about) for name, about in cells.items()}
+        topics = [*cells.values(), *re.findall(r"(?:task |(?=the checksum))([\w -]+)\?", block)]
         search = None if all(answers.values()) else self._search("end", topics, [])
         return search or self.view.say(self._lines(answers))
 
