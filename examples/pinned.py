@@ -8,6 +8,7 @@ class Pinned(Channel):
         most: int = 5  # An arm sets this as {kind: "pinned:Pinned", most: 3}.
 
     options: Options
+    may = ()  # It does nothing that a built-in channel would not, such as "write_files".
 
     # All that the worker can read goes here or in a tool's description, so that the lock binds it.
     wording = {

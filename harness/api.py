@@ -6,6 +6,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import BadInput, Refused
 from harness.memory.retrieval.retriever import Index, Retriever
 from harness.memory.systems.system import Connection, Document, Hit, MemorySystem
+from harness.protocol.acts import Act
 from harness.protocol.base import Spec
 from harness.protocol.lock import Lock
 from harness.protocol.worker import Profile
@@ -29,7 +30,7 @@ from harness.tables.importing import import_table
 from harness.tables.loading import Results, load
 
 __all__ = [
-    "Agent", "Article", "BadInput", "Call", "Cell", "CellContext", "Channel", "Connection", "Deposit",
+    "Act", "Agent", "Article", "BadInput", "Call", "Cell", "CellContext", "Channel", "Connection", "Deposit",
     "Document", "Ended", "Entry", "Fault", "Frozen", "Hit", "Index", "Instance", "Json", "Judge", "Knowledge",
     "Lock", "LoggedMessage", "MemorySystem", "Message", "Model", "Observer", "Profile", "Progress", "Question",
     "Refused", "Reply", "Results", "Retriever", "Sandbox", "Scorer", "Scoring", "Session", "Spec", "Tool",

@@ -11,6 +11,7 @@ def test_the_verifier_knows_every_built_in_part():
     """It checks an arm with a part that it does not know less strictly, as a plug-in's."""
     assert BUILT_IN["workload"].keys() == arms._WORKLOADS - {"table"}
     assert BUILT_IN["channel"].keys() == arms._CHANNELS
+    assert BUILT_IN["agent"].keys() == {*arms._AGENTS}
 
 
 def test_no_part_or_skill_loads_matplotlib():

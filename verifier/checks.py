@@ -15,16 +15,17 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from verifier import notes, report
+from verifier import notes, review
 from verifier.explanations import explain_threats
 from verifier.faults import Findings, Refused
-from verifier.integrity import proofs, provenance
+from verifier.integrity import proofs, provenance, servers
 from verifier.integrity.auxiliary import AuxiliaryCells
 from verifier.integrity.bag import MANIFEST, TAG_MANIFEST, Bag
 from verifier.integrity.deposit import IDENTITY, OpenDeposit, read_identity
 from verifier.integrity.launches import LAUNCHES, read_launches
 from verifier.integrity.lock import AMENDMENTS, LOCK, check_late_changes, read_history
 from verifier.integrity.looks import read_looks
+from verifier.integrity.order import order_problems
 from verifier.integrity.plan import read_cells
 from verifier.integrity.trees import open_tree
 from verifier.logs.attempts import AttemptChecker
@@ -33,6 +34,7 @@ from verifier.numbers import results
 from verifier.numbers.auxiliary import ingests_by_arm, judges_by_name
 from verifier.numbers.looks import check_looks
 from verifier.numbers.threats.claims import StudySigns
+from verifier.report.numbers import check_report
 from verifier.values import FilePath, Object
 
 
@@ -46,6 +48,7 @@ class Verification:
     mode: str | None = None
     rehearsal: bool | None = None
     digest: str | None = None
+    publication: str | None = None
     lock: str | None = None
     registered: str | None = None
     cells: Object = field(default_factory=lambda: dict.fromkeys(results.COUNTS))
@@ -60,6 +63,8 @@ class Verification:
     threats: list[Object] = field(default_factory=list)
     replies: Object = field(default_factory=dict)
     answers: Object = field(default_factory=dict)
+    servers: list[Object] = field(default_factory=list)
+    review: Object = field(default_factory=dict)
 
 
 def verify(
@@ -81,6 +86,8 @@ def verify(
         result.refused = True
         findings.problem(str(path), str(refusal))
     result.ok = not findings.problems
+    if not result.ok:
+        result.review = {}
     return vars(result) | findings.without_repeats()
 
 
@@ -92,8 +99,8 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
         findings.problem(TAG_MANIFEST, "is missing, so the deposit is unfinished; `harness run` resumes it")
         return
     bag.check_manifests()  # 1. Bag
-    result.digest = bag.digest
-    proofs.check_signatures(bag, anchors.signers)  # 2. Signatures
+    result.digest, result.publication = bag.digest, bag.digests.get(TAG_MANIFEST)
+    proofs.check_signatures(bag, anchors.signers, proved := proofs.Proved())  # 2. Signatures
     identity = history = None
     with findings.guard(IDENTITY):
         identity = read_identity(bag)
@@ -112,7 +119,10 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
             source = identity["source"]
             launches = read_launches(bag, history, cells, auxiliary, source, looks)  # 5. Launches
             deposit = OpenDeposit(bag, findings, identity, history, cells, auxiliary, launches)
-            _check_study(deposit, anchors, result)
+            with findings.guard(LAUNCHES):
+                findings.add(LAUNCHES, order_problems(deposit))
+            _check_study(deposit, anchors, proved, result)
+            result.review = review.for_a_review(deposit, proved, vars(result))
             complete = True
     if not complete:
         findings.unchecked.append("cells and claims: they need an identity and a plan that can be read")
@@ -120,7 +130,9 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
     findings.note(notes.WHAT_HASHES_SHOW)
 
 
-def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verification) -> None:
+def _check_study(
+    deposit: OpenDeposit, anchors: proofs.Anchors, proved: proofs.Proved, result: Verification
+) -> None:
     findings = deposit.findings
     result.registered = deposit.history.digests[deposit.blind]
     with findings.guard(LAUNCHES):
@@ -129,8 +141,10 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
         findings.notes[:0] = notes.about_the_plan(deposit)  # At the top, as it says what is a rehearsal.
     with findings.guard(AMENDMENTS):
         check_late_changes(deposit.history, deposit.blind, findings)  # 6. Blindness
-    proofs.check_anchors(deposit, anchors)  # 7. Anchors
+    proofs.check_anchors(deposit, anchors, proved)  # 7. Anchors
     provenance.check_provenance(deposit)  # 8. Provenance
+    with findings.guard(LAUNCHES):
+        result.servers = servers.where_served(deposit)
 
     flow = results.cell_flow(deposit)
     result.cells = {name: sum(arm[name] for arm in flow.values()) for name in results.COUNTS}
@@ -152,7 +166,7 @@ def _check_study(deposit: OpenDeposit, anchors: proofs.Anchors, result: Verifica
     result.threats = explain_threats(deposit.protocol, threats)
     tables = {name: vars(result)[name] for name in results.TABLES}
     result.claims = results.check_claims(deposit, entries, tables)  # 13. Claims
-    report.check_report(deposit.bag, vars(result))  # 14. Report
+    check_report(deposit.bag, vars(result))  # 14. Report
 
 
 def _full_digest(text: str | None) -> str | None:

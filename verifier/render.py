@@ -34,6 +34,7 @@ def render(result: Object) -> str:
         bullets("Notes", result["notes"]),
         bullets("Not checked", result["unchecked"]),
         bullets("Problems", result["problems"]),
+        *_review(result),
         [_conclusion(result)],
     )
 
@@ -65,6 +66,7 @@ def _heading(result: Object) -> list[str]:
     lines = {
         "study": result["study"],
         "deposit": result["digest"],
+        "publication": result["publication"],
         "lock": result["lock"],
         "registered": result["registered"] != result["lock"] and result["registered"],
         "cells": cells,
@@ -191,6 +193,16 @@ def _answers(by_arm: Object) -> list[str]:
 
 def _and(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _review(result: Object) -> list[list[str]]:
+    if not result["review"]:
+        return []
+    subject = f"For a review of {result['study']}, deposit {result['digest'][:12]}, `verify` established:"
+    return [
+        bullets(subject, result["review"]["established"]),
+        bullets("It leaves on the author's word:", result["review"]["on_trust"]),
+    ]
 
 
 def _conclusion(result: Object) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from harness.analysis.context import Context
 from harness.analysis.measures import GradedCell
 from harness.analysis.prompts import calls, peak, was_cut
 from harness.canonical import Json, canonical
@@ -49,7 +50,8 @@ def signs_of(cell: GradedCell, workload: str) -> Signs:
     matches = {name: measure for name, measure in scored.items() if measure.match is not None}
     finished = cell.events[-1].get("state") in ("completed", "gave_up")
     right = {name: _seeded(cell, workload, _counted_right(cell, m)) for name, m in scored.items()}
-    unshown = _unshown(set().union(*right.values()), cell.events)
+    seeded = set[str]().union(*right.values())
+    unshown = _unshown(seeded, cell.events) | _out_of_sight(seeded, cell.events)
     cut_short = sum(call.stop == "length" for call in made)
     searches = cell.taken({"type": "retrieval"})
     return Signs(
@@ -124,6 +126,29 @@ def _unshown(values: set[str], events: Sequence[Json]) -> set[str]:
                 if _is_reply(event):
                     unshown.add(value)
     return unshown | waiting.keys()
+
+
+def _out_of_sight(values: set[str], events: Sequence[Json]) -> set[str]:
+    """Those that the worker wrote in answer to a request that no longer held them, as after a shedding."""
+    restarts = sum(event["type"] in ("session", "edit") for event in events)
+    if not values or restarts < 2:
+        return set()
+    folded = {value: fold(value) for value in values}
+    context, held, found = Context(), dict[int, set[str]](), set[str]()
+    in_tools, in_request = set[str](), set[str]()
+    for event in events:
+        texts = list(map(fold, _texts(event)))
+        holds = {value for value in values if any(folded[value] in text for text in texts)}
+        if event["type"] in ("session", "tools"):
+            in_tools = holds
+        elif event["type"] == "request":
+            in_request = in_tools.union(*(held[number] for number in event.get("ids") or context.ids))
+        elif event["type"] == "message":
+            held[event["id"]] = values if event.get("reasoning") else holds  # Reasoning may be encrypted.
+            if _is_reply(event):
+                found |= holds - in_request
+        context.follow(event)
+    return found
 
 
 def _before_requests(events: Sequence[Json]) -> Iterator[Json]:

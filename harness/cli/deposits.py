@@ -17,7 +17,7 @@ from harness.errors import BadInput, Refused
 from harness.report.threats import verdict_with_threats
 from harness.report.words import DESCRIPTIVE
 from harness.runner import replay as replaying
-from harness.runner.proofs import sign_deposit
+from harness.runner.proofs import sign_deposit, stamp_deposit
 from harness.runner.verified import verified
 from harness.text import choices
 
@@ -78,6 +78,7 @@ def pack(
     deposit, target = verified(folder), out or Path(f"{folder.resolve()}.zip")
     credit = zenodo.credit_of(deposit, author or [], licence)
     say(f"Packed: {packing.pack(deposit, target, credit if any(credit) else None)}")
+    _show_digest(deposit)
     if any(credit):
         say(f"Metadata for Zenodo: {zenodo.beside(target)}")
         if not credit.authors:
@@ -86,5 +87,22 @@ def pack(
             warn("Warning: it names no licence, so Zenodo would choose one; give --licence.")
 
 
-def sign(folder: Folder, key: Annotated[Path, Option("--key", metavar="KEY", help="An SSH key.")]) -> None:
-    say(f"Signed: {sign_deposit(verified(folder), key)}")
+def sign(
+    folder: Folder,
+    key: Annotated[Path | None, Option("--key", metavar="KEY", help="An SSH key.")] = None,
+    timestamp: Annotated[str | None, Option(metavar="URL", help="An RFC 3161 authority, to date it.")] = None,
+) -> None:
+    if not (key or timestamp):
+        raise BadInput("give --key to sign the deposit, --timestamp to date it, or both")
+    deposit = verified(folder)
+    if key:
+        say(f"Signed: {sign_deposit(deposit, key)}")
+    if timestamp:
+        say(f"Stamped: {stamp_deposit(deposit, timestamp)}")
+    _show_digest(deposit)
+
+
+def _show_digest(deposit: Deposit) -> None:
+    say(
+        f"Publication digest, which covers the report too, for `verify --expect`: {deposit.publication_digest}"
+    )

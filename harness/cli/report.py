@@ -46,10 +46,13 @@ def _rebuild(root: Path) -> None:
         before = {n: (root / n).read_bytes() for n in names if n == "report.html" or n.startswith("figures/")}
         if files == before:
             return
-        if deposit.signature.exists():
+        if deposit.proofs:
+            state, proof = (
+                ("signed", "signature") if deposit.signature.exists() else ("time-stamped", "stamp")
+            )
             raise Refused(
-                f"{root} is signed, and a new report would break the signature. "
-                f"Use --out FOLDER, or remove {deposit.signature} and sign again afterwards"
+                f"{root} is {state}, and a new report would break the {proof}. "
+                f"Use --out FOLDER, or remove {' and '.join(map(str, deposit.proofs))} and sign again afterwards"
             )
         try:
             put_report(deposit, files)

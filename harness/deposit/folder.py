@@ -36,7 +36,7 @@ class Deposit:
         self.root, self.data = root, root / "data"
         self.launch_log, self.spend_journal = self.data / "launches.jsonl", self.data / "spend.jsonl"
         self.amendments = self.data / "protocol/amendments.jsonl"
-        self.signature = root / "signatures/deposit.sig"
+        self.signature, self.stamp = root / "signatures/deposit.sig", root / "signatures/deposit.tsr"
         self.states = root / "memory"
         """What each ingest left, until the run is finished."""
         self._cells_at: dict[Look, dict[str, PlannedCell]] = {}
@@ -84,6 +84,16 @@ class Deposit:
     @property
     def digest(self) -> str:
         return manifests.file_digest(self.root / manifests.PAYLOAD)
+
+    @property
+    def publication_digest(self) -> str:
+        """It covers the report and the figures as well as the data."""
+        return manifests.file_digest(self.root / manifests.TAGS)
+
+    @property
+    def proofs(self) -> list[Path]:
+        """The signature and the time stamp that it has. Both cover the report."""
+        return [path for path in (self.signature, self.stamp) if path.exists()]
 
     @cached_property
     def identity(self) -> Json:

@@ -32,7 +32,7 @@ def pack(deposit: Deposit, target: Path, credit: zenodo.Credit | None = None) ->
         *manifests.listed(root / manifests.TAGS),
         manifests.TAGS,
     ]
-    names += [deposit.signature.relative_to(root).as_posix()] if deposit.signature.exists() else []
+    names += [proof.relative_to(root).as_posix() for proof in deposit.proofs]
     draft = target.with_name(target.name + ".draft")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:

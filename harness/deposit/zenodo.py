@@ -58,6 +58,7 @@ def metadata(deposit: Deposit, credit: Credit) -> bytes:
         protocol.question,
         f"A sealed deposit of the study {protocol.name}, with {len(deposit.cells):,} cells, made with prereg-harness. "
         f"Its `verify` command checks the zip, and must print the digest {deposit.digest}.",
+        f"To check the report as well, give it --expect {deposit.publication_digest}.",
     ]
     fields = {
         "upload_type": "dataset",

@@ -23,6 +23,9 @@ DEFAULTS: dict[int, dict[str, Json]] = {
             "threats": "withhold",
             "audit": "any_script",
             "intervals": "decisive",
+            "plugins": "declared",
+            "launches": "in_order",
+            "stores": "named",
         },
         "claims": {"equivalence": "bounded"},
         "channel.mcp": {"results": "whole", "empty_cursor": "continues"},
@@ -57,6 +60,12 @@ class Rules(Spec):
     """Whether the leak audit reads every script, and logs the values that it skips."""
     intervals: Literal["marginal", "decisive"] = added("marginal")
     """Whether a claim has only its unadjusted interval, or also the one that agrees with its verdict."""
+    plugins: Literal["excused", "declared"] = added("excused")
+    """Whether any plug-in waives every rule of conduct for its arm, or only those that `may` names."""
+    launches: Literal["within_jobs", "in_order"] = added("within_jobs")
+    """Whether a verifier lets parallel jobs overtake each other as they launch."""
+    stores: Literal["unnamed", "named"] = added("unnamed")
+    """Whether the lock names each arm's store, so that a verifier can hold its logs to it."""
 
 
 def defaults_under(number: int, locked: Json | None) -> dict[str, Json]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from harness.canonical import Json, canonical
+from harness.protocol.acts import Act
 from harness.protocol.arms import Arm, ArmSpec, Factor, cross
 from harness.protocol.base import FieldError, Spec, Text, added
 from harness.protocol.claims import Analysis, Claim, Family, check_claims, with_bounded_equivalence
@@ -15,7 +16,8 @@ from harness.protocol.formats import Format, Rules
 from harness.protocol.groups import Group
 from harness.protocol.looks import Looks
 from harness.protocol.measures import Measure, check_measures, require_known
-from harness.protocol.parts import Parsing, WorkloadSpec, options_of
+from harness.protocol.parts import BUILT_IN, Parsing, WorkloadSpec, options_of
+from harness.protocol.parts import Group as PartGroup
 from harness.protocol.presentation import Figure, Published
 from harness.protocol.worker import EMBEDDER, JUDGE, MEMORY, Memory, Positive, Profile, Worker
 from harness.text import choices
@@ -96,6 +98,8 @@ class Protocol(Spec):
     """When the run may stop early."""
     accept: dict[Threat | Literal["idle_channel"], Annotated[str, Field(pattern=r"\S")]] = added({})
     """The threats that do not withhold a verdict in this study, each with the reason."""
+    may: dict[str, list[Act]] = added({})
+    """What each plug-in may do, by its kind. The freeze adds what a plug-in's own class declares."""
     figures: list[Figure] = []
     published: list[Published] = []
     prior_runs: list[PriorRun] = []
@@ -135,6 +139,13 @@ class Protocol(Spec):
     def arms_with_systems(self) -> list[str]:
         """Those that have a memory system."""
         return [name for name, arm in self.arms.items() if any(c["kind"] == MEMORY for c in arm.channels)]
+
+    def plugins_of(self, *arms: str) -> dict[str, PartGroup]:
+        """The plug-ins that can reach a session in these arms: each one's kind, with its group."""
+        parts: list[tuple[PartGroup, Json]] = [("workload", self.workload)]
+        parts += [("agent", self.worker.agent)] if self.worker else []
+        parts += [("channel", channel) for arm in arms for channel in self.arms[arm].channels]
+        return {part["kind"]: group for group, part in parts if part["kind"] not in BUILT_IN[group]}
 
     @property
     def judged_by(self) -> list[str]:
@@ -211,6 +222,8 @@ class Protocol(Spec):
         if (cells := sum(map(self.repetitions_of, self.arms))) > MAX_CELLS:
             raise FieldError(("repetitions",), f"makes {cells:,} cells; the limit is {MAX_CELLS:,}")
         self._check_other_models()
+        for kind in self.may:
+            require_known(kind, self.plugins_of(*self.arms), "plug-in", ("may", kind))
         if len({model.rehearsal for model in self.models.values()}) > 1:
             remedy = "give every arm a model, or name one under worker.model"
             raise FieldError(

@@ -1,6 +1,6 @@
 """The interchangeable parts that a protocol names by `kind`, and how each is found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pkgutil import resolve_name
@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, RootModel, ValidationInfo
 
 from harness.canonical import Json
 from harness.protocol import plugins
+from harness.protocol.acts import Act
 from harness.protocol.base import FieldError, Spec
 from harness.protocol.written import WrittenOptions
 from harness.text import choices
@@ -98,6 +99,9 @@ class Part:
 
     wording: ClassVar[Mapping[str, str]] = {}
     """Every template that the part can show a model. It is a treatment, so the lock binds it."""
+
+    may: ClassVar[Sequence[Act] | None] = None
+    """For a plug-in: what it does that no built-in part would. The lock binds it, and the report names it."""
 
     def __init__(self, options: Any, kind: str = "") -> None:
         self.options, self.kind = options, kind

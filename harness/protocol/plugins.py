@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -94,6 +95,14 @@ def named(protocol: Json) -> list[str]:
     ]
     providers = [model["provider"] for model in models if model]
     kinds = {*providers, *_kinds([protocol["workload"], worker, protocol["arms"]])}
+    return sorted({found for kind in kinds for group in GROUPS if (found := target(group, kind))})
+
+
+def replayed(protocol: Json) -> list[str]:
+    """Those that a replay imports: not the models or the memory systems, whose work is all on record."""
+    channels = (channel for arm in protocol["arms"].values() for channel in arm["channels"])
+    systems = Counter(channel["system"]["kind"] for channel in channels if channel["kind"] == "memory")
+    kinds = Counter(_kinds([protocol["workload"], protocol["worker"], protocol["arms"]])) - systems
     return sorted({found for kind in kinds for group in GROUPS if (found := target(group, kind))})
 
 

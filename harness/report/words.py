@@ -4,6 +4,7 @@ from collections import Counter
 
 from harness.canonical import Json
 from harness.numerals import number
+from harness.protocol.acts import IN_WORDS
 from harness.protocol.model import Protocol
 
 REHEARSAL = "Rehearsal: not evidence about a language model"
@@ -145,3 +146,12 @@ def trial_in_words(judge: str, trial: Json) -> str:
 def error_rate(kind: str, count: Json) -> str:
     errors = count["tried"] - count["passed"] if kind == "gold" else count["passed"]
     return "" if kind == "unreadable" else f"{errors / count['tried']:.0%}"
+
+
+def waived(protocol: Protocol, plugin: str) -> str:
+    """What `verify` lets a plug-in do."""
+    if protocol.rules.plugins == "excused":
+        return "This lock waives every rule of conduct for its arms."
+    if acts := protocol.may.get(plugin):
+        return f"It may {'; '.join(IN_WORDS[act] for act in acts)}. Those rules of conduct are waived for its arms."
+    return "It declares no act, so every rule of conduct holds."

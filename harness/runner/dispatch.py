@@ -11,8 +11,10 @@ from harness.analysis import looks
 from harness.analysis.auxiliary import trial_of
 from harness.analysis.prompts import at_a_ceiling
 from harness.analysis.signs import Signs
+from harness.deposit.disk import Lines
 from harness.deposit.event_log import GRADED, LOST, EventLog
 from harness.deposit.events import EndEvent
+from harness.deposit.launches import Attempt
 from harness.deposit.spend import Charge
 from harness.errors import Refused
 from harness.methods.boundaries import Look
@@ -20,6 +22,7 @@ from harness.report.threats import THREATS
 from harness.report.words import trial_in_words
 from harness.runner.attempt_log import AttemptLog
 from harness.runner.budget import AttemptBudget, Budget
+from harness.runner.declarations import undeclared_act
 from harness.session.meter import Wallet
 
 LOST_IN_A_ROW = 5
@@ -62,7 +65,7 @@ class Dispatch:
         self._peaks: dict[str, deque[tuple[str, Sequence[int]]]] = defaultdict(lambda: deque(maxlen=50))
         self._warned_of_cut = False
         self._stop: BaseException | None = None
-        self._guard = threading.Lock()
+        self._guard, self._launching = threading.Lock(), threading.Lock()
 
     def run(self, jobs: int) -> None:
         """Return once no cell is pending, or raise the reason for stopping short."""
@@ -124,26 +127,35 @@ class Dispatch:
 
     def _work(self, finished: threading.Event) -> None:
         try:
-            while cell := self._next():
-                self._attempt(cell)
+            while launched := self._launch_next():
+                self._attempt(*launched)
         except BaseException as error:
             self._halt(error)
             self._budget.interrupt()
         finally:
             finished.set()
 
-    def _next(self) -> str | None:
-        with self._guard:
-            return self._queue.popleft() if self._queue and not self._stop else None
+    def _launch_next(self) -> tuple[Attempt, Lines] | None:
+        """One at a time, so that the launch log has the frozen order however many jobs there are."""
+        with self._launching:
+            with self._guard:
+                cell = self._queue.popleft() if self._queue and not self._stop else None
+            try:
+                return self._attempts.launch(cell) if cell else None
+            except BaseException as error:
+                self._halt(error)  # Before another job can launch the cell after it.
+                raise
 
-    def _attempt(self, cell: str) -> None:
-        attempt, file = self._attempts.launch(cell)
+    def _attempt(self, attempt: Attempt, file: Lines) -> None:
+        cell = attempt.cell
         with closing(file):
             log = EventLog(file, durable=self._budget.durable)
             log.record(self._deposit.first_event(attempt))
             self._execute(cell, AttemptBudget(self._budget, attempt.cell, attempt.number), log)
             signs = self._attempts.seal(attempt, file, log.events)
         with self._guard:
+            if attempt.state in GRADED and (act := undeclared_act(self._deposit, cell, log.events)):
+                self._halt(Refused(f"stopped: {act}"))
             self._notice_cut(cell, signs)
             self._notice_served(attempt.served, self._served[self._deposit.model_label(attempt.cell)])
             self._notice_trial(cell)

@@ -27,6 +27,7 @@ from harness.protocol.workload_inputs import read_workload
 from harness.protocol.written import meaning, reread
 from harness.runner import history, proofs
 from harness.runner.access import PerModel, by_arm, named_values
+from harness.runner.declarations import with_declarations
 from harness.runner.registration import registration, with_data_collected
 from harness.runner.soundness import soundness
 from harness.runner.study import Study
@@ -63,10 +64,10 @@ def parse(
     replaced, and so does not decide its format. `note` is told what was read from the user's files, and left out.
     """
     path = locate(protocol)
-    document, defaults = Document(path), DEFAULTS[NEWEST]
+    document, defaults, lock, names_its_format = Document(path), DEFAULTS[NEWEST], None, True
     if isinstance(fields := document.written, dict):
-        lock = None if afresh else lock_of(path)
-        if "format" not in fields:
+        lock, names_its_format = None if afresh else lock_of(path), "format" in fields
+        if not names_its_format:
             fields["format"] = lock.format if lock else NEWEST
         if (number := meaning(fields["format"])) in list(DEFAULTS):
             defaults = defaults_under(number, lock.plan["protocol"] if lock else None)
@@ -83,6 +84,9 @@ def parse(
         if parsed.worker and not inert:
             for model in parsed.paid:
                 check_profile(model)
+            parsed = with_declarations(
+                parsed, lock.protocol if lock else None, names_its_format=names_its_format
+            )
     return parsed, path
 
 
@@ -92,6 +96,8 @@ def load(protocol: StrPath, *, afresh: bool = False, note: Note = None) -> tuple
     if note:
         for remark in study.remarks():
             note(remark)
+        for kind, acts in parsed.may.items():
+            note(f"The plug-in {kind} may {', '.join(acts)}. `verify` waives those rules for its arms.")
     return study, path
 
 

@@ -28,13 +28,22 @@ def _sign(file: Path, key: Path, namespace: str, signature: Path) -> Path:
 
 
 def stamp_lock(lock: Path, authority: str) -> Path:
-    """Have an authority date the lock. It is sent only a digest. An earlier stamp is never replaced."""
+    return _stamp(lock, authority, Path(f"{lock}.tsr"), "the lock is frozen but not stamped", "freeze")
+
+
+def stamp_deposit(deposit: Deposit, authority: str) -> Path:
+    return _stamp(
+        deposit.root / manifests.TAGS, authority, deposit.stamp, "the deposit is not stamped", "sign"
+    )
+
+
+def _stamp(file: Path, authority: str, stamp: Path, failure: str, command: str) -> Path:
+    """Have an authority date a file. It is sent only a digest. An earlier stamp is never replaced."""
     import httpx
 
-    stamp = Path(f"{lock}.tsr")
     if stamp.exists():
-        raise Refused(f"{stamp} already dates this lock, and a new stamp could only be later")
-    query = _output(["openssl", "ts", "-query", "-sha256", "-cert"], lock.read_bytes())
+        raise Refused(f"{stamp} already dates this, and a new stamp could only be later")
+    query = _output(["openssl", "ts", "-query", "-sha256", "-cert"], file.read_bytes())
     try:
         headers = {"Content-Type": "application/timestamp-query"}
         reply = httpx.post(
@@ -44,13 +53,13 @@ def stamp_lock(lock: Path, authority: str) -> Path:
         # Neither the URL nor httpx's message is quoted, as an authority may take its key in the address.
         answered = isinstance(error, httpx.HTTPStatusError) and f"HTTP {error.response.status_code}"
         raise Refused(
-            f"the lock is frozen but not stamped, as the authority failed ({answered or type(error).__name__}); "
-            "check --timestamp, and freeze again"
+            f"{failure}, as the authority failed ({answered or type(error).__name__}); "
+            f"check --timestamp, and {command} again"
         ) from None
     if b"Status: Granted" not in _output(
         ["openssl", "ts", "-reply", "-in", "/dev/stdin", "-text"], reply.content
     ):
-        raise Refused("the lock is frozen but not stamped, as the authority did not grant the request")
+        raise Refused(f"{failure}, as the authority did not grant the request")
     disk.replace(stamp, reply.content)
     return stamp
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from harness.canonical import canonical
+from harness.protocol.acts import IN_WORDS
 from harness.protocol.claims import Claim
 from harness.protocol.lock import Lock
 from harness.protocol.model import Protocol
@@ -53,6 +54,10 @@ def registration(study: Study, lock: Lock, trials: Sequence[RealRun]) -> str:
             f"{len(lock.cells)} cells of the {_code(protocol.workload['kind'])} workload, on "
             f"{worker}. "
             f"A cell ends at {limits.turns} turns, {limits.tokens:,} tokens or {limits.seconds:g} seconds."
+        ],
+        "Plug-ins": [
+            f"- {_code(kind)} may {'; '.join(IN_WORDS[act] for act in acts)}."
+            for kind, acts in protocol.may.items()
         ],
         "Memory systems": list(_memory(study, lock)),
         "Judge": list(_judge(study)),

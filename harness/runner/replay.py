@@ -10,7 +10,7 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from harness.canonical import Json, canonical
+from harness.canonical import Json, canonical, digest
 from harness.deposit.event_log import GRADED, EventLog
 from harness.deposit.events import METERED, ChargeEvent, FaultEvent, MessageEvent, PingEvent, UsageEvent
 from harness.deposit.folder import Deposit
@@ -25,10 +25,12 @@ from harness.protocol.worker import Profile
 from harness.runner.attempt import play
 from harness.runner.jobs import Jobs
 from harness.runner.study import Study
+from harness.session.interfaces import Workload
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.meter import FreeWallet, Route
 from harness.session.model import Fault, FaultKind, Reply, Usage
-from harness.session.outside import Playback
+from harness.session.outside import Playback, Regrading
+from harness.session.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Replayed:
     cell: str
     difference: str | None
     """The first event that differs, in words. None if the whole log matches."""
+    disputes: Sequence[str] = ()
+    """Each verdict that a code grader, run again, did not repeat."""
 
 
 class Recording(FreeWallet):
@@ -79,36 +83,51 @@ class Recording(FreeWallet):
         return self._charged.get(call, charge)
 
 
-def _without_systems() -> AbstractContextManager[None]:
-    """All that a memory system did is on record, so its code is not even imported."""
-    return plugins.reading(None, unused=("system",))
+def _importing(*, plug_ins: bool) -> AbstractContextManager[None]:
+    """All that a memory system did is on record, so its code is never imported."""
+    return plugins.reading(None, inert=not plug_ins, unused=("system",))
 
 
-def replay(deposit: Deposit) -> Iterator[Replayed]:
-    """Offline and free. It runs the installed harness, and writes nothing."""
+def study_of(deposit: Deposit, *, plug_ins: bool = True) -> Study:
+    """The deposit's study, on its own copy of the corpus. Without `plug_ins`, none of them is imported."""
     if deposit.identity["mode"] == "imported":
         raise Refused(f"{deposit.root} was imported from a table, so it has no replies to replay")
     try:
-        with _without_systems():
+        with _importing(plug_ins=plug_ins):
             study = Study(Protocol.model_validate(deposit.lock.plan["protocol"]))
     except ValidationError as failure:
         place, sentence = explain(failure.errors()[0])
         raise Refused(
-            f"{deposit.root} cannot be replayed: {dotted(place)} {sentence}. Its plug-ins are in data/source.zip"
+            f"{deposit.root} cannot be replayed: {dotted(place)} {sentence}. Its plug-ins are in data/source.zip, "
+            "from where `harness audit` can run them"
         ) from None
     for workload in study.workloads.values():
-        workload.restore(deposit.data / "corpus")
+        if isinstance(workload, Workload):
+            workload.restore(deposit.data / "corpus")
+    return study
+
+
+def replay(deposit: Deposit, *, plug_ins: bool = True, graders: Sandbox | None = None) -> Iterator[Replayed]:
+    """Offline and free. It runs the installed harness, and writes nothing. Code graders run again in `graders`."""
+    study = study_of(deposit, plug_ins=plug_ins)
     jobs = Jobs(deposit, study)
     for attempt in deposit.launches.every():
-        if attempt.state in GRADED:
-            job, recorded, log = jobs.of(attempt.cell), list(deposit.events(attempt)), EventLog()
-            recording, outside = Recording(recorded), Playback(recorded, job.earlier, job.ingested)
-            log.record(deposit.first_event(attempt))
-            worker = recording.route(study.protocol.model_of(job.arm))
-            others = {role: recording.route(model) for role, model in study.protocol.other_models.items()}
-            with _without_systems():
-                play(study, job, worker, recording, log, recording.clock, outside, others)
-            yield Replayed(attempt.cell, _first_difference(recorded, log.events))
+        if attempt.state not in GRADED:
+            continue
+        job, recorded, log = jobs.of(attempt.cell), list(deposit.events(attempt)), EventLog()
+        recording = Recording(recorded)
+        regrading = Regrading(recorded, job.earlier, job.ingested, graders) if graders else None
+        outside = regrading or Playback(recorded, job.earlier, job.ingested)
+        log.record(deposit.first_event(attempt))
+        worker = recording.route(study.protocol.model_of(job.arm))
+        others = {role: recording.route(model) for role, model in study.protocol.other_models.items()}
+        with _importing(plug_ins=plug_ins):
+            play(study, job, worker, recording, log, recording.clock, outside, others)
+        difference = _first_difference(recorded, log.events)
+        gold = study.instance(job.arm, job.repetition).gold
+        if not difference and digest(gold) != deposit.launchable[attempt.cell]["gold_sha256"]:
+            difference = "its gold is not the one that the workload makes"
+        yield Replayed(attempt.cell, difference, regrading.disputes if regrading else ())
 
 
 def _first_difference(recorded: Sequence[Json], replayed: Sequence[Json]) -> str | None:

@@ -74,6 +74,10 @@ class Workload(Part):
         """What all instances are drawn from, by path. The lock binds it and the deposit stores it once."""
         return {}
 
+    def store(self) -> str | None:
+        """The file of its corpus that has the articles with which every instance starts, if there is one."""
+        return None
+
     def scripts(self) -> list[str]:
         """The code of its corpus that a run executes in `cell.sandbox`, for `harness plan` to list."""
         return []

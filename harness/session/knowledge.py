@@ -86,6 +86,11 @@ def as_files(knowledge: Knowledge, folder: str) -> dict[str, bytes]:
     return files | {f"{folder}/document.md": knowledge.document.encode(errors="replace")}
 
 
+def articles_in(folder: str) -> str:
+    """Where `as_files` puts the articles."""
+    return f"{folder}/articles.jsonl"
+
+
 def _lines(items: Iterable[Any]) -> bytes:
     return b"".join(
         canonical({name: getattr(item, name) for name in item.__slots__}) + b"\n" for item in items

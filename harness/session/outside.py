@@ -63,6 +63,42 @@ class Playback(Outside):
         return event.result
 
 
+class Regrading(Playback):
+    """A playback that also runs each code grader again, and notes where its verdicts differ from the log's."""
+
+    def __init__(
+        self, events: Sequence[Json], earlier: Logs, ingested: Ingested | None, sandbox: Sandbox
+    ) -> None:
+        super().__init__(events, earlier, ingested)
+        self.sandbox = sandbox
+        self.disputes: list[str] = []
+
+    def result(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
+        recorded = super().result(kind, request, compute)
+        if kind == "grader":
+            self.disputes += _disputes(request["stage"], recorded, compute)
+        return recorded
+
+
+def _disputes(stage: str, recorded: Json, grade: Callable[[], Json]) -> Iterator[str]:
+    """A verdict is null for a pass, or else the reason. Reasons may quote what varies, so they are not compared."""
+    try:
+        again = grade()
+    except Ended as ended:
+        yield f"the {stage} grader gave verdicts then, but now {ended.detail}"
+        return
+    for name in sorted(recorded.keys() | again.keys()):
+        then, now = (_outcome(verdicts, name) for verdicts in (recorded, again))
+        if then != now:
+            yield f"the {stage} check {name} is recorded as {then}, but run again it is {now}"
+
+
+def _outcome(verdicts: Json, name: str) -> str:
+    if name not in verdicts:
+        return "absent"
+    return "passed" if verdicts[name] is None else "failed"
+
+
 def _calls_before_each_result(events: Sequence[Json]) -> Iterator[list[SystemCall]]:
     messages = {event["id"]: event for event in events if event["type"] == "message"}
     calls: list[SystemCall] = []

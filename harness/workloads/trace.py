@@ -15,7 +15,7 @@ from harness.protocol.base import FieldError, Spec
 from harness.protocol.written import WrittenOptions
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
-from harness.session.knowledge import Knowledge, as_files
+from harness.session.knowledge import Knowledge, articles_in, as_files
 from harness.session.messages import Call, Message
 from harness.session.session import Session
 from harness.session.tools import ToolError
@@ -72,8 +72,14 @@ class Trace(Workload):
         )
 
     def corpus(self) -> Mapping[str, bytes]:
-        folder = f"store-{digest([self.options.model_dump(include={'corpus', 'store'})])[:8]}"
-        return as_files(self._knowledge, folder)
+        return as_files(self._knowledge, self._folder)
+
+    def store(self) -> str:
+        return articles_in(self._folder)
+
+    @cached_property
+    def _folder(self) -> str:
+        return f"store-{digest([self.options.model_dump(include={'corpus', 'store'})])[:8]}"
 
     def instance(self, seed: str, repetition: int) -> Instance:
         turns = self.options.turns or list(_generated(Draws(seed, "trace", repetition), self.options.length))

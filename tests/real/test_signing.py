@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support.studies import write_protocol
+from tests.support.studies import run_small, write_protocol
+from tests.verifier.forger import assert_names, rebag
 from tests.verifier.test_proofs import new_authority, new_signer, programs, run  # noqa: F401
 from verifier import verify
 
@@ -49,3 +50,19 @@ def test_who_and_when_reach_the_reviewer(cli, tmp_path, authority):
     assert result["problems"] == result["unchecked"] == []
     assert not any("self-reported: no time stamp" in note for note in result["notes"])
     assert not verify(tmp_path / "deposits/small.zip", signers=new_signer(tmp_path, "stranger"))["ok"]
+
+
+def test_a_finished_deposit_can_be_time_stamped(cli, tmp_path, authority):
+    roots = new_authority(tmp_path, "tsa")
+    deposit = run_small(tmp_path).root
+    assert "--timestamp" in cli("sign", deposit).err
+    published = cli("sign", deposit, "--timestamp", authority).out.split()[-1]
+    assert "would break the stamp" in cli("report", deposit).err
+    assert cli("pack", deposit).out.split()[-1] == published
+    result = verify(deposit.with_suffix(".zip"), expect=published, tsa_roots=roots)
+    assert result["problems"] == result["unchecked"] == []
+    assert any("finished deposit existed by" in line for line in result["review"]["established"])
+    assert any("That the plan came before the data" in line for line in result["review"]["on_trust"])
+    (deposit / "report.html").write_text("<p>Better</p>")
+    rebag(deposit)
+    assert_names(verify(deposit), "deposit.tsr", "something other than")

@@ -10,7 +10,7 @@ import verifier
 from harness.deposit.folder import Deposit
 from harness.numerals import number, p_value
 from tests.verifier.forger import assert_names, rebag
-from verifier import report
+from verifier.report import numbers as report
 
 BOUND = re.compile(r'<span data-ref="([^"]*)">([^<]*)</span>')
 

@@ -128,7 +128,8 @@ def test_a_log_made_under_other_options_than_it_states(forger, option, fault):
     assert_names(forger.verify(), "recommend-r01/events.jsonl", fault, "that the lock gives")
 
 
-def test_what_a_plug_in_might_explain_is_listed_and_fails_nothing(forger):
+def test_where_plug_ins_are_excused_what_one_might_explain_is_listed_and_fails_nothing(forger):
+    forger.protocol["rules"]["plugins"] = "excused"
     forger.protocol["workload"]["kind"] = "mine:Workload"
     rewrite(forger.event(type="file")[1], "")
     result = forger.verify(regrade=True)

@@ -11,9 +11,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 import verifier
 from tests.verifier.forger import assert_names
 from tests.verifier.scores import entries, entry, limits
-from verifier import report
 from verifier.cli import main
 from verifier.numbers.decisive import decide
+from verifier.report import numbers as report
 
 A, B = [5, 3, 4, 4, 1, 5, 2, 4], [1, 3, 0, 2, 2, 1, 0, 1]
 

@@ -6,8 +6,8 @@ Push beats bare in every repetition, so p is 0.25 at the look. Its conditional p
 import pytest
 
 from tests.verifier.forger import assert_names
-from verifier import report
 from verifier.render import render
+from verifier.report import numbers as report
 
 CLAIM = "push-helps"
 LENIENT = 0.5  # An alpha whose nominal level at the look is 0.368.

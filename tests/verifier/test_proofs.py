@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -69,9 +69,9 @@ def stamp(deposit, authority, name=LOCK):
     rebag(deposit)
 
 
-def date_launches(forger, year):
+def date_launches(forger, from_now):
     for entry in forger.launches:
-        entry["at"] = f"{year}-01-01T00:00:00.000000Z"
+        entry["at"] = f"{datetime.now(UTC) + from_now:%Y-%m-%dT%H:%M:%S.%fZ}"
     forger.lock["frozen_at"] = "2000-01-01T00:00:00.000000Z"
     forger.write()
 
@@ -112,7 +112,7 @@ def test_every_changed_byte_of_the_signature_is_named(deposit, tmp_path):
 
 def test_a_time_stamp_is_checked_against_the_reviewers_roots(forger, tmp_path):
     ours, theirs = new_authority(tmp_path, "ours"), new_authority(tmp_path, "theirs")
-    date_launches(forger, datetime.now(UTC).year + 2)
+    date_launches(forger, timedelta(hours=1))
     assert_names(verifier.verify(forger.root, tsa_roots=ours), STAMP, "is missing")
     stamp(forger.root, "ours")
     unproved, proved = verifier.verify(forger.root), verifier.verify(forger.root, tsa_roots=ours)
@@ -127,7 +127,7 @@ def test_a_time_stamp_is_checked_against_the_reviewers_roots(forger, tmp_path):
 
 def test_a_cell_launched_before_the_time_stamp(forger, tmp_path):
     roots = new_authority(tmp_path, "ours")
-    date_launches(forger, 2001)
+    date_launches(forger, timedelta(hours=-1))
     stamp(forger.root, "ours")
     assert_names(verifier.verify(forger.root, tsa_roots=roots), "launched before the time stamp")
 

@@ -13,6 +13,7 @@ from verifier.values import Object, parse_object, sha256
 MANIFEST = "manifest-sha256.txt"
 TAG_MANIFEST = "tagmanifest-sha256.txt"
 DEPOSIT_SIGNATURE = "signatures/deposit.sig"
+DEPOSIT_STAMP = "signatures/deposit.tsr"
 REPORT = "report.html"
 DECLARATION = b"BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 

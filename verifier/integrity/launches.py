@@ -31,6 +31,8 @@ class LaunchedAttempt:
     number: int
     run: Object
     at: datetime
+    launch_line: int
+    end_line: int = 0
     state: str | None = None
     seal: str = ""
     served: frozenset[tuple[str, str]] = frozenset()  # Each model's name, after the field that lists it.
@@ -51,6 +53,7 @@ class LaunchLog:
     looks: Looks | None
     saved: set[str] = field(default_factory=set)  # The planned cells beyond the final look.
     runs: list[Object] = field(default_factory=list)
+    dates: list[datetime] = field(default_factory=list)  # Of each line.
     by_cell: dict[str, list[LaunchedAttempt]] = field(default_factory=dict)
 
     @property
@@ -89,7 +92,7 @@ def read_launches(
     for place, entry in bag.chain(LAUNCHES, history.digests[0]):
         with findings.guard(place):
             need(entry, type=str, at=str)
-            at = parse_time(entry["at"])
+            log.dates.append(at := parse_time(entry["at"]))
             if entry["type"] == "run":
                 findings.add(place, _run(log, entry, history, source))
             elif not log.runs:
@@ -158,7 +161,7 @@ def _launch(log: LaunchLog, entry: Object, at: datetime, cells: dict[str, Planne
         raise Problem(f"launches cell {cell} again before attempt {len(earlier)} has ended")
     if entry["attempt"] != len(earlier) + 1:
         raise Problem(f"launches attempt {entry['attempt']} of cell {cell}, where {len(earlier) + 1} is next")
-    log.by_cell.setdefault(cell, []).append(LaunchedAttempt(cell, entry["attempt"], run, at))
+    log.by_cell.setdefault(cell, []).append(LaunchedAttempt(cell, entry["attempt"], run, at, len(log.dates)))
     if last and last.state in UNCOUNTED and last.run is run and not run.get("nodes"):
         raise Problem(f"launches cell {cell} again in the very run that was {last.state}")
 
@@ -222,7 +225,7 @@ def _end(log: LaunchLog, entry: Object) -> None:
         raise Problem(f"{quote(entry['state'])} is not an end state")
     attempt = attempts[-1]
     attempt.served = frozenset((key, str(name)) for key in SERVED_FIELDS for name in entry.get(key, ()))
-    attempt.state, attempt.seal = entry["state"], entry["seal"]
+    attempt.state, attempt.seal, attempt.end_line = entry["state"], entry["seal"], len(log.dates)
     if attempt.cell in log.auxiliary.by_id and attempt.state in GRADED - {"completed"}:
         raise Problem(
             f"ends {attempt.cell} as {attempt.state}, but an auxiliary cell is graded only as completed"

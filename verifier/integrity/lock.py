@@ -58,6 +58,12 @@ class PlanHistory:
     def withdrawn(self) -> set[str]:
         return self.withdrawn_by(len(self.amendments))
 
+    @cached_property
+    def withdrawn_at(self) -> dict[str, int]:
+        """For each withdrawn cell, the number of the first amendment that withdraws it."""
+        numbered = reversed(list(enumerate(self.amendments, 1)))
+        return {cell: number for number, amendment in numbered for cell in amendment["withdraws"]}
+
     def withdrawn_by(self, count: int) -> set[str]:
         """The cells that the first `count` amendments withdraw."""
         return {cell for amendment in self.amendments[:count] for cell in amendment["withdraws"]}

@@ -5,14 +5,15 @@ import re
 import shutil
 import subprocess
 import tempfile
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from verifier.faults import Problem
-from verifier.integrity.bag import DEPOSIT_SIGNATURE, MANIFEST, TAG_MANIFEST, Bag
+from verifier.integrity.bag import DEPOSIT_SIGNATURE, DEPOSIT_STAMP, MANIFEST, TAG_MANIFEST, Bag
+from verifier.integrity.dates import check_dates
 from verifier.integrity.deposit import OpenDeposit
-from verifier.integrity.launches import LAUNCHES
 from verifier.integrity.lock import AMENDMENTS, LOCK
 
 STAMP = f"{LOCK}.tsr"
@@ -31,7 +32,16 @@ class Anchors(NamedTuple):
     tsa_roots: Path | None
 
 
-def check_signatures(bag: Bag, signers: Path | None) -> None:
+@dataclass
+class Proved:
+    """What those anchors were found to prove."""
+
+    expected: str | None = None  # Which digest was expected: that of the `plan`, `deposit` or `publication`.
+    signers: dict[str, str] = field(default_factory=dict)  # By the file that each signed.
+    stamps: dict[str, datetime] = field(default_factory=dict)  # By the file that each dates.
+
+
+def check_signatures(bag: Bag, signers: Path | None, proved: Proved) -> None:
     """Check 2. With `signers`, both signatures are required. Without, those present must still fit their bytes."""
     for path, name, namespace in (
         (f"{LOCK}.sig", LOCK, "prereg-harness-lock"),
@@ -46,6 +56,7 @@ def check_signatures(bag: Bag, signers: Path | None) -> None:
             if not signers and not shutil.which("ssh-keygen"):
                 bag.findings.unchecked.append(f"{path}: ssh-keygen is not installed, so nothing was checked")
             elif signer := _signer(signature, message, name, namespace, signers):
+                proved.signers[name] = signer
                 bag.findings.note(f"{name} is signed by {signer}, one of the reviewer's signers")
             else:
                 bag.findings.unchecked.append(f"{path}: it fits {name}, but whose it is needs --signers")
@@ -81,34 +92,46 @@ def _check_armour(signature: bytes) -> None:
         raise Problem("is not an SSH signature as ssh-keygen writes one")
 
 
-def check_anchors(deposit: OpenDeposit, anchors: Anchors) -> None:
-    """Check 7. Hold the plan to the published digest, and the launches to the time stamp."""
-    findings, digests = deposit.findings, deposit.history.digests
-    _check_expected(deposit, anchors.expect)
-    stamp = None
-    with findings.guard(STAMP):
-        stamp = _check_stamp(deposit.bag, anchors.tsa_roots)
-    for attempt in deposit.launches.attempts:
-        if stamp and attempt.at < stamp:
-            findings.problem(LAUNCHES, f"cell {attempt.cell} was launched before the time stamp in {STAMP}")
-    if not (stamp and anchors.tsa_roots):
+def check_anchors(deposit: OpenDeposit, anchors: Anchors, proved: Proved) -> None:
+    """Check 7. Hold the plan to the published digest, and the dates to the time stamps."""
+    bag, findings, digests = deposit.bag, deposit.findings, deposit.history.digests
+    proved.expected = _check_expected(deposit, anchors.expect)
+    stamps = {}
+    for path, name in ((STAMP, LOCK), (DEPOSIT_STAMP, TAG_MANIFEST)):
+        is_required = anchors.tsa_roots and path == STAMP and DEPOSIT_STAMP not in bag
+        if path in bag or is_required:
+            with findings.guard(path):
+                stamps[name] = _check_stamp(bag, path, name, anchors.tsa_roots)
+    check_dates(deposit, stamps.get(LOCK), stamps.get(TAG_MANIFEST))
+    proved.stamps = stamps if anchors.tsa_roots else {}
+    if not proved.stamps:
         findings.note("dates are self-reported: no time stamp was checked against --tsa-roots")
         return
-    findings.note(f"the lock existed by {stamp:%Y-%m-%dT%H:%M:%SZ}; every other date is self-reported")
-    if digests[deposit.blind] != digests[0]:
+    existed = " and ".join(
+        f"the {'lock' if name == LOCK else 'finished deposit'} existed by {stamp:%Y-%m-%dT%H:%M:%SZ}"
+        for name, stamp in stamps.items()
+    )
+    findings.note(f"{existed}; every other date is self-reported")
+    if LOCK in stamps and digests[deposit.blind] != digests[0]:
         findings.note("the time stamp does not cover the blind amendments that changed the plan")
 
 
-def _check_expected(deposit: OpenDeposit, expect: str | None) -> None:
+def _check_expected(deposit: OpenDeposit, expect: str | None) -> str | None:
     """A digest that blind amendments have overtaken does not pass, since their dates are the author's word."""
     findings, blind = deposit.findings, deposit.blind
     plans, whole = deposit.history.digests, deposit.bag.digest
+    publication = deposit.bag.digests.get(TAG_MANIFEST)
     if expect is None:
         findings.note("no published digest was given (--expect), so the plan is the deposit's own word")
+    elif expect == publication:
+        findings.note("the expected digest is the publication's: it covers data/, the report and the figures")
+        return "publication"
     elif expect == whole:
         findings.note("the expected digest is the deposit's: it covers every file under data/")
+        return "deposit"
     elif expect not in plans:
-        known = f"the lock's digest is {plans[0]}, and that of {MANIFEST} is {whole}"
+        known = f"the lock's digest is {plans[0]}, that of {MANIFEST} is {whole}"
+        known += f", and that of {TAG_MANIFEST} is {publication}"
         findings.problem(LOCK, f"nothing here has the expected digest {expect}: {known}")
     else:
         if any(amendment["withdraws"] for amendment in deposit.history.amendments[:blind]):
@@ -116,21 +139,20 @@ def _check_expected(deposit: OpenDeposit, expect: str | None) -> None:
             findings.problem(AMENDMENTS, f"{problem}; only the deposit digest {whole} would")
         if expect in plans[blind:]:
             findings.note("the expected digest covers the registered plan, but not what the cells did")
-        else:
-            problem = "blind amendments changed the plan after the expected digest, which does not cover them"
-            findings.problem(AMENDMENTS, f"{problem}; the registered plan's digest {plans[blind]} would")
+            return "plan"
+        problem = "blind amendments changed the plan after the expected digest, which does not cover them"
+        findings.problem(AMENDMENTS, f"{problem}; the registered plan's digest {plans[blind]} would")
+    return None
 
 
-def _check_stamp(bag: Bag, roots: Path | None) -> datetime | None:
-    """The time that the lock's stamp states, if it has one. With `roots` a stamp is required, and proved."""
-    if STAMP not in bag and not roots:
-        return None
-    response = _read(bag, STAMP, "--tsa-roots")
+def _check_stamp(bag: Bag, path: str, name: str, roots: Path | None) -> datetime:
+    """The time that the stamp at `path` gives the file `name`. With `roots`, it is proved."""
+    response = _read(bag, path, "--tsa-roots")
     imprint, time = _imprint_and_time(response)
-    if imprint != bag.digests.get(LOCK):
-        raise Problem(f"is a time stamp of something other than {LOCK}")
+    if imprint != bag.digests.get(name):
+        raise Problem(f"is a time stamp of something other than {name}")
     if not roots:
-        bag.findings.unchecked.append(f"{STAMP}: it fits {LOCK}, but whose it is needs --tsa-roots")
+        bag.findings.unchecked.append(f"{path}: it fits {name}, but whose it is needs --tsa-roots")
         return time
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "stamp")

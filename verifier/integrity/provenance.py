@@ -6,6 +6,8 @@ from typing import Any
 
 from verifier.faults import Problem, quote
 from verifier.integrity.deposit import IDENTITY, OpenDeposit
+from verifier.integrity.launches import LAUNCHES
+from verifier.integrity.servers import server_problems
 from verifier.integrity.trees import unzip
 from verifier.values import digest, same, sha256
 
@@ -16,6 +18,8 @@ CORPUS = "data/corpus/"
 def check_provenance(deposit: OpenDeposit) -> None:
     bag, findings = deposit.bag, deposit.findings
     findings.add(IDENTITY, _identity_problems(deposit))
+    with findings.guard(LAUNCHES):
+        findings.add(LAUNCHES, server_problems(deposit))
     for path, source in _source_archives(deposit).items():
         with findings.guard(path):
             if bag.decode(path, _source_digest, bag.read(path)) != source:

@@ -11,6 +11,9 @@ RULES = {  # The values of each rule. The first is format 1's, which an absent r
     "threats": ("note", "withhold"),
     "intervals": ("marginal", "decisive"),
     "audit": ("ascii", "any_script"),
+    "plugins": ("excused", "declared"),
+    "launches": ("within_jobs", "in_order"),
+    "stores": ("unnamed", "named"),
 }
 
 

@@ -1,7 +1,10 @@
 """What the lock allows in one arm's event logs."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 from verifier.integrity.lock import model_of
-from verifier.values import Object, same
+from verifier.values import Object, parse_object, same
 
 _WORKLOADS = frozenset(
     {"decisions", "lookup", "questions", "trace", "chain", "scenarios", "ledger", "table", "benchmark"}
@@ -10,11 +13,14 @@ _CHANNELS = frozenset(
     {"flat_file", "addresses", "search", "mcp", "orientation", "extension", "touch", "recommend", "recall"}
     | {"relevance", "check_back", "inert", "folding", "compaction", "truncation", "memory", "full_context"}
 )
+_AGENTS = ("loop", "command", "pi")
 _MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")
 
 
 class LockedArm:
-    def __init__(self, protocol: Object, name: str, texts: Object) -> None:
+    def __init__(
+        self, protocol: Object, name: str, texts: Object, read_corpus: Callable[[str], bytes]
+    ) -> None:
         arm = protocol["arms"][name]
         self.worker: Object | None = protocol["worker"]
         self.model: Object | None = model_of(protocol, name)
@@ -27,7 +33,25 @@ class LockedArm:
         self.agent: Object | None = texts.get("agent")
         self.built_in = self.workload["kind"] in _WORKLOADS and self.channels.keys() <= _CHANNELS
         """Whether the format says how all its parts behave. A plug-in may do what they never would."""
+        agent = (self.worker or {}).get("agent") or {"kind": "loop"}
+        self.plugins = [
+            *({self.workload["kind"]} - _WORKLOADS),
+            *(kind for kind in self.channels if kind not in _CHANNELS),
+            *({agent["kind"]} - {*_AGENTS}),
+        ]
+        self.may: set[str] = {act for kind in self.plugins for act in protocol.get("may", {}).get(kind, ())}
+        """The acts that the lock declares for its plug-ins."""
+        self._store: str | None = texts.get("store")
+        self._read_corpus = read_corpus
         self._sound_lines: set[bytes] = set()
+
+    @cached_property
+    def articles(self) -> dict[str, Object] | None:
+        """Those of the store that its cells start with, by address. None if the lock does not name it."""
+        if self._store is None:
+            return None
+        articles = map(parse_object, self._read_corpus(self._store).splitlines())
+        return {article["address"]: article for article in articles}
 
     def other_model(self, purpose: str, judge: str) -> Object | None:
         """The profile that the protocol names for calls of this purpose. With none, they go to the arm's model."""

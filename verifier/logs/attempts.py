@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from verifier.faults import Problem
+from verifier.faults import Problem, quote
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED, LAUNCHES, LaunchedAttempt
 from verifier.integrity.lock import LOCK
 from verifier.integrity.plan import texts_by_arm
+from verifier.integrity.provenance import CORPUS
 from verifier.logs import auxiliary
 from verifier.logs.arms import LockedArm
 from verifier.logs.conduct import ConductChecker
@@ -46,7 +47,9 @@ class AttemptChecker:
     def __init__(self, deposit: OpenDeposit, journal: CallsByCaller) -> None:
         self.deposit, self.bag, self.findings, self.journal = deposit, deposit.bag, deposit.findings, journal
         protocol, texts = deposit.protocol, texts_by_arm(deposit.history.plans[-1])
-        self.arms = {name: LockedArm(protocol, name, texts[name]) for name in protocol["arms"]}
+        self.arms = {
+            name: LockedArm(protocol, name, texts[name], self._read_corpus) for name in protocol["arms"]
+        }
         self.grader = Grader(protocol)
         self.derivation = Derivation(protocol)
         self.replies = ReusableReplies(self.derivation.controls)
@@ -68,6 +71,11 @@ class AttemptChecker:
                     self._check_attempt(attempt)
         self._report_unchecked()
         return self.grades
+
+    def _read_corpus(self, name: str) -> bytes:
+        if name not in self.deposit.history.plans[-1]["corpus"]:
+            raise Problem(f"its arm's store, {quote(name)}, is not in the plan's corpus")
+        return self.bag.read(CORPUS + name)
 
     def _cells_in_order(self) -> Iterator[str]:
         """Each cell after those that it draws on: ingests, then controls, and each verdict after its origin."""

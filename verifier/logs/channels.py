@@ -26,7 +26,8 @@ def memory(log: CellLog) -> Breaches:
                 yield number, "the `memory` events before it are not those of the tools that were used"
             elif found == [("addresses", "read")]:
                 address = logged[0].get("address")
-                if address is not None and address not in log.events[number]["content"]:
+                is_rewritten = "rewrite_results" in log.arm.may
+                if address is not None and address not in log.events[number]["content"] and not is_rewritten:
                     yield number, f"did not return the note {quote(address)} that was read"
             logged = []
 

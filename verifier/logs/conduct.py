@@ -1,19 +1,24 @@
 """Check 11: a log says most things twice, and the two must agree ("Conduct" in docs/deposit.md).
 
-A rule is a function that yields the breaches in a graded attempt's log. `RULES` lists them.
+A rule is a function that yields the breaches in a graded attempt's log. `RULES` lists them, each with the act that
+a plug-in must declare to be let off it.
 """
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 from verifier.faults import a_few, explain, quote
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED
 from verifier.integrity.provenance import CORPUS
-from verifier.logs import channels, endings, folds, ingests, worktree
+from verifier.integrity.rules import rules_of
+from verifier.logs import channels, endings, folds, ingests, stores, worktree
 from verifier.logs.events import Breaches, CellLog
 from verifier.logs.table import ImportedTable
 from verifier.values import Object
+
+_OF_CHANNELS = ("memory", "surfacing", "ranking", "evidence", "source")
 
 
 class ConductChecker:
@@ -25,36 +30,26 @@ class ConductChecker:
         if protocol["worker"] is None:
             with self.findings.guard(CORPUS):
                 self.table = ImportedTable(deposit.bag.read(CORPUS + protocol["workload"]["file"]), protocol)
+        self.excuses_plugins = rules_of(protocol)["plugins"] == "excused"
         self.excused: defaultdict[str, list[str]] = defaultdict(list)  # Breaches in arms that have a plug-in.
         self.set_aside: list[str] = []
         self.leaked: list[str] = []
 
     def check(self, log: CellLog) -> None:
         attempt = log.attempt
-        for number, text in self._breaches(log):
+        for act, number, text in breaches(log, [(self.table.check, None)] if self.table else []):
             place = f"{attempt.folder}/events.jsonl: line {number}"
-            if log.arm.built_in:
-                self.findings.problem(place, text)
-            else:
+            if self.excuses_plugins and not log.arm.built_in:
                 self.excused[log.cell.arm].append(f"{place}: {text}")
+            elif act and log.arm.plugins:
+                self.findings.problem(place, f"{text}, and the lock lets no plug-in of its arm `{act}`")
+            else:
+                self.findings.problem(place, text)
         if attempt.state not in GRADED:
             if any(event["type"] == "audit" and event["found"] for event in log.events):
                 self.leaked.append(f"{attempt.cell}.{attempt.number}")
             elif endings.was_finished(log):
                 self.set_aside.append(f"{attempt.cell}.{attempt.number} as {attempt.state}")
-
-    def _breaches(self, log: CellLog) -> Breaches:
-        try:
-            state = log.events[-1]["state"]
-            for text in endings.contradictions(log):
-                yield len(log.events), f"ends as {state}, but {text}"
-            if state in GRADED:
-                for rule in RULES:
-                    yield from rule(log)
-            if self.table:
-                yield from self.table.check(log)
-        except Exception as error:
-            yield 1, explain(error)
 
     def report(self) -> None:
         unchecked = self.findings.unchecked
@@ -64,11 +59,45 @@ class ConductChecker:
         if self.set_aside:
             what = "attempts that were set aside although the worker had finished and no call had failed"
             unchecked.append(f"{what}, on the author's word: {a_few(self.set_aside)}")
-        for arm, breaches in self.excused.items():
-            what = f"{len(breaches)} of its events, such as {breaches[0]}"
+        for arm, found in self.excused.items():
+            self.findings.note(f"arm {arm} breaks rules of conduct, which this lock waives for any plug-in")
+            what = f"{len(found)} of its events, such as {found[0]}"
             unchecked.append(f"arm {arm}: only a plug-in could explain {what}")
         if self.table and (unused := sorted(self.table.rows.keys() - self.table.cited)):
             unchecked.append(f"lines of the imported table that are in no cell: {a_few(map(str, unused))}")
+
+
+def breaches(log: CellLog, more_rules: "Rules" = ()) -> Iterator[tuple[str | None, int, str]]:
+    """Each breach of a rule that is not waived, after the act that would have waived it."""
+    if log.arm.plugins:
+        log = log._replace(events=[_unless_a_plugins_own(event, log) for event in log.events])
+    for rule, act in (*(RULES if log.attempt.state in GRADED else RULES[:1]), *more_rules):
+        if act in log.arm.may:
+            continue
+        try:
+            for number, text in rule(log):
+                yield act, number, text
+        except Exception as error:
+            yield act, 1, explain(error)
+
+
+def _unless_a_plugins_own(event: Object, log: CellLog) -> Object:
+    """A plug-in may tell of its work in the same types of event as a built-in channel, whose rules it need not keep."""
+    is_own = event["type"] in _OF_CHANNELS and event.get("channel") in (None, *log.arm.plugins)
+    return {"type": "own"} if is_own else event
+
+
+def ending(log: CellLog) -> Breaches:
+    """The only rule for an attempt that was not graded."""
+    for text in endings.contradictions(log):
+        yield len(log.events), f"ends as {log.events[-1]['state']}, but {text}"
+
+
+def edits(log: CellLog) -> Breaches:
+    """The context is not edited in a plug-in's name."""
+    for number, event in enumerate(log.events, 1) if log.arm.plugins else ():
+        if event["type"] == "edit" and event.get("channel") in log.arm.plugins:
+            yield number, f"{event['channel']} edits the context"
 
 
 def replies(log: CellLog) -> Breaches:
@@ -162,4 +191,15 @@ def checks(log: CellLog) -> Breaches:
             yield len(log.events), f"the grader's verdict on {quote(name)} has no `check` event"
 
 
-RULES = (sessions, replies, results, checks, *channels.RULES, *folds.RULES, *ingests.RULES, worktree.files)
+Rules = Sequence[tuple[Callable[[CellLog], Breaches], str | None]]
+RULES: Rules = (
+    (ending, "end_cells"),
+    (sessions, "withhold_tools"),
+    (replies, "add_turns"),
+    (results, "add_turns"),
+    (checks, "log_checks"),
+    (edits, "edit_context"),
+    (worktree.files, "write_files"),
+    (stores.store, "write_store"),
+    *((rule, None) for rule in (*channels.RULES, *folds.RULES, *ingests.RULES)),
+)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from verifier.faults import Problem, explain
 from verifier.integrity.deposit import OpenDeposit
+from verifier.integrity.launches import GRADED, LaunchedAttempt
 from verifier.values import NULL, NUMBER, Object, nearly_equal, need
 
 SPEND = "data/spend.jsonl"
@@ -41,7 +42,9 @@ def read_journal(deposit: OpenDeposit) -> CallsByCaller:
     """Each attempt's calls in order. No reservation may take the study's charges past its run's caps."""
     findings, launches = deposit.findings, deposit.launches
     runs: dict[Caller, Object] = {(None, number): run for number, run in enumerate(launches.runs, 1)}
-    runs.update(((attempt.cell, attempt.number), attempt.run) for attempt in launches.attempts)
+    attempts: dict[Caller, LaunchedAttempt] = {(each.cell, each.number): each for each in launches.attempts}
+    runs.update((caller, attempt.run) for caller, attempt in attempts.items())
+    latest_launch = 0  # The furthest line of the launch log that the journal so far has reached.
     journal: CallsByCaller = {}
     tokens, usd = 0, 0.0
     for place, entry in deposit.bag.chain(SPEND, deposit.history.digests[0]):
@@ -56,6 +59,12 @@ def read_journal(deposit: OpenDeposit) -> CallsByCaller:
             tokens += cost.tokens - released.tokens
             usd += (cost.usd or 0) - (released.usd or 0)
             if entry["type"] == "reserve":
+                if attempt := attempts.get(caller):
+                    latest_launch = max(latest_launch, attempt.launch_line)
+                    if attempt.end_line < latest_launch and attempt.state in GRADED and entry["call"] == 1:
+                        findings.problem(
+                            place, f"pays for {attempt.cell} after a cell that began once it had ended"
+                        )
                 for name, total in (("max_tokens", tokens), ("max_usd", usd)):
                     cap = runs[caller][name]
                     if cap is not None and total > cap and not nearly_equal(total, cap):

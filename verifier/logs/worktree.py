@@ -61,7 +61,12 @@ def _apply(known: _KnownFiles, tool: str, arguments: Object, result: str, arm: L
     path = posixpath.normpath(posixpath.join(_ROOT, written)).removeprefix(_ROOT)
     if tool == "read":
         whole = len(result) < arm.workload["read_window"] and arm.is_whole(result)
-        if whole and not arguments.get("offset") and path not in known.made:
+        if (
+            whole
+            and not arguments.get("offset")
+            and path not in known.made
+            and "rewrite_results" not in arm.may
+        ):
             known.first[path] = result
     elif tool == "write":
         known.made[path] = _stored(arguments["content"])

@@ -12,7 +12,7 @@ from harness.protocol.base import Spec, added, blanks
 from harness.session.cell import Cell
 from harness.session.endings import Ended
 from harness.session.interfaces import Instance, Workload
-from harness.session.knowledge import Knowledge, as_files
+from harness.session.knowledge import Knowledge, articles_in, as_files
 from harness.session.tools import Toolbox
 from harness.session.workspace import Workspace
 from harness.workloads.decisions.corpus import CorpusSpec, Subject, Variant, compiled, generate
@@ -45,11 +45,19 @@ class Project(Workload):
     seeds_knowledge = True
 
     def corpus(self) -> Mapping[str, bytes]:
-        spec = self.options.corpus
-        variant = self.options.knowledge + ("" if self.options.addressed else "-unaddressed")
-        folder = f"project-{digest(spec.model_dump())[:8]}"
         tree = readable({path: data.decode() for path, data in self._repository.items()})
-        return as_files(self._knowledge, f"{folder}/{variant}") | {f"{folder}/repository.json": tree}
+        return as_files(self._knowledge, self._store_folder) | {f"{self._folder}/repository.json": tree}
+
+    def store(self) -> str:
+        return articles_in(self._store_folder)
+
+    @property
+    def _folder(self) -> str:
+        return f"project-{digest(self.options.corpus.model_dump())[:8]}"
+
+    @property
+    def _store_folder(self) -> str:
+        return f"{self._folder}/{self.options.knowledge}{'' if self.options.addressed else '-unaddressed'}"
 
     @property
     def _knowledge(self) -> Knowledge:

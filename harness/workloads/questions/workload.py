@@ -16,7 +16,7 @@ from harness.protocol.written import GoldOptions, WrittenOptions
 from harness.session.cell import Cell
 from harness.session.interfaces import Instance, Workload
 from harness.session.judge import Judge
-from harness.session.knowledge import Knowledge, as_files
+from harness.session.knowledge import Knowledge, articles_in, as_files
 from harness.session.tools import Toolbox
 from harness.session.workspace import SharedFiles, Workspace, relative
 from harness.workloads import notes
@@ -116,7 +116,14 @@ class Questions(Workload):
         return sorted(self.options.questions)
 
     def corpus(self) -> Mapping[str, bytes]:
-        return as_files(self._knowledge, f"notes-{digest(self.options.knowledge)[:8]}")
+        return as_files(self._knowledge, self._folder)
+
+    def store(self) -> str:
+        return articles_in(self._folder)
+
+    @cached_property
+    def _folder(self) -> str:
+        return f"notes-{digest(self.options.knowledge)[:8]}"
 
     def toolboxes(self) -> list[Toolbox]:
         return [Files(self.options), Judge()] if self.options.judge else [Files(self.options)]

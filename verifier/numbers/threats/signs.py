@@ -8,7 +8,7 @@ from functools import cached_property
 
 from verifier.numbers.careful.folding import fold
 from verifier.numbers.measures import GradedCell, is_cost, match_outcomes
-from verifier.numbers.messages import arguments_of, as_text, is_reply, text_of
+from verifier.numbers.messages import arguments_of, as_text, is_reply, replies_with_requests, text_of
 from verifier.numbers.threats.prompts import Call, is_call, read_prompts
 from verifier.values import Object, canonical
 
@@ -150,8 +150,33 @@ class _SeededFacts:
         if value not in self._shown:
             folded = fold(value)
             first = next((event for event, text in self._holders if folded in text), None)
-            self._shown[value] = first is not None and not is_reply(first)
+            self._shown[value] = first is not None and not is_reply(first) and self._was_at_hand(folded)
         return not self._shown[value]
+
+    def _was_at_hand(self, folded: str) -> bool:
+        """Whether each reply that holds a value had it in its own request, or had reasoning that might."""
+        if not self._requests:
+            return True
+        holding = {id(event) for event, text in self._holders if folded in text}
+        return all(
+            any(id(event) in holding or event.get("reasoning") for event in request)
+            for texts, request in self._requests
+            if any(folded in text for text in texts)
+        )
+
+    @cached_property
+    def _requests(self) -> list[tuple[list[str], list[Object]]]:
+        """For each reply, its texts, folded, and the events of its request.
+
+        It is empty where the context only ever grew, since a request then holds all that came before it.
+        """
+        kinds = [event["type"] for event in self._events]
+        if "edit" not in kinds and kinds.count("session") < 2:
+            return []
+        return [
+            (list(map(fold, _texts_that_hold(reply))), request)
+            for reply, request in replies_with_requests(self._events)
+        ]
 
     @cached_property
     def _holders(self) -> list[tuple[Object, str]]:

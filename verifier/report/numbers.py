@@ -11,6 +11,7 @@ from verifier.faults import quote
 from verifier.integrity.bag import REPORT, Bag
 from verifier.numbers.compare import differences
 from verifier.numbers.results import COUNTS, read_stated
+from verifier.report.hiding import shown_pointers
 from verifier.values import Object
 
 MOST_PROBLEMS = 50
@@ -51,6 +52,8 @@ def problems(page: str, result: Object, stated: Object) -> Iterator[str]:
             elif text != due[pointer]:
                 yield f"shows {_quoted(pointer)} as {quote(text)}, but it is recomputed as {quote(due[pointer])}"
     yield from (f"does not show {_quoted(pointer)}" for pointer in due if pointer not in seen)
+    shown = {tuple(map(_unescape, pointer.split("/"))) for pointer in shown_pointers(page)}
+    yield from (f"hides {_quoted(pointer)}" for pointer in due if pointer in seen and pointer not in shown)
 
 
 def _due(result: Object) -> Iterator[tuple[Pointer, Any]]:

@@ -1,0 +1,1 @@
+"""Check 14: the report shows the recomputed numbers."""
