@@ -28,21 +28,20 @@ def _sign(file: Path, key: Path, namespace: str, signature: Path) -> Path:
 
 
 def stamp_lock(lock: Path, authority: str) -> Path:
-    return _stamp(lock, authority, Path(f"{lock}.tsr"), "the lock is frozen but not stamped", "freeze")
+    return _stamp(lock, authority, Path(f"{lock}.tsr"), "lock", "freeze")
 
 
 def stamp_deposit(deposit: Deposit, authority: str) -> Path:
-    return _stamp(
-        deposit.root / manifests.TAGS, authority, deposit.stamp, "the deposit is not stamped", "sign"
-    )
+    return _stamp(deposit.root / manifests.TAGS, authority, deposit.stamp, "deposit", "sign")
 
 
-def _stamp(file: Path, authority: str, stamp: Path, failure: str, command: str) -> Path:
+def _stamp(file: Path, authority: str, stamp: Path, what: str, command: str) -> Path:
     """Have an authority date a file. It is sent only a digest. An earlier stamp is never replaced."""
     import httpx
 
+    failure = "the lock is frozen but not stamped" if what == "lock" else "the deposit is not stamped"
     if stamp.exists():
-        raise Refused(f"{stamp} already dates this, and a new stamp could only be later")
+        raise Refused(f"{stamp} already dates this {what}, and a new stamp could only be later")
     query = _output(["openssl", "ts", "-query", "-sha256", "-cert"], file.read_bytes())
     try:
         headers = {"Content-Type": "application/timestamp-query"}

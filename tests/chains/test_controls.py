@@ -66,9 +66,7 @@ def test_the_verifier_catches_controls_run_late_and_a_wrong_set(tmp_path, monkey
     from harness.runner.dispatch import Dispatch
 
     monkeypatch.setattr(derived, "_common", lambda sets, share: [])
-    monkeypatch.setattr(
-        Dispatch, "run", lambda self, jobs: list(map(self._attempt, reversed(self._deposit.cells)))
-    )
+    monkeypatch.setattr(Dispatch, "_phases", lambda self, look: [[*reversed(self._deposit.cells)]])
     deposit = harness.run(study(tmp_path, cold=1), tmp_path / "deposit", report=False)
     problems = "\n".join(verifier.verify(deposit.root)["problems"])
     assert "ran after a main cell" in problems and "derived.traps.payouts" in problems

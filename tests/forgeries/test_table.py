@@ -273,8 +273,7 @@ def test_a_graders_verdicts_flipped(forger, cli):
         if event["type"] == "recorded" and event["kind"] == "grader":
             event["result"] = dict.fromkeys(event["result"])
         elif event["type"] == "check":
-            event["passed"] = True
-            event.pop("reason", None)
+            event |= {"passed": True, "reason": None}
     assert checked(forger)["ok"]
     outcome = cli("audit", forger.root, "--run-code")
     assert outcome.code == 1 and "replay   passed" in outcome.out

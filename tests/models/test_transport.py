@@ -103,7 +103,9 @@ def test_a_request_is_not_sent_again_when_a_used_connection_breaks(link):
     assert client.reply().message.content == "Hi"
 
 
-def test_ctrl_c_ends_a_request_of_the_main_thread(link, capfd):
+def test_ctrl_c_ends_a_request_of_the_main_thread(link, capfd, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     client, released = link("openai"), threading.Event()
 
     def interrupt(messages, tools):

@@ -116,8 +116,7 @@ def test_a_log_copied_from_an_arm_with_the_same_tools(forger):
     forger.spend += [
         entry | {"cell": target["id"]} for entry in forger.spend if entry["cell"] == source["id"]
     ]
-    (problem,) = forger.verify(regrade=True)["problems"]
-    assert target["id"] in problem and "no ranking from `recommend`" in problem
+    assert_names(forger.verify(regrade=True), target["id"], "no ranking from `recommend`")
 
 
 @pytest.mark.parametrize(("option", "fault"), [({"standout": 9.0}, "cutoff"), ({"line": "name"}, "form")])
