@@ -20,6 +20,7 @@ def no_notes_at_home(tmp_path_factory):
     """For fixtures that outlive a test."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -26,6 +26,8 @@ def decisive(claim: Claim, test: Comparison, alpha: float, rejected: bool) -> Js
             low = low if low is not None and low > 0 else near
         else:
             high = high if high is not None and high < 0 else near
+    if low == high == 0:
+        low = high = None
     limits = on_own_scale(claim, {"low": low, "high": high})
     return {"low": limits["low"], "high": limits["high"], "level": level}
 

@@ -318,6 +318,14 @@ class GraderCheckEvent(CheckEvent):
     reason: str | None
 
 
+class RewardEvent(Event):
+    type = "reward"
+    stage: str
+    value: float
+    share: float
+    others: Json | None = None
+
+
 class SnapshotEvent(Event):
     type = "snapshot"
     action: Literal["take", "fork"]

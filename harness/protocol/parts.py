@@ -27,6 +27,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "scenarios": "harness.workloads.scenarios.workload:Scenarios",
         "lookup": "harness.workloads.decisions.workload:Lookup",
         "benchmark": "harness.workloads.benchmark.workload:Benchmark",
+        "tasks": "harness.workloads.tasks.workload:Tasks",
     },
     "channel": {
         "flat_file": "harness.memory.flat:FlatFile",
@@ -46,6 +47,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "relevance": "harness.memory.relevance.hint:Relevance",
         "memory": "harness.memory.systems.channel:SystemChannel",
         "full_context": "harness.memory.full_context:FullContext",
+        "own_files": "harness.memory.own_files:OwnFiles",
     },
     "retriever": {
         "sparse": "harness.memory.retrieval.sparse:Sparse",

@@ -16,6 +16,7 @@ from harness.session.model import Fault, Reply, Usage
 
 SKILLS = (
     "harness.rehearsal.side_calls:judge",
+    "harness.workloads.tasks.rehearsal:edit_as_told",
     "harness.workloads.benchmark.rehearsal:mark",
     "harness.workloads.chain.rehearsal.reference:apply_script",
     "harness.workloads.chain.rehearsal.reference:answer_questions",

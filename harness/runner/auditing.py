@@ -143,6 +143,10 @@ def replay_and_regrade(deposit: Deposit, code: AuthorsCode, *, consent: bool) ->
         yield Step("graders", "not run", reason)
     elif disputes := [f"{cell.cell}: {each}" for cell in cells for each in cell.disputes]:
         yield Step("graders", "failed", f"{len(disputes):,} verdicts are not what the graders give", disputes)
+    elif unsettled := [f"{cell.cell}: {each}" for cell in cells for each in cell.unsettled]:
+        yield Step(
+            "graders", "not settled", f"none is disputed, but {len(unsettled):,} were not run", unsettled
+        )
     else:
         yield Step("graders", "passed", "run again in the sandbox, they give the recorded verdicts")
 

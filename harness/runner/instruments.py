@@ -13,7 +13,7 @@ def prepare(study: Study, *, allow_unsandboxed: bool) -> Sandbox | None:
     sandbox = Sandbox.best()
     if not (sandbox.isolated or study.protocol.rehearsal or allow_unsandboxed):
         raise Refused(
-            f"this study runs code that the model writes, and {why_not_isolated()}. Install bubblewrap; or, on a "
+            f"this study runs code that the model writes, and {why_not_isolated()}. Or, on a "
             "machine that you can afford to lose, add --allow-unsandboxed, which the deposit will record"
         )
     for workload in dict.fromkeys(study.workloads.values()):

@@ -40,6 +40,8 @@ class Replayed:
     """The first event that differs, in words. None if the whole log matches."""
     disputes: Sequence[str] = ()
     """Each verdict that a code grader, run again, did not repeat."""
+    unsettled: Sequence[str] = ()
+    """Why each that was not run again could not be."""
 
 
 class Recording(FreeWallet):
@@ -127,7 +129,8 @@ def replay(deposit: Deposit, *, plug_ins: bool = True, graders: Sandbox | None =
         gold = study.instance(job.arm, job.repetition).gold
         if not difference and digest(gold) != deposit.launchable[attempt.cell]["gold_sha256"]:
             difference = "its gold is not the one that the workload makes"
-        yield Replayed(attempt.cell, difference, regrading.disputes if regrading else ())
+        found = (regrading.disputes, regrading.unsettled) if regrading else ((), ())
+        yield Replayed(attempt.cell, difference, *found)
 
 
 def _first_difference(recorded: Sequence[Json], replayed: Sequence[Json]) -> str | None:

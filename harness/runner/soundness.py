@@ -104,7 +104,7 @@ class _Inspection:
         for arm, workload in self._study.workloads.items():
             if (tasks := workload.tasks()) and (repetitions := self._protocol.repetitions_of(arm)) % tasks:
                 yield (
-                    f"arm {arm} has {repetitions:,} repetitions, and its workload {tasks:,} questions; "
+                    f"arm {arm} has {repetitions:,} repetitions, and its workload {tasks:,} questions or tasks; "
                     f"set repetitions to {tasks}, or to a multiple of it"
                 )
                 return

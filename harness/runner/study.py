@@ -90,6 +90,8 @@ class Study:
         outside = self.agent.bound(worker, channels, {name: name in from_channels for name in named})
         if arm in self.protocol.arms_with_systems:
             texts |= {"system_version": self.system_channel(arm).version()}
+        if set_up := self.workloads[arm].bound():
+            texts |= {"set_up": set_up}
         if self.protocol.rules.stores == "named" and (store := self.workloads[arm].store()):
             texts |= {"store": store}
         return texts | ({"agent": outside} if outside else {})

@@ -82,6 +82,10 @@ class Workload(Part):
         """The code of its corpus that a run executes in `cell.sandbox`, for `harness plan` to list."""
         return []
 
+    def bound(self) -> Json | None:
+        """What the lock binds that only running something can tell, such as a set-up's result. No replay asks."""
+        return None
+
     def toolboxes(self) -> list[Toolbox]:
         """A fresh copy of each toolbox that `play` may offer, for the lock to bind."""
         return []

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.canonical import Json, canonical
 from harness.deposit.events import MessageEvent, RecordedEvent, RequestEvent, ShareEvent
+from harness.errors import HarnessError
 from harness.protocol.worker import EMBEDDER, MEMORY
 from harness.session.endings import Ended
 from harness.session.sandbox import Sandbox
@@ -72,12 +73,31 @@ class Regrading(Playback):
         super().__init__(events, earlier, ingested)
         self.sandbox = sandbox
         self.disputes: list[str] = []
+        self.unsettled: list[str] = []
+        """Why each test that was not run again could not be."""
 
     def result(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
         recorded = super().result(kind, request, compute)
         if kind == "grader":
             self.disputes += _disputes(request["stage"], recorded, compute)
+        elif kind == "tests":
+            self._test_again(request, recorded["rewards"], compute)
         return recorded
+
+    def _test_again(self, request: Json, rewards: Json, test: Callable[[], Json]) -> None:
+        stage = request["stage"]
+        if not request["whole"]:
+            self.unsettled.append(f"the log does not hold all that the worker changed in {stage}")
+            return
+        try:
+            again = test()["rewards"]
+        except (HarnessError, OSError) as error:
+            self.unsettled.append(f"{stage} could not be set up here: {error}")
+            return
+        if again != rewards:
+            self.disputes.append(
+                f"the tests of {stage} are recorded as {rewards}, but run again they give {again}"
+            )
 
 
 def _disputes(stage: str, recorded: Json, grade: Callable[[], Json]) -> Iterator[str]:

@@ -70,6 +70,9 @@ class SharedFiles(dict[str, bytes]):
 
 
 class Workspace:
+    workdir = ROOT
+    """Another absolute path by which a worker may know it."""
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = dict(files)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from harness.matching import ANY_SCRIPT, SPACED_SCRIPTS, Matcher
 from harness.protocol.base import Spec, added
 from harness.session.tools import Tool, Toolbox, ToolError, tool
-from harness.session.workspace import Workspace, parents, relative
+from harness.session.workspace import ROOT, Workspace, parents, relative
 
 MAX_MATCHES = 50
 MAX_LINE = 300
@@ -111,7 +111,8 @@ class Files(Toolbox):
         return self.write(path, text.replace(old, new))
 
     def _inside(self, path: str) -> str:
-        name = relative(path)
+        workdir = self.workspace.workdir
+        name = relative(ROOT + path.removeprefix(workdir) if f"{path}/".startswith(f"{workdir}/") else path)
         if name is None or len(name) > 1024 or "\0" in name:
             raise ToolError(self.say("outside", path=path))
         return name

@@ -7,7 +7,7 @@ from pydantic import Field
 from harness.canonical import Json
 from harness.protocol.base import Spec
 from harness.session.cell import Cell
-from harness.session.sandbox import SandboxError, Stream, apply_patch, checkout, patch
+from harness.session.sandbox import SandboxError, Stream, apply_patch, on_disk, patch
 from harness.session.tools import Toolbox, ToolError, tool
 from harness.session.workspace import ROOT, Workspace
 
@@ -56,10 +56,14 @@ class Shell(Toolbox):
 
     def _run(self, cell: Cell, command: str) -> Json:
         options, before = self.options, self._workspace.files
-        with checkout(before) as tree:
+        with on_disk(self._workspace) as tree:
             line = ["/bin/sh", "-c", 'exec bash -c "$1" 2>&1', "sh", command]
             ran = cell.sandbox.run(
-                line, tree.root, seconds=options.command_seconds, output=options.command_output
+                line,
+                tree.root,
+                seconds=options.command_seconds,
+                output=options.command_output,
+                surroundings=tree.surroundings,
             )
             if cell.sandbox.isolated and not tree.root.is_dir():
                 raise SandboxError("the work tree was removed from outside the sandbox")
@@ -77,3 +81,15 @@ class Shell(Toolbox):
         marks = [self.say("cut", size=out.size)] if out.cut else []
         mangled = out.text.count("\ufffd") > out.head.count("\ufffd".encode())
         return marks + ([self.say("not_text")] if mangled else [])
+
+
+class LastingShell(Shell):
+    """For a work tree that stays on disk."""
+
+    @tool(
+        "Run a bash command in the repository's root, with no network. All that is in the repository lasts until "
+        "the next command. Processes, variables and other folders do not.",
+        command="The command",
+    )
+    def bash(self, command: str) -> str:
+        return super().bash(command)

@@ -7,11 +7,23 @@ from verifier.integrity.lock import model_of
 from verifier.values import Object, parse_object, same
 
 _WORKLOADS = frozenset(
-    {"decisions", "lookup", "questions", "trace", "chain", "scenarios", "ledger", "table", "benchmark"}
+    {
+        "decisions",
+        "lookup",
+        "questions",
+        "trace",
+        "chain",
+        "scenarios",
+        "ledger",
+        "table",
+        "benchmark",
+        "tasks",
+    }
 )
 _CHANNELS = frozenset(
     {"flat_file", "addresses", "search", "mcp", "orientation", "extension", "touch", "recommend", "recall"}
     | {"relevance", "check_back", "inert", "folding", "compaction", "truncation", "memory", "full_context"}
+    | {"own_files"}
 )
 _AGENTS = ("loop", "command", "pi")
 _MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")

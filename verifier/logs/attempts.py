@@ -139,6 +139,8 @@ class AttemptChecker:
     def _regrade(self, log: CellLog, gold: Object) -> Grades:
         """The grades that belong in this attempt's own folder."""
         self.deciders |= {str(event.get("by")) for event in log.events if event.get("type") == "check"}
+        if log.arm.workload["kind"] == "tasks":
+            self.deciders.add("grader")
         if log.kind == "planned":
             return self._regrade_planned(log, gold)
         if log.kind == "verdict":

@@ -13,7 +13,7 @@ from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import GRADED
 from verifier.integrity.provenance import CORPUS
 from verifier.integrity.rules import rules_of
-from verifier.logs import channels, endings, folds, ingests, stores, worktree
+from verifier.logs import channels, endings, folds, ingests, rewards, stores, worktree
 from verifier.logs.events import Breaches, CellLog
 from verifier.logs.table import ImportedTable
 from verifier.values import Object
@@ -198,6 +198,7 @@ RULES: Rules = (
     (replies, "add_turns"),
     (results, "add_turns"),
     (checks, "log_checks"),
+    (rewards.rewards, "log_checks"),
     (edits, "edit_context"),
     (worktree.files, "write_files"),
     (stores.store, "write_store"),

@@ -35,7 +35,7 @@ def files(log: CellLog) -> Breaches:
             known.logged[event["path"]] = number, event["content"]
         elif kind in ("session", "end"):
             yield from _compare(known, number, log)
-            known = _KnownFiles(opaque=arm.agent is not None)
+            known = _KnownFiles(opaque=arm.agent is not None or arm.workload["kind"] == "tasks")
 
 
 def _compare(known: _KnownFiles, end: int, log: CellLog) -> Breaches:

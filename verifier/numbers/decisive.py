@@ -61,6 +61,7 @@ def decisive_interval(claim: Object, result: Inference, decision: Decision) -> O
     low, high = method.invert(given, decision.alpha) if method.invert else (output["low"], output["high"])
     if method.exact_p and result.p is not None:
         low, high = _agreeing_with_p((low, high), output["estimate"], result.p, decision)
+    low, high = (None, None) if (low, high) == (0, 0) else (low, high)
     if claim["scale"] == "log":
         low, high = exponential(low), exponential(high)
     return {"low": low, "high": high, "level": level}

@@ -19,7 +19,7 @@ from harness.protocol.base import Spec, blanks
 from harness.protocol.worker import Profile, Worker
 from harness.session.endings import Ended
 from harness.session.interfaces import Agent, Channel
-from harness.session.sandbox import Sandbox, SandboxError, apply_patch
+from harness.session.sandbox import Sandbox, SandboxError, apply_patch, on_disk
 from harness.session.session import Session
 from harness.session.workspace import PlainPath
 
@@ -225,7 +225,7 @@ class _Run:
             self._session.cell.sandbox,
             agent.installed,
             self._invoke,
-            self._files,
+            self._stack.enter_context(on_disk(self._session.workspace)),
             conversation.home,
         )
         if not stop and (request := self._process.next_request(agent.spec.idle_seconds)):

@@ -16,7 +16,7 @@ from harness.agents.outside.programs import Program
 from harness.clock import countdown
 from harness.models.gateway import CLOSED, MODEL, Asked, Refusal, UnixGateway
 from harness.session.model import Reply
-from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, checkout
+from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, Tree, checkout
 from harness.session.workspace import ROOT
 
 HOME = "/home/agent"
@@ -69,11 +69,11 @@ class Process:
         sandbox: Sandbox,
         programs: Sequence[Program],
         invoke: Invoke,
-        files: Mapping[str, bytes] = {},
+        tree: Tree | None = None,
         home: Mapping[str, bytes] = {},
     ) -> None:
         self._sandbox, self._programs = sandbox, programs
-        self._tree = stack.enter_context(checkout(files))
+        self._tree = tree or stack.enter_context(checkout({}))
         self._home = stack.enter_context(checkout(home))
         self._relay_folder = stack.enter_context(checkout({})).root
         self._waiting = SimpleQueue[_Request | None]()
@@ -117,6 +117,7 @@ class Process:
                 writable={HOME: home},
                 environment={**self._invocation.environment, "HOME": sandbox.seen(HOME, home)},
                 stop=lambda printed: self._stopping.is_set() or printed > MAX_OUTPUT_BYTES,
+                surroundings=self._tree.surroundings,
             )
         except Exception as error:
             self._ended = error

@@ -5,6 +5,7 @@ with checkout(workspace.files) as tree:
     workspace.files, left_out = tree.check_in()
 """
 
+from harness.session.sandbox.lasting import on_disk
 from harness.session.sandbox.launch import Outcome, Sandbox, SandboxError, Stream, why_not_isolated
 from harness.session.sandbox.trees import Room, Tree, apply_patch, checkout, patch
 
@@ -17,6 +18,7 @@ __all__ = [
     "Tree",
     "apply_patch",
     "checkout",
+    "on_disk",
     "patch",
     "why_not_isolated",
 ]

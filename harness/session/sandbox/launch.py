@@ -10,18 +10,25 @@ from pathlib import Path
 from typing import Self
 
 from harness.clock import awake
-from harness.session.sandbox.trees import checkout
+from harness.session.sandbox.trees import Surroundings, checkout
 from harness.session.workspace import ROOT
 from harness.supervisor import supervised, watch
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_MEMORY_BYTES = 4 * 2**30
 TAIL_BYTES = 1200
+CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 _PYTHON = Path(sys.base_prefix).resolve()
 _SYSTEM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share")
+_FOR_THE_NETWORK = (
+    *("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"),
+    *("/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"),
+)
+PATH = f"{_PYTHON}/bin:/usr/bin:/bin"
 _ENVIRONMENT = {
-    "PATH": f"{_PYTHON}/bin:/usr/bin:/bin",
+    "PATH": PATH,
     "LANG": "C.UTF-8",
     "TZ": "UTC",
     "PYTHONHASHSEED": "0",
@@ -93,15 +100,28 @@ class Sandbox:
         writable: Mapping[str, Path] = {},
         environment: Mapping[str, str] = {},
         stop: Callable[[int], bool] = lambda printed: False,
+        surroundings: Surroundings = Surroundings(),
+        network: bool = False,
     ) -> Outcome:
         """Run a command in a checkout's root, which it sees as /workspace, and keep `output` bytes of each stream.
 
         `readable` and `writable` bind more of the machine, by the path inside. A Unix socket in either can be reached.
         `stop` is asked again and again whether to end the command early, and is told how many bytes it has printed.
+        `surroundings` are the tree's own. Only a task's set-up, which no model writes, is given the `network`.
         """
         scratch = self.seen("/tmp", folder.parent)
-        variables = {**_ENVIRONMENT, "HOME": scratch, "TMPDIR": scratch, **environment}
-        bubblewrap = _bubblewrap(readable, {ROOT: folder, **writable}) if self.isolated else []
+        variables = {
+            **_ENVIRONMENT,
+            "HOME": scratch,
+            "TMPDIR": scratch,
+            **surroundings.environment,
+            **environment,
+        }
+        binds = (
+            {**surroundings.readable, **readable},
+            {ROOT: folder, surroundings.workdir: folder, **writable},
+        )
+        bubblewrap = _bubblewrap(*binds, surroundings.workdir, network) if self.isolated else []
         out, err, started = Stream(output), Stream(max(output, 500)), False
 
         def take_out(data: bytes) -> None:
@@ -121,14 +141,21 @@ class Sandbox:
         return Outcome(128 - code if code and code < 0 else code, out, err)
 
 
-def _bubblewrap(readable: Mapping[str, Path], writable: Mapping[str, Path]) -> list[str]:
+def _bubblewrap(
+    readable: Mapping[str, Path], writable: Mapping[str, Path], workdir: str, network: bool
+) -> list[str]:
     line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
     line += ["--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     line += ["--tmpfs", "/tmp", *_system_binds()]
+    if network:
+        line += [
+            "--share-net",
+            *(word for path in _FOR_THE_NETWORK for word in ("--ro-bind-try", path, path)),
+        ]
     for flag, binds in (("--ro-bind", readable), ("--bind", writable)):
         for inside, outside in binds.items():
             line += [flag, str(outside), inside]
-    return [*line, "--chdir", ROOT, "--"]
+    return [*line, "--chdir", workdir, "--"]
 
 
 @cache
@@ -151,8 +178,10 @@ def _system_binds() -> list[str]:
 
 
 def why_not_isolated() -> str | None:
-    """What keeps bubblewrap from working here, found by trying it. None if it works."""
-    return _trial(program) if (program := shutil.which("bwrap")) else "bubblewrap is not installed"
+    """What keeps bubblewrap from working here, found by trying it, and the remedy. None if it works."""
+    if program := shutil.which("bwrap"):
+        return _trial(program)
+    return "bubblewrap is not installed. Install it, as with `apt install bubblewrap`"
 
 
 @cache
@@ -161,5 +190,20 @@ def _trial(program: str) -> str | None:
         with checkout({}) as tree:
             Sandbox(isolated=True).run(["true"], tree.root, seconds=30)
     except OSError as error:
-        return f"{program} does not work here ({error})"
+        return f"{program} is installed, but is blocked here ({error}). {_way_to_unblock()}"
     return None
+
+
+def _way_to_unblock() -> str:
+    if any(mark.exists() for mark in CONTAINER_MARKS):
+        return (
+            "This is a container, which forbids new namespaces. Start it with `--security-opt seccomp=unconfined "
+            "--security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
+        )
+    if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
+        return (
+            "AppArmor restricts user namespaces, as on Ubuntu 24.04. Give bwrap a profile that allows `userns`, or run "
+            "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, which lifts that "
+            "for every program until a restart"
+        )
+    return "It needs user namespaces: check that `sysctl user.max_user_namespaces` is above 0"

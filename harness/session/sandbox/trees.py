@@ -8,10 +8,10 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.session.workspace import Workspace
+from harness.session.workspace import ROOT, Workspace
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
 LONGEST_FOLDER = 1024 - 256
@@ -28,7 +28,19 @@ class Room:
     entries: int = 5000
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What a tree's commands need besides the tree."""
+
+    workdir: str = ROOT
+    """Where they start. The tree is there as well as at its usual place."""
+    readable: Mapping[str, Path] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
 class Tree:
+    surroundings = Surroundings()
+
     def __init__(self, root: Path, files: Mapping[str, bytes]) -> None:
         self.root, self._before = root, dict(files)
         root.mkdir()
@@ -60,7 +72,7 @@ class Tree:
         for path, status in self._walk(room.entries + 2 * len(self._before)):
             old = self._before.get(path)
             fits = stat.S_ISREG(status.st_mode) and status.st_size <= max(room.file_bytes, len(old or b""))
-            data = _read(self.root / path, status.st_size) if fits else None
+            data = read_file(self.root / path, status.st_size) if fits else None
             if data is not None and (data == old or len(data) <= free):
                 files[path] = data
                 free -= 0 if data == old else len(data)
@@ -97,7 +109,8 @@ class Tree:
         return path in self._before or any(name.startswith(f"{path}/") for name in self._before)
 
 
-def _read(path: Path, size: int) -> bytes:
+def read_file(path: Path, size: int) -> bytes:
+    """A regular file that a command made. It follows no link."""
     if not os.access(path, os.R_OK):
         path.chmod(0o600)
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
@@ -107,15 +120,25 @@ def _read(path: Path, size: int) -> bytes:
 @contextmanager
 def checkout(files: Mapping[str, bytes]) -> Iterator[Tree]:
     """The files in a fresh private folder, with nothing beside them. It is erased afterwards."""
+    with scratch_folder() as scratch:
+        yield Tree(scratch / "workspace", files)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
     scratch = Path(tempfile.mkdtemp(prefix="prereg-harness-")).resolve()
     try:
-        yield Tree(scratch / "workspace", files)
+        yield scratch
     finally:
-        try:
-            shutil.rmtree(scratch)
-        except (OSError, RecursionError):  # A command made a folder unreadable, or nested them too deep.
-            erase = 'chmod -R u+rwx "$1"; rm -rf "$1"'
-            subprocess.run(["/bin/sh", "-c", erase, "sh", scratch], capture_output=True, check=False)
+        erase(scratch)
+
+
+def erase(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):  # A command made a folder unreadable, or nested them too deep.
+        command = 'chmod -R u+rwx "$1"; rm -rf "$1"'
+        subprocess.run(["/bin/sh", "-c", command, "sh", folder], capture_output=True, check=False)
 
 
 def patch(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> dict[str, str | None]:
