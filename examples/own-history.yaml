@@ -8,17 +8,17 @@ repetitions: 1
 workload:
   kind: tasks
   tasks:
-    far-apart:
+    invalid-reward:
       repository: ..
-      fix: c8f9411
+      fix: bff8c25
       instruction: >-
-        The verifier's inversion of a randomisation test overflows when the values are too far apart for a float.
-        It should give limits, or none, and never raise.
+        When importing Harbor's trials, count one whose `reward_valid` is false as lost, whatever its reward.
+        Also refuse an empty JSON file with a message that says it "is empty".
       setup: |
         python3 -m venv "$ENV_DIR"
         pip install --quiet uv
-        UV_PROJECT_ENVIRONMENT="$ENV_DIR" uv sync --quiet --frozen --inexact --no-install-project --link-mode copy
-      test: python -m pytest -q tests/verifier/test_inversion.py
+        UV_PROJECT_ENVIRONMENT="$ENV_DIR" uv sync --quiet --frozen --inexact --link-mode copy
+      test: python -m pytest -q tests/tables/test_logs.py -k "harbor or empty"
 
 arms:
   without: bare
