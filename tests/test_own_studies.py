@@ -68,6 +68,7 @@ def test_the_starter_freezes_runs_and_verifies(cli, tmp_path):
 def test_a_copy_of_a_shipped_study_is_the_same_study_and_fits_the_schema(cli, tmp_path, study):
     assert cli("init", "sub/1.10", "--from", study).code == 0
     copy = freezing.parse(tmp_path / "sub/1.10.yaml")[0].as_json()
+    copy = json.loads(json.dumps(copy).replace('"1.10/corpora/', '"../corpora/'))  # A task names its folders.
     assert copy == freezing.parse(study)[0].as_json() | {"name": "1.10"}
     written = yaml.safe_load((tmp_path / "sub/1.10.yaml").read_text())
     jsonschema.Draft202012Validator(json.loads((tmp_path / "sub/protocol.schema.json").read_text())).validate(

@@ -91,4 +91,4 @@ def arm_digests(plan: Json) -> dict[str, str]:
 
 def with_protocol(plan: Json, protocol: Json) -> Json:
     """The same plan under a protocol that has the same arms, with whatever follows from it written afresh."""
-    return write_plan(protocol, texts_of(plan), plan["corpus"], cells_of(plan))
+    return plan | write_plan(protocol, texts_of(plan), plan["corpus"], cells_of(plan))

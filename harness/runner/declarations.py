@@ -81,7 +81,7 @@ def undeclared_act(deposit: Deposit, cell: str, events: Sequence[Json]) -> str |
 
     plan, name = deposit.lock.plan, planned["arm"]
     arm = LockedArm(
-        plan["protocol"],
+        plan,
         name,
         texts_of(plan)[name],
         lambda path: (deposit.data / "corpus" / path).read_bytes(),

@@ -92,8 +92,6 @@ class Study:
             texts |= {"system_version": self.system_channel(arm).version()}
         if set_up := self.workloads[arm].bound():
             texts |= {"set_up": set_up}
-        if self.protocol.rules.stores == "named" and (store := self.workloads[arm].store()):
-            texts |= {"store": store}
         return texts | ({"agent": outside} if outside else {})
 
     def plan(self) -> Json:
@@ -104,7 +102,9 @@ class Study:
         self._check_controls(cells)
         if self.protocol.judge and not (self.judge_calls() or JUDGE in self.protocol.judged_by):
             raise BadInput("the protocol names a judge that no arm asks; set workload.judge, or remove it")
-        return write_plan(protocol, texts, corpus, cells)
+        stores = {arm: store for arm, workload in self.workloads.items() if (store := workload.store())}
+        is_named = stores and self.protocol.rules.stores == "named"
+        return write_plan(protocol, texts, corpus, cells) | ({"stores": stores} if is_named else {})
 
     def judge_calls(self) -> int:
         """The most that one attempt at every cell makes. A plug-in that was not loaded counts for none."""

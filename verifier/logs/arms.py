@@ -30,9 +30,8 @@ _MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")
 
 
 class LockedArm:
-    def __init__(
-        self, protocol: Object, name: str, texts: Object, read_corpus: Callable[[str], bytes]
-    ) -> None:
+    def __init__(self, plan: Object, name: str, texts: Object, read_corpus: Callable[[str], bytes]) -> None:
+        protocol = plan["protocol"]
         arm = protocol["arms"][name]
         self.worker: Object | None = protocol["worker"]
         self.model: Object | None = model_of(protocol, name)
@@ -53,7 +52,7 @@ class LockedArm:
         ]
         self.may: set[str] = {act for kind in self.plugins for act in protocol.get("may", {}).get(kind, ())}
         """The acts that the lock declares for its plug-ins."""
-        self._store: str | None = texts.get("store")
+        self._store: str | None = plan.get("stores", {}).get(name)
         self._read_corpus = read_corpus
         self._sound_lines: set[bytes] = set()
 

@@ -46,10 +46,9 @@ class Origin(NamedTuple):
 class AttemptChecker:
     def __init__(self, deposit: OpenDeposit, journal: CallsByCaller) -> None:
         self.deposit, self.bag, self.findings, self.journal = deposit, deposit.bag, deposit.findings, journal
-        protocol, texts = deposit.protocol, texts_by_arm(deposit.history.plans[-1])
-        self.arms = {
-            name: LockedArm(protocol, name, texts[name], self._read_corpus) for name in protocol["arms"]
-        }
+        protocol, plan = deposit.protocol, deposit.history.plans[-1]
+        texts = texts_by_arm(plan)
+        self.arms = {name: LockedArm(plan, name, texts[name], self._read_corpus) for name in protocol["arms"]}
         self.grader = Grader(protocol)
         self.derivation = Derivation(protocol)
         self.replies = ReusableReplies(self.derivation.controls)
