@@ -3,7 +3,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python
 STUDIES := $(basename $(notdir $(wildcard protocols/*.yaml)))
 
-.PHONY: setup dense pilot-models programme lint test test-real bench $(STUDIES)
+.PHONY: setup dense pilot-models programme lint test test-real picture bench $(STUDIES)
 
 setup: .venv/ready
 
@@ -62,7 +62,12 @@ $(PEER)/ready: | setup
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(PEER)/bin/python inspect-ai==0.3.298 openai
 	touch $@
 
+picture: setup
+	$(SYNC) --group real
+	$(BIN)/python -m benchmarks.picture
+
 bench: setup $(PEER)/ready
+	$(SYNC) --group real
 	$(BIN)/python -m benchmarks.overhead $(PEER)/bin/python
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.inputs

@@ -3,8 +3,12 @@
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from selenium.webdriver.support.wait import WebDriverWait
+
+from benchmarks import browsers
 from benchmarks.measure import BIN, PEERS, Cost, cost, study_5
 
 SIZES = 1200, 12_000
@@ -31,6 +35,20 @@ def steps(folder: Path, cells: int) -> dict[str, Cost]:
     }
 
 
+def seconds_to_open(report: Path, browser_name: str, sheet: str) -> tuple[float, float]:
+    """Until the page is loaded and painted; and then until the last cell's sheet is."""
+    painted = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+    with browsers.start(browser_name) as browser:
+        began = time.monotonic()
+        browser.get(report.as_uri())
+        browser.execute_async_script(painted)
+        opened = time.monotonic()
+        browser.get(f"{report.as_uri()}#{sheet}")
+        WebDriverWait(browser, 60, 0.01).until(lambda _: browser.find_elements("css selector", ".sheet.open"))
+        browser.execute_async_script(painted)
+        return opened - began, time.monotonic() - opened
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -45,6 +63,13 @@ def main() -> None:
         ratios = " and ".join(
             f"{each['verify'].cpu / each['hash and parse'].cpu:.1f}×" for each in (small, large)
         )
+        report = folder / f"whole-{SIZES[1]}/report.html"
+        for name in ("chromium", "firefox"):
+            opening, sheet = seconds_to_open(report, name, f"cell-push-r{SIZES[1] // 8}")
+            size = f"{report.stat().st_size / 1e6:.1f} MB"
+            print(
+                f"\nThe report of {SIZES[1]:,} cells, {size}, in {name}: {opening:.2f} s, and {sheet:.2f} s to a cell"
+            )
         print(f"\nverify over hash and parse: {ratios}")
         workload = {"kind": "decisions", "corpus": {"seed": "large", "services": ARTICLES}}
         run = cost(

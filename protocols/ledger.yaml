@@ -89,17 +89,29 @@ claims:
 
   # Of 15 cells, only 15 put the lower limit above 0.75. So each is supported only if every cell shed.
   folding-shed: &shed
-    statement: More than three in four cells of this arm shed their window.
+    statement: More than three in four cells of folding shed their window.
     measure: shed
     method: wilson
     arm: folding
     expect: higher
     against: 0.75
     assume: {rates: [1]}
-  briefs-only-shed: {<<: *shed, arm: briefs-only}
-  compaction-shed: {<<: *shed, arm: compaction}
-  clipped-shed: {<<: *shed, arm: clipped}
-  truncation-shed: {<<: *shed, arm: truncation}
+  briefs-only-shed:
+    <<: *shed
+    statement: More than three in four cells of briefs-only shed their window.
+    arm: briefs-only
+  compaction-shed:
+    <<: *shed
+    statement: More than three in four cells of compaction shed their window.
+    arm: compaction
+  clipped-shed:
+    <<: *shed
+    statement: More than three in four cells of clipped shed their window.
+    arm: clipped
+  truncation-shed:
+    <<: *shed
+    statement: More than three in four cells of truncation shed their window.
+    arm: truncation
 
 figures:
   - {kind: forest}

@@ -75,8 +75,10 @@ def test_a_shipped_cell_loses_its_key_and_the_report_marks_the_request(smoke, cl
     page = (smoke.root / "report.html").read_text()
     assert f"<summary>clipped-r01: key lost at request {lost}</summary>" in page
     assert "The worker had not yet been shown it. The summariser was not shown it." in page
-    marked = rf'id="stall-clipped-r01"><p>key lost at request {lost}</p></div>\s*<div[^>]*><p>call {lost}:'
-    assert re.search(marked, page) and 'href="#stall-clipped-r01"' in page
+    marked = (
+        rf'id="cell-clipped-r01~stall"><p>key lost at request {lost}</p></div>\s*<div[^>]*><p>call {lost}:'
+    )
+    assert re.search(marked, page) and 'href="#cell-clipped-r01~stall"' in page
     assert f"!! key lost at request {lost}" in cli("show", smoke.root, "clipped-r01").out
 
 

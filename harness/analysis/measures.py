@@ -141,6 +141,11 @@ class GradedCell:
                 outcomes[name] = "unanswered"
         return outcomes
 
+    def given(self, measure: Measure, fact: str) -> str | None:
+        """The answer that `matched` marked, as it was read. None if there was none."""
+        reader = self._read.get(tuple(self._picked(measure)))
+        return reader.given(fact) if reader else None
+
     def carried(self, measure: Measure) -> dict[str, tuple[str, str]]:
         """Each fact's carriage and outcome. There are none if nothing answered."""
         if not (picked := self._picked(measure)):

@@ -77,11 +77,6 @@ class Launches:
             return "graded"
         return "lost" if sum(state in LOST for state in states) >= allowed else "pending"
 
-    def hosts(self, model: str) -> list[str]:
-        """Where the model with this label was served."""
-        servers = (server for run in self.runs for server in run.get("servers", ()))
-        return list(dict.fromkeys(server["host"] for server in servers if server["model"] == model))
-
     def surroundings(self) -> dict[str, list[str]]:
         """What the study ran on, as each run or attempt saw it."""
         seen = {

@@ -39,9 +39,10 @@ def _scope(evidence: Evidence) -> Iterator[tuple[str, str]]:
             "and what each channel delivers.",
         )
     else:
+        names = " and ".join(model.name for model in protocol.models.values())
         yield (
             "Other models.",
-            f"No model but {' and '.join(protocol.models)} was run, with one set of settings.",
+            f"No model but {names} was run, with one set of settings.",
         )
     scorers = [channel.get("scorer") for arm in protocol.arms.values() for channel in arm.channels]
     if {"kind": "lexical"} in scorers:

@@ -40,6 +40,20 @@ class Evidence:
         return list(dict.fromkeys(claim["measure"] for claim in self.claims)) or list(self.protocol.measures)
 
     @cached_property
+    def scores(self) -> list[str]:
+        """Those of `measures` on which more is taken to be better: all but the costs."""
+        return [name for name in self.measures if not self.protocol.measures[name].is_cost]
+
+    @cached_property
+    def cost(self) -> str | None:
+        """The measure to plot a score against: `tokens`, or else the first cost that has values."""
+        costs = [
+            name for name, measure in self.protocol.measures.items() if measure.is_cost or name == "tokens"
+        ]
+        known = [name for name in costs if any(self.values(arm, name) for arm in self.rows)]
+        return "tokens" if "tokens" in known else next(iter(known), None)
+
+    @cached_property
     def answered(self) -> list[str]:
         return answer_measures(self.protocol)
 

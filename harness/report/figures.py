@@ -45,8 +45,8 @@ def _default_figures(evidence: Evidence) -> Iterator[Figure]:
         yield Figure(kind="forest")
     if protocol.measures:
         yield Figure(kind="dots")
-    if "tokens" in protocol.measures and evidence.measures[0] != "tokens":
-        yield Figure(kind="tradeoff")
+    if evidence.cost and (scores := [name for name in evidence.scores if name != evidence.cost]):
+        yield Figure(kind="tradeoff", measure=scores[0])
     if any(claim.factorial for claim in protocol.claims.values()):
         yield Figure(kind="factorial")
     elif any(arm.levels for arm in protocol.arms.values()):

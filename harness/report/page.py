@@ -3,51 +3,48 @@
 import base64
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.analysis.rows import CellRow
 from harness.canonical import Json
 from harness.deposit import disk
 from harness.deposit.event_log import GRADED, LOST
 from harness.deposit.spend import Charge, spent
 from harness.numerals import cell_value, number, p_value
 from harness.protocol.changes import describe
-from harness.report import threats, words
+from harness.report import opening, selection, threats, words
 from harness.report.caveats import caveats, endings, failing_arms
 from harness.report.evidence import Evidence
 from harness.report.figures import Plate
-from harness.report.transcript import transcript
+from harness.report.sheets import segment, sheets_of
 from harness.text import printable, some
 
-TRANSCRIPT_BYTES = 3_000_000
-"""For all transcripts together, so that the page opens at once however large the study is."""
 MESSAGE_CHARACTERS = 6_000
-LISTED_ROWS = 20_000
-"""Shared equally among the lists of cells."""
+LISTED = 200
+"""The most tasks, or cells that stopped short, that the main page lists."""
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def write(evidence: Evidence, plates: Sequence[Plate]) -> str:
-    deposit, protocol = evidence.deposit, evidence.protocol
-    environment = _environment(evidence)
-    listed = max(10, LISTED_ROWS // (len(protocol.arms) + len(protocol.claims)))
-    script = (_TEMPLATES / "slider.js").read_text("utf-8")
-    imported = evidence.mode == "imported"
+    deposit, environment = evidence.deposit, _environment(evidence)
+    script = (_TEMPLATES / "report.js").read_text("utf-8")
     return environment.get_template("report.html").render(
+        finding=opening.finding(evidence),
+        picture=opening.picture(evidence),
         plates=plates,
         caveats=list(caveats(evidence)),
         failing=failing_arms(evidence, excused="gave_up"),
         endings=endings,
-        listed=listed,
+        listed=LISTED,
         settings=_settings(evidence),
-        transcripts={} if imported else _transcripts(evidence, environment, listed),
+        worst=selection.worst_cells(evidence),
+        widest=[pairs[0] for pairs in selection.widest_pairs(evidence)],
+        sheets=sheets_of(evidence, environment),
         costs=_costs(evidence),
         total=spent(disk.entries(deposit.spend_journal)),
         unreported=sum(1 for _ in evidence.events(deposit.launches.every(), "unknown", True)),
@@ -70,8 +67,9 @@ def _environment(evidence: Evidence) -> Environment:
     deposit, protocol = evidence.deposit, evidence.protocol
     results = evidence.results | {"claims": {entry["id"]: entry for entry in evidence.claims}}
     results |= {"digest": deposit.digest, "lock": deposit.lock.digest}
-    environment.filters |= {"number": number, "segment": _segment, "base64": _base64, "grade": cell_value}
+    environment.filters |= {"number": number, "segment": segment, "base64": _base64, "grade": cell_value}
     environment.filters |= {"count": "{:,}".format, "options": _options, "changes": _changes}
+    environment.filters["of"] = lambda key, mapping: mapping[key]
     environment.globals |= {
         "evidence": evidence,
         "deposit": deposit,
@@ -81,10 +79,9 @@ def _environment(evidence: Evidence) -> Environment:
         "some": some,
         "threats": threats,
         "ref": lambda *path: _bound(results, path),
-        "by_repetition": lambda arms: _by_repetition(evidence, arms),
+        "placed": lambda *models: opening.placed(deposit, *models),
         "GRADED": GRADED,
         "LOST": LOST,
-        "TRANSCRIPT_BYTES": TRANSCRIPT_BYTES,
         "MESSAGE_CHARACTERS": MESSAGE_CHARACTERS,
     }
     return environment
@@ -105,17 +102,13 @@ def _bound(results: Json, path: Sequence[str]) -> Markup:
         text = p_value(value)
     else:
         text = printable(value) if isinstance(value, str) else number(value)
-    return Markup('<span data-ref="{}">{}</span>').format("/".join(map(_segment, path)), text)
+    return Markup('<span data-ref="{}">{}</span>').format("/".join(map(segment, path)), text)
 
 
 def _is_count(path: Sequence[str]) -> bool:
     if path[0] == "ingests":
         return path[-1] not in ("usd", "seconds")
     return path[0] in ("flow", "looks", "judges") or path[-1] in ("n", "tests")
-
-
-def _segment(name: str) -> str:
-    return quote(name, safe="", errors="surrogatepass")
 
 
 def _base64(data: bytes) -> str:
@@ -158,34 +151,6 @@ def _option(value: Any) -> str:
 def _changes(changes: list[Json]) -> list[str]:
     """An amendment's diff, with the protocol's own fields before the digests that follow from them."""
     return describe(sorted(changes, key=lambda change: change["path"][:1] != ["protocol"]))
-
-
-def _by_repetition(evidence: Evidence, arms: Iterable[str]) -> list[tuple[int, dict[str, list[CellRow]]]]:
-    found: dict[int, dict[str, list[CellRow]]] = defaultdict(lambda: defaultdict(list))
-    for arm in arms:
-        for row in evidence.rows[arm]:
-            found[row.repetition][arm].append(row)
-    return sorted(found.items())
-
-
-def _transcripts(evidence: Evidence, environment: Environment, listed: int) -> dict[str, Markup]:
-    """By cell, taking the arms in turn from the first repetition until the budget is spent."""
-    deposit, template = evidence.deposit, environment.get_template("transcript.html")
-    found, room, misses = {}, TRANSCRIPT_BYTES, 0
-    for row in chain.from_iterable(zip_longest(*(rows[:listed] for rows in evidence.rows.values()))):
-        if row is None or not row.states:
-            continue
-        told = evidence.stories.get(row.cell, [])
-        attempts = [
-            (each, transcript(deposit.events(each), told if each.state in GRADED else ()))
-            for each in deposit.launches.of(row.cell)
-        ]
-        html = template.render(row=row, attempts=attempts, told=told)
-        if (size := len(html.encode())) <= room:
-            found[row.cell], room = Markup(html), room - size
-        elif (misses := misses + 1) > len(evidence.rows):
-            break
-    return found
 
 
 def _costs(evidence: Evidence) -> dict[tuple[str, str], Charge]:

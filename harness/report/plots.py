@@ -117,7 +117,7 @@ def dots(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
 
 
 def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
-    measure, against = drawing.measure_of(evidence, figure), figure.against or "tokens"
+    measure, against = drawing.measure_of(evidence, figure), figure.against or evidence.cost or "tokens"
     chosen = drawing.arms_of(evidence, figure)
     arms = [arm for arm in chosen if evidence.values(arm, measure) and evidence.values(arm, against)]
     if not arms:
@@ -137,7 +137,27 @@ def tradeoff(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
     axes.grid(lw=0.6)
     drawing.legend(canvas, handles, arms)
     hidden = "".join(f" The marks of {some(each)} overlap." for each in _overlapping(axes, points))
-    return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}{hidden}")
+    measures = evidence.protocol.measures
+    best = _frontier(points) if measures[against].is_cost and not measures[measure].is_cost else []
+    if best:
+        xs, ys = zip(*(points[arm] for arm in best), strict=True)
+        right = axes.get_xlim()[1]
+        axes.step(
+            [*xs, right], [*ys, ys[-1]], where="post", color=GREY, lw=1, ls="--", zorder=1, scalex=False
+        )
+    frontier = (
+        f" The dashed line is the frontier: no arm scores more for less than {some(best)}." if best else ""
+    )
+    return Drawn(f"Each arm’s mean on both measures, {_descriptive(evidence)}{frontier}{hidden}")
+
+
+def _frontier(points: dict[str, tuple[float, float]]) -> list[str]:
+    """The arms that no other matches on cost and score and beats on one, cheapest first."""
+    kept: list[str] = []
+    for arm in sorted(points, key=lambda arm: (points[arm][0], -points[arm][1])):
+        if not kept or points[arm][1] > points[kept[-1]][1] or points[arm] == points[kept[-1]]:
+            kept.append(arm)
+    return kept
 
 
 def _overlapping(axes: Axes, points: dict[str, tuple[float, float]]) -> list[list[str]]:

@@ -3,8 +3,9 @@
 import re
 import sys
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -16,6 +17,7 @@ from harness.deposit.folder import Deposit
 from harness.errors import Refused
 from harness.protocol import plugins
 from harness.report import render
+from harness.report.sheets import unpacked
 from harness.runner.replay import replay, study_of
 from harness.session.interfaces import Workload
 from harness.session.sandbox import Sandbox, why_not_isolated
@@ -72,8 +74,13 @@ def compare_report(deposit: Deposit) -> Step:
         return Step("report", "passed", "the deposit has none")
     with plugins.reading(None, inert=True):
         ours = render(deposit)
+    for files in (theirs, ours):
+        with suppress(
+            KeyError, ValueError, OSError, EOFError, zlib.error
+        ):  # What cannot be unpacked will differ.
+            files["report.html"] = unpacked(files["report.html"].decode()).encode()
     if ours == theirs:
-        return Step("report", "passed", "built again, it and its figures have the same bytes")
+        return Step("report", "passed", "built again, it and its figures are the same")
     differences = list(_first_difference(theirs.get("report.html", b""), ours["report.html"]))
     libraries = deposit.launches.runs[-1]["environment"]["dependencies"]
     same_libraries = source.environment()["dependencies"].items() <= libraries.items()

@@ -9,7 +9,8 @@ import pytest
 import harness
 import verifier
 from harness.protocol.presentation import FIGURES
-from harness.report import figures, render
+from harness.report import figures, plots, render
+from harness.report.sheets import unpacked
 from harness.report.transcript import transcript
 from harness.report.words import REHEARSAL
 from harness.runner.finishing import put_report
@@ -76,12 +77,90 @@ def test_the_same_deposit_gives_the_same_bytes(reported):
     assert all(data == (reported.root / name).read_bytes() for name, data in render(reported).items())
 
 
-def test_transcripts_past_the_budget_are_said_to_be_left_out(reported, monkeypatch, no_figures):
-    monkeypatch.setattr("harness.report.page.TRANSCRIPT_BYTES", 40_000)
-    page = render(reported)["report.html"].decode()
-    held = re.findall(r' id="cell-([^"]*)"', page)
-    assert 3 <= len(held) < 12 and set(held) == set(re.findall(r'href="#cell-([^"]*)"', page))
-    assert f"holds {len(held)} of the 12" in page and "harness show" in section(page, "cells")
+def test_past_the_budget_every_cell_keeps_its_answers_and_the_worst_keep_their_transcripts(
+    reported, monkeypatch, no_figures
+):
+    monkeypatch.setattr("harness.report.sheets.TRANSCRIPT_BYTES", 45_000)
+    monkeypatch.setattr("harness.report.sheets.PLAIN_BYTES", 20_000)
+    packed = render(reported)["report.html"].decode()
+    page = unpacked(packed)
+    cells = {name: section(page, f"cell-{name}") for name in reported.cells}
+    held = {name for name, sheet in cells.items() if "Attempt 1" in sheet}
+    assert 3 <= len(held) < 12 and f"holds {len(held)} of the 12" in page and "<noscript>" in packed
+    assert set(re.findall(r'<tr><th><a href="#cell-([^"]*)"', section(page, "why"))) <= held
+    for name in cells.keys() - held - {"recommend-r01"}:
+        assert all(
+            part in cells[name] for part in ("Final answer", "retry_queue", "Grades", f"show DIR {name}")
+        )
+
+
+def test_a_cells_table_has_what_was_expected_what_was_given_and_the_mark(reported, page):
+    rows = re.findall(
+        r"<tr><td>(\w+)<td>(\S*)<td>(\S*)<td><b[^>]*>([^<]*)", section(page, "cell-recommend-r02")
+    )
+    facts = reported.gold("recommend-r02")["facts"]
+    assert {key: value for key, value, _, _ in rows} == {
+        key: fact["value"] for key, fact in facts.items() if fact["group"] == "decisions"
+    }
+    assert all((given == value) == (mark == "right") for _, value, given, mark in rows)
+    assert sum(mark == "right" for *_, mark in rows) == reported.stored_grades("recommend-r02")["decisions"]
+
+
+def test_the_worst_cell_and_the_widest_pair_are_found_wherever_they_are(tmp_path, no_figures):
+    worker = {"model": {"habits": {"follows_notice": 0.5, "searches_unasked": 0}}}
+    deposit = run_small(tmp_path, repetitions=8, worker=worker)
+    scores = {n: deposit.stored_grades(f"push-r{n:02}")["decisions"] for n in range(1, 9)}
+    why = section(checked(deposit), "why")
+    assert min(scores.values()) < max(scores.values())
+    assert scores[int(re.search(r'<th><a href="#cell-push-r(\d+)', why)[1])] == min(scores.values())
+    assert scores[int(re.search(r"push-helps.*repetition (\d+)", why)[1])] == max(scores.values())
+
+
+def test_it_opens_with_the_authors_and_a_sentence_that_counts_every_claim(tmp_path, no_figures):
+    claim = {"measure": "decisions", "arm": "push", "baseline": "bare"}
+    claims = {
+        "tied": claim | {"arm": "recommend", "baseline": "push", "expect": "higher"},
+        "wrong": claim | {"expect": "lower", "statement": "Push hurts."},
+        "right": claim | {"expect": "higher"},
+    }
+    deposit = run_small(
+        tmp_path, repetitions=8, claims=claims, families={}, authors=[{"name": "Doe, <Jane>"}]
+    )
+    header = html.unescape(checked(deposit).partition("</header>")[0])
+    assert "Doe, <Jane>" in header
+    assert (
+        "In this rehearsal, 1 of 3 registered claims was supported, 1 contradicted and 1 inconclusive."
+        in header
+    )
+    assert "The data go against this one: “Push hurts.”" in header
+
+
+def test_the_frontier_has_the_arms_that_nothing_beats_on_both():
+    points = {"free": (1, 0), "dear": (9, 5), "worse": (5, 2), "good": (4, 3), "twin": (4, 3), "same": (6, 3)}
+    assert plots._frontier(points) == ["free", "good", "twin", "dear"]
+
+
+def test_a_summary_is_never_cut_and_reasoning_is_shown_as_text():
+    thought = [
+        {"wire": "messages", "block": {"type": "thinking", "thinking": "Let me see.", "signature": "c2ln"}}
+    ]
+    summary, result, _, reply = transcript(
+        [
+            {"type": "message", "id": 1, "origin": "notice", "aside": True, "content": "s" * 9000},
+            {"type": "message", "id": 2, "origin": "tool", "content": "t" * 9000},
+            {
+                "type": "edit",
+                "channel": "compaction",
+                "action": "compact",
+                "remove": [],
+                "insert": [1],
+                "at": 0,
+            },
+            {"type": "message", "id": 3, "origin": "model", "content": "Done.", "reasoning": thought},
+        ]
+    )
+    assert (summary.whole, result.whole) == (True, False)
+    assert (reply.body, reply.landmark) == ("[reasoning] Let me see.\nDone.", "final answer")
 
 
 def test_crossed_designs(tmp_path):
@@ -182,6 +261,7 @@ def test_a_served_model_that_is_hostile_or_down(tmp_path, monkeypatch, lost):
     with serve(script(then=lambda *_: reply)) as server:
         deposit = rig.run(server)
     page = checked(deposit)
+    assert "on the author’s own machine" in page.partition("</aside>")[0] and "openai/" not in page
     assert "Real model" in page and "ehearsal" not in page and page.count("</script>") == 1
     if lost:
         assert "provider error" in section(page, "flow") and "Attempt 2" in section(page, "cell-bare-r01")

@@ -60,7 +60,7 @@ def test_an_interaction_is_registered_and_each_level_has_its_own_server_key_and_
     }
     assert sum(event["usd"] for event in chat.events("usage")) == pytest.approx((8 * 72 + 8 * 22 * 100) / 1e6)
     assert not deposit.identity["rehearsal"]
-    assert "openai/small, anthropic/large" in (chat.out / "report.html").read_text()
+    assert "small and large, on the author’s own machine" in (chat.out / "report.html").read_text()
 
 
 def test_one_cap_holds_over_all_the_models(chat, servers):

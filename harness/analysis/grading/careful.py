@@ -39,6 +39,10 @@ class Careful:
             return in_file(text_of(event.get("path")), text_of(event.get("content")), self._sought)
         return in_reply(text_of(event.get("content")), self._sought)
 
+    def given(self, fact: str) -> str | None:
+        answer = self._answers.get(self._sought.by_id[fact])
+        return answer.text if answer else None
+
     def outcome(self, fact: str, expected: str) -> str:
         answer = self._answers.get(self._sought.by_id[fact])
         return _outcome(answer, tidy(plain(expected))) if answer else "unformed"

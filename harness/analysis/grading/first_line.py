@@ -23,8 +23,11 @@ class FirstLine:
                 answer = _COMMENT.split(right.strip(" \t"), maxsplit=1)[0]
                 self._answers.setdefault(_BULLET.sub("", _clean(left)), answer)
 
+    def given(self, fact: str) -> str | None:
+        return self._answers.get(_clean(fact))
+
     def outcome(self, fact: str, expected: str) -> str:
-        answer = self._answers.get(_clean(fact))
+        answer = self.given(fact)
         return "unformed" if answer is None else self.outcome_of_record(answer, expected)
 
     @staticmethod

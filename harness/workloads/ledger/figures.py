@@ -21,7 +21,7 @@ from harness.workloads.ledger.stalls import story
 
 MOST_CELLS = 100
 """Shared equally among the arms."""
-ROW_INCHES = 0.085
+ROW_INCHES = 0.135
 _CARRIAGES: dict[str, tuple[str, Json]] = {
     "raw": ("visible raw", {"marker": "s", "color": BLUE, "ms": 4.4, "mew": 0}),
     "brief": ("in a brief", {"marker": "D", "color": "#009e73", "ms": 3.8, "mew": 0}),
@@ -53,7 +53,7 @@ def timeline(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
                 axes.plot(reached + 1, row, **_STOPPED)
                 told = story(list(evidence.deposit.events(attempt)))
                 label = ": ".join(filter(None, (attempt.state, told and told.headline)))
-                axes.text(reached + 1 + longest / 70, row, label, size=6, va="center")
+                axes.text(reached + 1 + longest / 70, row, label, size=8, va="center")
     panels[-1].set(xlim=(0, longest + 1.5), xlabel="Stage")
     panels[-1].xaxis.set_major_locator(MaxNLocator(9, steps=[1, 2, 4, 8, 10], integer=True))
     stopped = any(attempt.state != "completed" for attempts in cells.values() for attempt in attempts)
@@ -99,18 +99,20 @@ def carriage(canvas: Canvas, evidence: Evidence, figure: Figure) -> Drawn:
         marks = defaultdict(list)
         for row, attempt in enumerate(attempts):
             if attempt.cell not in grids:
-                axes.text(-0.2, row, f"no score ({attempt.state})", size=6, color=VERMILION, va="center")
+                axes.text(-0.2, row, f"no score ({attempt.state})", size=8, color=VERMILION, va="center")
             for fact, (how, outcome) in grids.get(attempt.cell, {}).items():
                 marks[how, outcome == "correct"].append((facts.index(fact), row))
         for (how, correct), places in marks.items():
             axes.plot(*zip(*places, strict=True), ls="", **_CARRIAGES[how][1] | ({} if correct else _MISSED))
     named = range(0, len(facts), len(facts) // 41 + 1)
-    panels[-1].set_xticks(named, [short(facts[at], 14) for at in named], rotation=90, size=7)
+    panels[-1].set_xticks(named, [short(facts[at], 14) for at in named], rotation=90, size=8)
     panels[-1].set_xlim(-0.7, len(facts) - 0.3)
     _legend(canvas, dict(_CARRIAGES.values()))
     return Drawn(
-        "A row for each graded cell, by repetition, and a column for each question. A mark’s shape and colour say "
-        "where the expected value stood at the request that answered. It is filled if the answer was correct, and "
+        "A row for each graded cell, by repetition, and a column for each question. A mark’s shape and colour give "
+        "its carriage: where the expected value stood at the request that answered. It was visible raw in an original "
+        "message; in a brief, the short text that replaced some messages; recoverable, inside a fold that a tool "
+        "could open; or absent. A mark is filled if the answer was correct, and "
         f"hollow if not. Carriage does not show how a value reached the answer.{omitted}"
     )
 
@@ -133,10 +135,11 @@ def _panels(canvas: Canvas, cells: dict[str, list[Attempt]]) -> Sequence[Axes]:
         canvas.subplots(len(rows), sharex=True, squeeze=False, height_ratios=rows)[:, 0]
     )
     for axes, arm, count in zip(panels, cells, rows, strict=True):
-        axes.set(ylim=(count - 0.3, -0.7), yticks=[])
+        axes.set_yticks(range(count), [attempt.cell.rpartition("-")[2] for attempt in cells[arm]], size=8)
+        axes.set_ylim(count - 0.3, -0.7)
         axes.set_title(short(arm), pad=3)
         axes.spines[["left", "bottom"]].set_visible(False)
-        axes.tick_params(bottom=axes is panels[-1])
+        axes.tick_params(bottom=axes is panels[-1], left=False)
     return panels
 
 
