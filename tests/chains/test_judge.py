@@ -92,7 +92,10 @@ def test_a_rehearsal_with_a_real_judge_is_labelled_and_capped(tmp_path, servers,
     assert done.code == 0 and "$0.26" in done.out and "This is a rehearsal" in done.out
     result, page = verifier.verify(tmp_path / "deposit"), (tmp_path / "deposit/report.html").read_text()
     assert result["ok"] and result["rehearsal"]
-    assert "arbiter, on the author’s own machine, served as arbiter-1" in page and "no model was called" not in page
+    assert (
+        "arbiter, on the author’s own machine, served as arbiter-1" in page
+        and "no model was called" not in page
+    )
     assert "`openai/arbiter`" in (tmp_path / "small.registration.md").read_text()
 
 
