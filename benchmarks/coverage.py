@@ -1,6 +1,6 @@
 """How often intervals cover the truth and families err, through the real estimators.
 
-Run `python -m benchmarks.coverage`. It is seeded, and prints the tables of docs/planning.md.
+Run `python -m benchmarks.coverage`. It is seeded, and prints the tables of docs/reference/error-rates.md.
 """
 
 from collections.abc import Callable

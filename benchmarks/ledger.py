@@ -1,7 +1,7 @@
 """One cell of each arm of the ledger at the published size, over real code: its time, memory and disk.
 
 Run `python -m benchmarks.ledger [REPOSITORY]`, by default over the installed SciPy. It prints the table of
-docs/ledger.md, and fails if a cell does not verify or replay, or passes either limit.
+docs/reference/ledger.md, and fails if a cell does not verify or replay, or passes either limit.
 """
 
 import json
@@ -24,7 +24,7 @@ MOST_MEGABYTES, MOST_LOG_RATIO = 500, 2
 
 
 def full_size(arm: str, checkout: dict[str, str]) -> dict[str, object]:
-    """The shipped protocol with one cell, and the options that docs/ledger.md gives for the published size."""
+    """The shipped protocol with one cell, at the published size of docs/reference/ledger.md."""
     protocol = Document(locate("ledger")).data
     (channel,) = protocol["arms"][arm]
     channel = channel | {key: 2000 for key in ("brief", "clip") if key in channel} | {"budget": BUDGET}

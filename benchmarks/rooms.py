@@ -15,7 +15,7 @@ HEADING = "## Rehearsals\n"
 SECTION = """\
 ## Rehearsals
 
-From `harness plan {study} --rehearse`. These are [scripted workers](../../docs/rehearsal.md),
+From `harness plan {study} --rehearse`. These are [scripted workers](../../docs/reference/rehearsal.md),
 and **not evidence about a language model**. Means are in the order of each claim's arms, with its baseline last.
 
 {table}"""

@@ -1,7 +1,7 @@
 """How often an honest run has a claim withheld, and how often a spoilt one does.
 
-Run `python -m benchmarks.threats`. It is seeded, and prints the tables of docs/threats.md. Each simulated study
-draws its repetitions from a rehearsal's, and then meets mishaps at rates that are the same in every arm.
+Run `python -m benchmarks.threats`. It is seeded, and prints a table of docs/reference/error-rates.md. Each simulated
+study draws its repetitions from a rehearsal's, and then meets mishaps at rates that are the same in every arm.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""Words in any script, for grading, search and the leak audit alike. See "Folding" in docs/grading.md."""
+"""Words in any script, for grading, search and the leak audit alike. See "Folding" in docs/format/grading.md."""
 
 import re
 import unicodedata

@@ -6,7 +6,7 @@ question: >-
 seed: agents-md
 repetitions: 24  # a multiple of the number of tasks
 
-# Replace these with your own: see docs/context-files.md.
+# Replace these with your own: see docs/guides/test-a-context-file.md.
 workload:
   kind: tasks
   tasks:

@@ -7,7 +7,7 @@ question: >-
 seed: ledger
 repetitions: 15
 
-# The files and the budget are a sixteenth of the published size. See docs/ledger.md for the full size.
+# The files and the budget are a sixteenth of the published size. See docs/reference/ledger.md for the full size.
 workload: {kind: ledger, stages: 64, stage_characters: 3000, look_alikes: 47}
 
 worker:

@@ -1,4 +1,4 @@
-"""The checks, in order, numbered as under "The checks" in docs/deposit.md.
+"""The checks, in order, numbered as under "The checks" in docs/format/deposit.md.
 
 Two rules give the order.
 

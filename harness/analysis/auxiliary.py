@@ -1,4 +1,4 @@
-"""What a deposit's ingests cost, and how its judges did. See "In claims.json" in docs/auxiliary-cells.md."""
+"""What a deposit's ingests cost, and how its judges did. See "In claims.json" in docs/format/auxiliary-cells.md."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Fields and conditions, as docs/measures.md defines them. Nothing here raises, whatever an event holds."""
+"""Fields and conditions, as docs/format/measures.md defines them. Nothing here raises, whatever an event holds."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any

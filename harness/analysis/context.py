@@ -1,4 +1,4 @@
-"""The worker's context, rebuilt from the event log, and where a value stood in it. See docs/measures.md."""
+"""The worker's context, rebuilt from the event log, and where a value stood in it. See docs/format/measures.md."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The interval that agrees with a claim's verdict. See "The decisive interval" in docs/statistics.md."""
+"""The interval that agrees with a claim's verdict. See "The decisive interval" in docs/format/statistics.md."""
 
 from harness.analysis.comparison import Comparison, on_own_scale
 from harness.canonical import Json

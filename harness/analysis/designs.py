@@ -1,4 +1,4 @@
-"""The simulation of each claim of a protocol, from what it assumes or from a pilot. See docs/planning.md."""
+"""The simulation of each claim of a protocol, from what it assumes or from a pilot. See docs/reference/planning.md."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`harness.estimate`: one method by name, with its input checked. docs/statistics.md defines each."""
+"""`harness.estimate`: one method by name, with its input checked. docs/format/statistics.md defines each."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping

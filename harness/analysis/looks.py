@@ -1,4 +1,4 @@
-"""A deposit's analysis at one of its looks, and whether the run stops there. See docs/looks.md."""
+"""A deposit's analysis at one of its looks, and whether the run stops there. See docs/format/looks.md."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Grades one cell: every measure, from events and gold alone. See docs/measures.md.
+"""Grades one cell: every measure, from events and gold alone. See docs/format/measures.md.
 
 An operation is a method of `GradedCell` with the name that `OPERATIONS` gives it.
 """

@@ -1,6 +1,6 @@
 """What a design can show before any cell has run, by formula. Its own results never enter: there is no observed power.
 
-See docs/planning.md. This module states the assumptions; each method's record computes its own power.
+See docs/reference/planning.md. This module states the assumptions; each method's record computes its own power.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Whether a server counted fewer tokens than it was sent. See "What a cell shows" in docs/threats.md."""
+"""Whether a server counted fewer tokens than it was sent. See "What a cell shows" in docs/format/threats.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise

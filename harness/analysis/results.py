@@ -1,4 +1,4 @@
-"""From graded cells to the whole of claims.json, as docs/statistics.md defines it."""
+"""From graded cells to the whole of claims.json, as docs/format/statistics.md defines it."""
 
 import statistics
 from collections import Counter, defaultdict

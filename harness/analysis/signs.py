@@ -1,4 +1,4 @@
-"""What one graded cell shows of the threats to a claim. See "What a cell shows" in docs/threats.md."""
+"""What one graded cell shows of the threats to a claim. See "What a cell shows" in docs/format/threats.md."""
 
 import re
 from collections import Counter

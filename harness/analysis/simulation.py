@@ -1,4 +1,4 @@
-"""A claim's power, by making its real test on many made-up studies. See docs/planning.md."""
+"""A claim's power, by making its real test on many made-up studies. See docs/reference/planning.md."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Why a claim's number may not mean what the claim says. See docs/threats.md."""
+"""Why a claim's number may not mean what the claim says. See docs/format/threats.md."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence

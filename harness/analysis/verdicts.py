@@ -1,4 +1,4 @@
-"""The one rule that decides each claim, and the flags that qualify it. See docs/statistics.md."""
+"""The one rule that decides each claim, and the flags that qualify it. See docs/format/statistics.md."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -69,7 +69,7 @@ def _show(root: Path) -> None:
         say(f"Not admissible: {failed} of {len(gates)} numeric gates fail.")
     else:
         say("Every numeric gate holds. That is not yet admission.")
-    say("A bundle also needs two reviews and eleven gate reports: see docs/release.md.")
+    say("A bundle also needs two reviews and eleven gate reports: see docs/reference/release.md.")
     if deposit.protocol.rehearsal:
         say(REHEARSAL)
 

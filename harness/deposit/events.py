@@ -1,4 +1,4 @@
-"""Every kind of event that the harness logs. docs/deposit.md says what each field means.
+"""Every kind of event that the harness logs. docs/format/deposit.md says what each field means.
 
 A field that has a default is left out of the log while it has that value. Measures read events as plain JSON,
 since a plug-in may log kinds of its own.

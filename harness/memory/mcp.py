@@ -1,4 +1,4 @@
-"""Any MCP memory server as a channel: a fresh one for each cell, or one at a URL. See docs/mcp.md."""
+"""Any MCP memory server as a channel: a fresh one for each cell, or one at a URL. See docs/reference/mcp.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The statistical methods, by name. docs/statistics.md defines each.
+"""The statistical methods, by name. docs/format/statistics.md defines each.
 
 A method is one record in `scores.METHODS` or `rates.METHODS`, beside its functions. Nothing else lists them.
 

@@ -1,4 +1,4 @@
-"""The levels of a group-sequential test (Lan and DeMets, 1983). See "Boundaries" in docs/looks.md."""
+"""The levels of a group-sequential test (Lan and DeMets, 1983). See "Boundaries" in docs/format/looks.md."""
 
 import math
 from functools import cache

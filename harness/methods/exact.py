@@ -1,4 +1,4 @@
-"""Randomisation tests: counted exactly where that is quick, else by the seeded draws of docs/statistics.md.
+"""Randomisation tests: counted exactly where that is quick, else by the seeded draws of docs/format/statistics.md.
 
 scipy enumerates every arrangement, doubles one tail and compares floats, so it cannot stand in for these.
 """

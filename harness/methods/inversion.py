@@ -1,4 +1,4 @@
-"""The true differences that a randomisation test would not reject. See "Inverting a test" in docs/statistics.md."""
+"""The differences that a randomisation test would not reject. See "Inverting a test" in docs/format/statistics.md."""
 
 import math
 from collections.abc import Sequence

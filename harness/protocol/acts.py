@@ -1,4 +1,4 @@
-"""What a plug-in may do that no built-in part would. Each act waives one rule of conduct: see docs/extending.md."""
+"""What a plug-in may declare that it does. Each act waives one rule of conduct: see docs/reference/extending.md."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The cells that are no rows of the analysis: ingests, judges' trials and verdicts. See docs/auxiliary-cells.md."""
+"""Cells outside the analysis: ingests, judges' trials and verdicts. See docs/format/auxiliary-cells.md."""
 
 from collections import defaultdict
 from collections.abc import Sequence

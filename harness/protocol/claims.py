@@ -1,4 +1,4 @@
-"""Claims, their families and the frozen rules of the analysis. See docs/statistics.md."""
+"""Claims, their families and the frozen rules of the analysis. See docs/format/statistics.md."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Derived sets: names that the control cells settle for each task, by a frozen rule. See docs/measures.md."""
+"""Derived sets: names that the control cells settle for each task, by a frozen rule. See docs/format/measures.md."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, Self

@@ -51,11 +51,11 @@ class Rules(Spec):
     join_messages: Literal["when_refused", "always"] = added("when_refused")
     """When user or system messages in a row are sent as one: once the server has refused them, or from the start."""
     answers: Literal["first_line", "careful"] = added("first_line")
-    """How answers are read and values found: see docs/grading.md."""
+    """How answers are read and values found: see docs/format/grading.md."""
     reservations: Literal["summed", "null_value"] = added("summed")
     """Whether a measure of cost counts what was reserved for a call of unknown usage, or is null."""
     threats: Literal["note", "withhold"] = added("note")
-    """Whether a threat is only named beside the verdict, or withholds it: see docs/threats.md."""
+    """Whether a threat is only named beside the verdict, or withholds it: see docs/format/threats.md."""
     audit: Literal["ascii", "any_script"] = added("ascii")
     """Whether the leak audit reads every script, and logs the values that it skips."""
     intervals: Literal["marginal", "decisive"] = added("marginal")

@@ -1,4 +1,4 @@
-"""Interim looks, at which a run may stop. See docs/looks.md."""
+"""Interim looks, at which a run may stop. See docs/format/looks.md."""
 
 from collections.abc import Mapping
 from itertools import pairwise

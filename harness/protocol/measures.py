@@ -1,4 +1,4 @@
-"""Measures: a small vocabulary that turns a cell's events and gold into numbers. See docs/measures.md."""
+"""Measures: a small vocabulary that turns a cell's events and gold into numbers. See docs/format/measures.md."""
 
 import math
 from collections.abc import Collection, Mapping

@@ -1,6 +1,6 @@
 """The plan, which is what a lock binds: the protocol, all wording, the corpus and every cell.
 
-It is stored in one of two layouts. Both are described in docs/deposit.md, and only this file knows them.
+It is stored in one of two layouts. Both are described in docs/format/deposit.md, and only this file knows them.
 """
 
 import re

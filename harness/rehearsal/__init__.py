@@ -1,4 +1,4 @@
-"""The scripted workers: seeded, rule-based stand-ins for a model. See docs/rehearsal.md.
+"""The scripted workers: seeded, rule-based stand-ins for a model. See docs/reference/rehearsal.md.
 
 They let anyone rehearse a study for nothing. Each sees messages and tool schemas, as a model would, and acts
 alike in every arm. The reference worker is fallible, and the diligent one does what a careful agent would.

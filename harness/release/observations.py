@@ -1,4 +1,4 @@
-"""A deposit's graded cells as a bundle's scenarios and observations. See docs/release.md."""
+"""A deposit's graded cells as a bundle's scenarios and observations. See docs/reference/release.md."""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The fields that version 2 adds to a bundle, from a cell's gold and log. See docs/release.md."""
+"""The fields that version 2 adds to a bundle, from a cell's gold and log. See docs/reference/release.md."""
 
 import re
 from collections.abc import Iterator

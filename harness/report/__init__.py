@@ -1,4 +1,4 @@
-"""The report: one page for a reviewer, its figures, and tables for a paper. See docs/report.md."""
+"""The report: one page for a reviewer, its figures, and tables for a paper. See docs/reference/report.md."""
 
 from harness.deposit.folder import Deposit
 

@@ -1,4 +1,4 @@
-"""Threats in plain words, for the terminal, the page and the exports alike. See docs/threats.md."""
+"""Threats in plain words, for the terminal, the page and the exports alike. See docs/reference/threats.md."""
 
 from collections import defaultdict
 from collections.abc import Iterator

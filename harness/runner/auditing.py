@@ -1,4 +1,4 @@
-"""The reviewer's deep check of a deposit that has verified. See docs/verify.md."""
+"""The reviewer's deep check of a deposit that has verified. See docs/reference/verify.md."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Playing an auxiliary cell: an ingest, a judge's trial, or a verdict. See docs/auxiliary-cells.md."""
+"""Playing an auxiliary cell: an ingest, a judge's trial, or a verdict. See docs/format/auxiliary-cells.md."""
 
 from harness.deposit.event_log import GRADED
 from harness.deposit.events import CheckEvent

@@ -1,4 +1,4 @@
-"""What is wrong with a study that can be known before anything is spent. See docs/planning.md."""
+"""What is wrong with a study that can be known before anything is spent. See docs/reference/planning.md."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache

@@ -1,7 +1,7 @@
 """The contamination audit: before a session, no gold value may be lying in the work tree.
 
 It runs before the channels start, so what they deliver is not in question. It searches nothing else on
-the machine, so its result follows from the cell alone. See docs/sandbox.md.
+the machine, so its result follows from the cell alone. See docs/reference/sandbox.md.
 """
 
 import codecs

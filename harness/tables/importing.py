@@ -54,7 +54,7 @@ def import_table(
     report: bool = True,
     note: Callable[[str], object] = warnings.warn,
 ) -> Deposit:
-    """Import one or more files into a new or empty folder, or raise and leave nothing. See docs/tables.md.
+    """Import one or more files into a new or empty folder, or raise and leave nothing. See docs/reference/tables.md.
 
     `note` is told of every row that is left out, missing or unpaired. The deposit keeps the same notes.
     """

@@ -1,4 +1,4 @@
-"""A user's folder of notes as a body of knowledge. See "Your own notes" in docs/memory.md.
+"""A user's folder of notes as a body of knowledge. See "Your own notes" in docs/reference/memory.md.
 
 Each file is an article whose address is its path. In a folder that has `articles/` and `journal/`, the second
 holds entries.

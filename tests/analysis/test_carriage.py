@@ -1,4 +1,4 @@
-"""Records and carriage: the harness and the verifier, each against values worked out from docs/measures.md."""
+"""Records and carriage: the harness and the verifier, each against values worked out from docs/format/measures.md."""
 
 import pytest
 

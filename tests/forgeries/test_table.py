@@ -1,4 +1,4 @@
-"""Each forgery in the table of docs/verify.md, resealed, on every workload that it applies to."""
+"""Each forgery in the table of docs/reference/verify.md, resealed, on every workload that it applies to."""
 
 import copy
 import json

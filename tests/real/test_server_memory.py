@@ -1,4 +1,4 @@
-"""The real @modelcontextprotocol/server-memory as a memory system, set up as docs/mcp.md shows."""
+"""The real @modelcontextprotocol/server-memory as a memory system, set up as docs/reference/mcp.md shows."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from tests.support.mcp_systems import DOCUMENTS, opened, study_of
 
 pytestmark = pytest.mark.real
 
-PAGE = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/mcp.md").read_text()
 ARMS = yaml.safe_load(re.search(r"## As a memory system.*?```yaml\n(.*?)```", PAGE, re.DOTALL)[1])["arms"]
 
 

@@ -1,4 +1,4 @@
-"""docs/tutorial.md as it is written: its commands, its edits and its output, with the real memory server."""
+"""docs/guides/tutorial.md as it is written: its commands, its edits and its output, with the real memory server."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 
 pytestmark = pytest.mark.real
 
-PAGE = Path(__file__).parents[2] / "docs/tutorial.md"
+PAGE = Path(__file__).parents[2] / "docs/guides/tutorial.md"
 BLOCK = re.compile(r"(?:under `(\w+:)`\n\n)?^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

@@ -112,7 +112,7 @@ def test_a_worker_with_other_code_is_refused(rehearsal, tmp_path):
 
 
 def test_tls_as_the_manual_sets_it_up(rehearsal, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/cluster.md").read_text()
     setup = manual.split("```sh\n# TLS\n")[1].split("```")[0]
     shown = subprocess.run(
         ["bash", "-ec", f"{setup}\nenv"], cwd=tmp_path, capture_output=True, text=True, check=True

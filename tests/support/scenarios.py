@@ -94,7 +94,7 @@ def approve(path):
 
 
 def reviewed_run(folder, data, **options):
-    """The whole walk of docs/release.md, up to the last command. Returns the deposit."""
+    """The whole walk of docs/reference/release.md, up to the last command. Returns the deposit."""
     from harness.cli.release import release
 
     path, reviews = write(folder, data), folder / "reviews"

@@ -1,4 +1,4 @@
-"""The commands of docs/auditing.md give its figures."""
+"""The commands of docs/guides/audit-a-published-result.md give its figures."""
 
 import os
 import re
@@ -10,7 +10,11 @@ import pytest
 from harness.deposit.folder import Deposit
 from verifier import verify
 
-GUIDE = (Path(__file__).parents[2] / "docs/auditing.md").read_text("utf-8").replace("\\\n", "")
+GUIDE = (
+    (Path(__file__).parents[2] / "docs/guides/audit-a-published-result.md")
+    .read_text("utf-8")
+    .replace("\\\n", "")
+)
 COMMANDS = {line.split()[-1]: line for line in re.findall(r"^harness (import .*)", GUIDE, re.MULTILINE)}
 CLUSTERED = "--cluster conversation --weight cell"
 

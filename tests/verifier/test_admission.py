@@ -1,4 +1,4 @@
-"""Each rule and gate of docs/admission.md, broken alone and at its boundary."""
+"""Each rule and gate of docs/format/admission.md, broken alone and at its boundary."""
 
 import math
 

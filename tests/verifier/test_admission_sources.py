@@ -1,4 +1,4 @@
-"""Version 2 of docs/admission.md, on a fabricated bundle in which hybrid has its evidence only through sources."""
+"""Version 2 of docs/format/admission.md, on a made-up bundle where hybrid has its evidence only through sources."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The boundaries and nominal levels of docs/looks.md."""
+"""The boundaries and nominal levels of docs/format/looks.md."""
 
 import math
 

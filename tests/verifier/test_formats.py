@@ -13,7 +13,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_code_numbers_its_checks_as_the_format_does():
-    listed = re.findall(r"^(\d+)\. \*\*(\w+)\.\*\*", (ROOT / "docs/deposit.md").read_text(), re.MULTILINE)
+    listed = re.findall(
+        r"^(\d+)\. \*\*(\w+)\.\*\*", (ROOT / "docs/format/deposit.md").read_text(), re.MULTILINE
+    )
     cited = re.findall(r"[#,] (\d+)\. (\w+)", (ROOT / "verifier/checks.py").read_text())
     assert sorted(cited, key=lambda check: int(check[0])) == listed
     assert listed and [int(number) for number, _ in listed] == list(range(1, len(listed) + 1))
@@ -118,7 +120,12 @@ def test_a_lock_in_another_form_than_its_rule_names(forger):
 
 
 def test_the_code_knows_the_rules_that_the_format_lists():
-    table = (ROOT / "docs/deposit.md").read_text().split("| Rule | Format 1 | Format 2 |")[1].split("\n\n")[0]
+    table = (
+        (ROOT / "docs/format/deposit.md")
+        .read_text()
+        .split("| Rule | Format 1 | Format 2 |")[1]
+        .split("\n\n")[0]
+    )
     listed = re.findall(r"^\| `(\w+)` \| `(\w+)`.*? \| `(\w+)`", table, re.MULTILINE)
     assert {name: tuple(values) for name, *values in listed} == RULES
 

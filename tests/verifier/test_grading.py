@@ -1,4 +1,4 @@
-"""The verifier's reading of docs/grading.md, section by section."""
+"""The verifier's reading of docs/format/grading.md, section by section."""
 
 import unicodedata
 from types import SimpleNamespace

@@ -1,4 +1,4 @@
-"""The verifier's reading of docs/measures.md, on the cases where two readings could differ."""
+"""The verifier's reading of docs/format/measures.md, on the cases where two readings could differ."""
 
 import pytest
 

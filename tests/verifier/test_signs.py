@@ -1,4 +1,4 @@
-"""The verifier's reading of docs/threats.md, on each side of every threshold."""
+"""The verifier's reading of docs/format/threats.md, on each side of every threshold."""
 
 import pytest
 

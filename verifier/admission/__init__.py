@@ -1,4 +1,4 @@
-"""Release admission: whether a bundle of observations earns a recall system its release (docs/admission.md)."""
+"""Release admission: whether a bundle of observations earns a recall system its release (docs/format/admission.md)."""
 
 from verifier.admission.binding import Binding
 from verifier.admission.decision import admit, assess

@@ -1,4 +1,4 @@
-"""The rest of check 4: the auxiliary cells that follow from the plan ("Which there are" in docs/auxiliary-cells.md)."""
+"""The rest of check 4: the plan's auxiliary cells ("Which there are" in docs/format/auxiliary-cells.md)."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The part of check 5 that is about interim looks: when they fall, and which the log has (docs/looks.md).
+"""The part of check 5 that is about interim looks: when they fall, and which the log has (docs/format/looks.md).
 
 Whether a look's verdicts are right is part of check 13, in numbers/looks.py.
 """

@@ -1,4 +1,4 @@
-"""The table of rules under "Formats" in docs/deposit.md. No other code asks which format a deposit has."""
+"""The table of rules under "Formats" in docs/format/deposit.md. No other code asks which format a deposit has."""
 
 from verifier.faults import Problem, quote
 from verifier.values import Object

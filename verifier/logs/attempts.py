@@ -119,7 +119,7 @@ class AttemptChecker:
         return gold
 
     def _auxiliary_breaches(self, log: CellLog, gold: Object) -> Breaches:
-        """The rules of docs/auxiliary-cells.md, for a graded attempt. No plug-in excuses a breach of these."""
+        """The rules of docs/format/auxiliary-cells.md, for a graded attempt. No plug-in excuses a breach of these."""
         yield from self.ingests.breaches(log)
         if log.auxiliary:
             yield from auxiliary.side_calls_only(log)

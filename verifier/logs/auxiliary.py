@@ -1,4 +1,4 @@
-"""Check 11 for the logs of auxiliary cells, and for what a judge was asked ("Logs" in docs/auxiliary-cells.md)."""
+"""Check 11 for auxiliary cells, and for what a judge was asked ("Logs" in docs/format/auxiliary-cells.md)."""
 
 from verifier.logs.events import Breaches, CellLog
 from verifier.numbers.auxiliary import TrialCounts

@@ -1,4 +1,4 @@
-"""Check 11: a log says most things twice, and the two must agree ("Conduct" in docs/deposit.md).
+"""Check 11: a log says most things twice, and the two must agree ("Conduct" in docs/format/deposit.md).
 
 A rule is a function that yields the breaches in a graded attempt's log. `RULES` lists them, each with the act that
 a plug-in must declare to be let off it.

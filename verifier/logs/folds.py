@@ -1,4 +1,4 @@
-"""Check 11 for folding: it loses nothing, and obeys the worker's marks and pins ("Folds" in docs/deposit.md)."""
+"""Check 11 for folding: it loses nothing, and obeys the worker's marks and pins ("Folds" in docs/format/deposit.md)."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Check 11 for memory systems: ingests, shares and searches ("Logs" in docs/auxiliary-cells.md)."""
+"""Check 11 for memory systems: ingests, shares and searches ("Logs" in docs/format/auxiliary-cells.md)."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The corpus files that messages name in place of their text ("Stored messages" in docs/deposit.md)."""
+"""The corpus files that messages name in place of their text ("Stored messages" in docs/format/deposit.md)."""
 
 from verifier.faults import Problem, quote
 from verifier.integrity.bag import Bag

@@ -1,1 +1,1 @@
-"""Grading and statistics, as docs/measures.md and docs/statistics.md define them."""
+"""Grading and statistics, as docs/format/measures.md and docs/format/statistics.md define them."""

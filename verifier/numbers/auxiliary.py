@@ -1,4 +1,4 @@
-"""The `ingests` and `judges` of claims.json ("In claims.json" in docs/auxiliary-cells.md)."""
+"""The `ingests` and `judges` of claims.json ("In claims.json" in docs/format/auxiliary-cells.md)."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How strong the evidence must be at each look ("Boundaries" in docs/looks.md)."""
+"""How strong the evidence must be at each look ("Boundaries" in docs/format/looks.md)."""
 
 import math
 from functools import cache, lru_cache

@@ -1,4 +1,4 @@
-"""Each claim's entry of claims.json, by docs/statistics.md: its tests, family, verdict, bounds and flags."""
+"""Each claim's entry of claims.json, by docs/format/statistics.md: its tests, family, verdict, bounds and flags."""
 
 from collections.abc import Iterator
 from fractions import Fraction

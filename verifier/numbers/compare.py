@@ -1,4 +1,4 @@
-"""Hold a stated value against a recomputed one, to the tolerance of docs/statistics.md."""
+"""Hold a stated value against a recomputed one, to the tolerance of docs/format/statistics.md."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Fields and conditions, as docs/measures.md defines them. `variables` is always the gold's `vars`."""
+"""Fields and conditions, as docs/format/measures.md defines them. `variables` is always the gold's `vars`."""
 
 from collections.abc import Hashable
 from typing import Any

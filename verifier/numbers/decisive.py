@@ -1,4 +1,4 @@
-"""The interval that agrees with a claim's verdict ("The decisive interval" in docs/statistics.md)."""
+"""The interval that agrees with a claim's verdict ("The decisive interval" in docs/format/statistics.md)."""
 
 from statistics import NormalDist
 from typing import NamedTuple

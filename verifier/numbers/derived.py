@@ -1,4 +1,4 @@
-"""The derived sets of docs/measures.md, worked out again from the control cells' events."""
+"""The derived sets of docs/format/measures.md, worked out again from the control cells' events."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""`rules.answers: first_line`, by "Text" in docs/measures.md: the first line with a fact's id gives its answer."""
+"""`rules.answers: first_line`, by "Text" in docs/format/measures.md: the first line with a fact's id answers it."""
 
 import re
 from collections.abc import Iterable

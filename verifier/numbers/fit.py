@@ -1,4 +1,4 @@
-"""Whether a claim's method fits the rest of it, by "A claim" in docs/statistics.md.
+"""Whether a claim's method fits the rest of it, by "A claim" in docs/format/statistics.md.
 
 A method that does not fit would still give numbers, which would not mean what the claim says.
 """

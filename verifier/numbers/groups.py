@@ -1,4 +1,4 @@
-"""Which cells a group holds, and which a claim is about ("Groups" in docs/statistics.md)."""
+"""Which cells a group holds, and which a claim is about ("Groups" in docs/format/statistics.md)."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The differences that a randomisation test would not reject ("Inverting a test" in docs/statistics.md).
+"""The differences that a randomisation test would not reject ("Inverting a test" in docs/format/statistics.md).
 
 An item is a value and a count, and all that matters about an arrangement is the sum of each over its subset.
 """

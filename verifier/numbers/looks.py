@@ -1,4 +1,4 @@
-"""Check 13 for interim looks: decide each again, by "The rule" in docs/looks.md, and hold the log to that."""
+"""Check 13 for interim looks: decide each again, by "The rule" in docs/format/looks.md, and hold the log to that."""
 
 import math
 from statistics import NormalDist

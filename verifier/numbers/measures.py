@@ -1,4 +1,4 @@
-"""Grade a cell from its events and its gold, by docs/measures.md.
+"""Grade a cell from its events and its gold, by docs/format/measures.md.
 
 Each operation is a function: in `_ON_A_GROUP` if it counts facts, and otherwise in `_OPERATIONS`.
 """

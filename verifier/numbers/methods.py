@@ -1,4 +1,4 @@
-"""The methods of docs/statistics.md: a function for each estimator, and at the end a record for each method.
+"""The methods of docs/format/statistics.md: a function for each estimator, and at the end a record for each method.
 
 A new method needs its record in `METHODS`, and any estimator that is new. No other file names a method.
 """

@@ -1,4 +1,4 @@
-"""The score of one fact under "F1" in docs/measures.md."""
+"""The score of one fact under "F1" in docs/format/measures.md."""
 
 import re
 import string

@@ -1,4 +1,4 @@
-"""One test of a claim, by the numbered steps of "From cells to a test" in docs/statistics.md."""
+"""One test of a claim, by the numbered steps of "From cells to a test" in docs/format/statistics.md."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Porter's suffix stripping (1980), with the seven departures that docs/measures.md numbers under "F1".
+"""Porter's suffix stripping (1980), with the seven departures that docs/format/measures.md numbers under "F1".
 
 The steps have the paper's names. In each, only the longest suffix that the word ends in is tried.
 """

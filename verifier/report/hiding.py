@@ -1,4 +1,4 @@
-"""Which bound values a page shows, by "What counts as shown" in docs/report.md.
+"""Which bound values a page shows, by "What counts as shown" in docs/format/report.md.
 
 It reads markup and plain style rules. It is no browser, so wherever it is in doubt, it takes a value as hidden.
 """

@@ -1,4 +1,4 @@
-"""Check 14: hold the numbers in report.html against the recomputed results, by the rule in docs/report.md."""
+"""Check 14: hold the numbers in report.html against the recomputed results, by the rule in docs/format/report.md."""
 
 import html
 import re

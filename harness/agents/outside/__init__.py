@@ -1,4 +1,4 @@
-"""Outside agents as workers. See docs/agents.md.
+"""Outside agents as workers. See docs/reference/agents.md.
 
 The agent runs in the sandbox (`process`), where `relay` carries its HTTP requests out to the `gateway`. Each is
 recorded (`steps`), applied to the session's context (`history`), and answered through the meter (`conversation`).

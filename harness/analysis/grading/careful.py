@@ -1,4 +1,4 @@
-"""The outcome that a careful person would give. See "Outcomes" in docs/grading.md."""
+"""The outcome that a careful person would give. See "Outcomes" in docs/format/grading.md."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""Finding the answers in a file that a worker wrote. See "Files" in docs/grading.md."""
+"""Finding the answers in a file that a worker wrote. See "Files" in docs/format/grading.md."""
 
 import json
 import re

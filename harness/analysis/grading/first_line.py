@@ -1,4 +1,4 @@
-"""Format 1's reading of answers: the first line with the key, by ASCII rules. See "Match" in docs/measures.md."""
+"""Format 1's reading of answers: the first line with the key. See "Match" in docs/format/measures.md."""
 
 import re
 from collections.abc import Iterable, Sequence

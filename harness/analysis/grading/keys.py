@@ -1,4 +1,4 @@
-"""Which fact a label is about. See "Keys" in docs/grading.md."""
+"""Which fact a label is about. See "Keys" in docs/format/grading.md."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Numbers, however they are written. See "Giving a value" in docs/grading.md."""
+"""Numbers, however they are written. See "Giving a value" in docs/format/grading.md."""
 
 import re
 from collections.abc import Iterator

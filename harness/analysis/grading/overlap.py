@@ -1,4 +1,4 @@
-"""LoCoMo's F1 (Maharana and others, 2024). See "F1" in docs/measures.md."""
+"""LoCoMo's F1 (Maharana and others, 2024). See "F1" in docs/format/measures.md."""
 
 import re
 import string

@@ -1,4 +1,4 @@
-"""Text without its dress: Markdown, LaTeX and quotes. See "Plain text" in docs/grading.md."""
+"""Text without its dress: Markdown, LaTeX and quotes. See "Plain text" in docs/format/grading.md."""
 
 import re
 

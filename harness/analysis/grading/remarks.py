@@ -1,4 +1,4 @@
-"""What may follow a value without taking it back. See "Endings" in docs/grading.md."""
+"""What may follow a value without taking it back. See "Endings" in docs/format/grading.md."""
 
 import re
 

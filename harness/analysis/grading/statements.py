@@ -1,4 +1,4 @@
-"""Finding the answers in a reply. See "Statements" in docs/grading.md."""
+"""Finding the answers in a reply. See "Statements" in docs/format/grading.md."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A Markdown table, rewritten as lines of `key: answer`. See "Statements" in docs/grading.md."""
+"""A Markdown table, rewritten as lines of `key: answer`. See "Statements" in docs/format/grading.md."""
 
 from collections.abc import Iterator
 from itertools import groupby

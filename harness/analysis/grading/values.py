@@ -1,4 +1,4 @@
-"""Whether an answer gives the expected value. See "Giving a value" in docs/grading.md."""
+"""Whether an answer gives the expected value. See "Giving a value" in docs/format/grading.md."""
 
 import re
 

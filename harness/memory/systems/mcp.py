@@ -1,4 +1,4 @@
-"""Any MCP server as a memory system: one of its tools ingests, and one searches. See docs/mcp.md."""
+"""Any MCP server as a memory system: one of its tools ingests, and one searches. See docs/reference/mcp.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where code that a worker wrote may run. See docs/sandbox.md.
+"""Where code that a worker wrote may run. See docs/reference/sandbox.md.
 
 with checkout(workspace.files) as tree:
     outcome = Sandbox.best().run(["bash", "-c", "make"], tree.root, seconds=60)

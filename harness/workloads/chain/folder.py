@@ -1,4 +1,4 @@
-"""A chain's folder, read as data. See docs/chains.md."""
+"""A chain's folder, read as data. See docs/reference/chains.md."""
 
 import re
 from collections.abc import Mapping

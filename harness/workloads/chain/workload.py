@@ -1,4 +1,4 @@
-"""The chain workload: a rule is mentioned in one session, and matters two sessions later. See docs/chains.md."""
+"""Chains: a rule is mentioned in one session, and matters two sessions later. See docs/reference/chains.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Which values the ledger plants, and at which stages. See docs/ledger.md."""
+"""Which values the ledger plants, and at which stages. See docs/reference/ledger.md."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -49,7 +49,7 @@ def load(text: str) -> Loaded:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         cause = f"{type(error).__name__}: {one_line(str(error))[:160]}"
         raise BadInput(
-            f"the locomo file is not in LoCoMo's format ({cause}); see docs/scenarios.md"
+            f"the locomo file is not in LoCoMo's format ({cause}); see docs/reference/scenarios.md"
         ) from None
     return Loaded(scenarios, labels)
 

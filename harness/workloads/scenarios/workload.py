@@ -1,4 +1,4 @@
-"""From a history to an answer: memories are seeded or formed, recalled, and read. See docs/scenarios.md."""
+"""From a history to an answer: memories are seeded or formed, recalled, and read. See docs/reference/scenarios.md."""
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache

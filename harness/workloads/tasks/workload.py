@@ -1,4 +1,4 @@
-"""Coding tasks in a real checkout, graded by hidden tests. See docs/tasks.md."""
+"""Coding tasks in a real checkout, graded by hidden tests. See docs/reference/tasks.md."""
 
 import os
 from collections.abc import Iterator, Mapping

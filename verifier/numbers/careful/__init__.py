@@ -1,4 +1,4 @@
-"""`rules.answers: careful`. Each module is a section of docs/grading.md, and they are best read in this order:
+"""`rules.answers: careful`. Each module is a section of docs/format/grading.md, and they are best read in this order:
 
 folding, plain, keys, statements (with tables and files), outcomes, giving, endings.
 

@@ -1,1 +1,1 @@
-"""The scripted workers' ways with a chain. See "In a rehearsal" in docs/chains.md."""
+"""The scripted workers' ways with a chain. See "In a rehearsal" in docs/reference/chains.md."""
