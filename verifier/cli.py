@@ -2,12 +2,13 @@
 
 import argparse
 import errno
+import gc
 import io
 import json
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
 from verifier.admission import admit
@@ -46,12 +47,24 @@ def _run(argv: Sequence[str] | None) -> int:
     if admitting:
         result = admit(options.admit, options.identity)
     else:
-        result = verify(options.deposit, options.expect, options.signers, options.tsa_roots)
+        with _rare_collections():
+            result = verify(options.deposit, options.expect, options.signers, options.tsa_roots)
     show = render_admission if admitting else render
     print(json.dumps(result, indent=2) if options.json else show(result))
     if result["refused"]:
         return 2
     return 0 if result["ok"] else 1
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Parsed JSON has no cycles, so the garbage collector need seldom look for any."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _write(text: str, stream: TextIO | None) -> None:

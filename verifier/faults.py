@@ -1,8 +1,7 @@
 """What goes wrong with a deposit, and the list on which it is written down."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -35,15 +34,24 @@ class Findings:
     def without_repeats(self) -> dict[str, list[str]]:
         return {name: list(dict.fromkeys(lines)) for name, lines in vars(self).items()}
 
-    @contextmanager
-    def guard(self, place: str) -> Iterator[None]:
+    def guard(self, place: str) -> "_Guard":
         """Turn a check that cannot finish into a problem, so that it neither passes nor hides the others."""
-        try:
-            yield
-        except Refused:
-            raise
-        except Exception as error:
-            self.problem(place, explain(error))
+        return _Guard(self, place)
+
+
+@dataclass(slots=True)
+class _Guard:
+    findings: Findings
+    place: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Exception) or isinstance(error, Refused):
+            return False
+        self.findings.problem(self.place, explain(error))
+        return True
 
 
 def explain(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""Strict JSON, digests and times, as the conventions of the deposit format define them."""
+"""Strict JSON, digests and times, as the conventions of the deposit format define them, and a memo for such work."""
 
 import hashlib
 import json
@@ -6,8 +6,9 @@ import math
 import os
 import re
 from collections import Counter
+from collections.abc import Callable, Hashable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from verifier.faults import Problem, Refused, quote
 
@@ -19,6 +20,10 @@ MAX_DEPTH = 64
 MAX_ARGUMENT_DEPTH = 32
 NULL = type(None)
 NUMBER = (int, float)
+MAX_REMEMBERED = 2**21  # Characters or bytes, in the arguments that one function's memo holds.
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 
 _TOO_DEEP = f"JSON is nested past the limit of {MAX_DEPTH} levels"
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", re.ASCII)
@@ -31,6 +36,33 @@ _TYPE_NAMES = {
     dict: "an object",
     NULL: "null",
 }
+
+
+class _Memo(dict[K, V]):
+    def __init__(self, work: Callable[[K], V]) -> None:
+        self.work, self.size = work, 0
+
+    def __missing__(self, argument: K) -> V:
+        result, size = self.work(argument), _size(argument)
+        if self.size + size > MAX_REMEMBERED:
+            self.clear()
+            self.size = 0
+        if size <= MAX_REMEMBERED:
+            self[argument] = result
+            self.size += size
+        return result
+
+
+def _size(argument: Any) -> int:
+    return 50 + (sum(map(_size, argument)) if type(argument) is tuple else len(argument))
+
+
+def remembered(work: Callable[[K], V]) -> Callable[[K], V]:
+    """A pure function of text, bytes or a tuple of them, which does not work out a recent argument again.
+
+    Cells repeat many of each other's lines and answers. The results are shared, so nothing may change one.
+    """
+    return _Memo(work).__getitem__
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> Object:
@@ -54,7 +86,8 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=Fa
 
 
 def _too_deep(text: str, value: Any, limit: int) -> bool:
-    if text.count("{") + text.count("[") <= limit:  # Far quicker than the walk below, and nearly always so.
+    is_flat = "[" not in text and text.find("{", 1) < 0
+    if is_flat or text.count("{") + text.count("[") <= limit:  # Far quicker than the walk below.
         return False
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
@@ -91,6 +124,7 @@ def parse_versioned(data: bytes) -> Object:
     return value
 
 
+@remembered
 def parse_arguments(text: str) -> Object | None:
     """A tool call's arguments as the model wrote them, or None if they are malformed."""
     try:

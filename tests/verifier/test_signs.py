@@ -1,5 +1,7 @@
 """The verifier's reading of docs/format/threats.md, on each side of every threshold."""
 
+import random
+
 import pytest
 
 from verifier.explanations import explain_threats
@@ -335,3 +337,48 @@ def test_a_failed_judge_is_explained_and_can_be_accepted():
     [explained] = explain_threats(protocol(threats="withhold"), {"helps": threats})
     assert "often refused the gold or accepted another question's answer" in explained["cause"]
     assert explained["remedy"] == "judge the answers again with a better one"
+
+
+def was_shown(events):
+    """By the page's words, with each request written out."""
+    holds = lambda event: VALUE in str(event.get("content") or event.get("tools"))  # noqa: E731
+    first = next(at for at, event in enumerate(events) if holds(event))
+    if events[first].get("origin") == "model" or {"type": "request"} not in events[first:]:
+        return False
+    kinds, context = [event["type"] for event in events], []
+    for event in events if "edit" in kinds or kinds.count("session") > 1 else ():
+        if event["type"] in ("session", "tools"):
+            offer, context = event, context if event["type"] == "tools" else []
+        elif event["type"] == "edit":
+            context = [each for each in context if each["id"] not in event["remove"]]
+        elif event["type"] == "request":
+            at_hand = holds(offer) or any(holds(each) or each.get("reasoning") for each in context)
+        elif event["type"] == "message":
+            if event["origin"] == "model" and holds(event) and not at_hand:
+                return False
+            context += [] if event.get("aside") else [event]
+    return True
+
+
+def test_unshown_on_any_order_of_events():
+    draw, seen = random.Random(0), set()
+    for _ in range(1500):
+        choices = [
+            *(told(VALUE, "tool"), told(VALUE, "notice", aside=True), call(reply=VALUE)),
+            call(message={"reasoning": "hm"}),
+            [{"type": "edit", "remove": draw.sample(range(1, 6), 3), "insert": []}],
+            [
+                {
+                    "type": draw.choice(["session", "tools"]),
+                    "tools": draw.choice([[], [VALUE]]),
+                    "reasoning": "x",
+                }
+            ],
+        ]
+        parts = [*draw.choices(choices, k=draw.randrange(7)), call(reply=f"queue: {VALUE}")]
+        events = [{"type": "session", "tools": []}, *(dict(event) for part in parts for event in part)]
+        for number, message in enumerate((event for event in events if event["type"] == "message"), 1):
+            message["id"] = number
+        seen.add(shown := was_shown(events))
+        assert ("right" in measures_with("unshown", signs(*parts))) != shown
+    assert seen == {True, False}

@@ -98,8 +98,11 @@ class Bag:
         try:
             return decoder(data)
         except (Problem, Refused) as error:
-            problem = f"line {line}: {error}" if line else str(error)
-            raise self.refusal(path, problem) if isinstance(error, Refused) else Problem(problem) from None
+            raise self._undecoded(path, line, error) from None
+
+    def _undecoded(self, path: str, line: int, error: Problem | Refused) -> Refused | Problem:
+        problem = f"line {line}: {error}" if line else str(error)
+        return self.refusal(path, problem) if isinstance(error, Refused) else Problem(problem)
 
     def refusal(self, path: str, problem: str) -> Refused | Problem:
         """What to raise for something in a file that a reader must refuse. In a changed file it is only damage."""
@@ -115,7 +118,11 @@ class Bag:
             self.findings.problem(path, "its last line is not ended by LF")
         for number, ended in enumerate(io.BytesIO(data), 1):
             line = ended.removesuffix(b"\n")
-            yield number, line, self.decode(path, parser, line, number)
+            try:
+                value = parser(line)
+            except (Problem, Refused) as error:
+                raise self._undecoded(path, number, error) from None
+            yield number, line, value
 
     def chain(self, path: str, previous: str, parser: Parser = parse_object) -> Iterator[tuple[str, Object]]:
         """The place and entry of each line of a chain that starts from the digest `previous`.

@@ -18,6 +18,8 @@ MAX_FILE_BYTES = 256 * MIB
 MAX_ZIP_RATIO = 200
 ZIP_ALLOWANCE = 64 * MIB
 
+_NO_NAMES = frozenset({"", ".", ".."})
+
 
 @dataclass(frozen=True)
 class FileTree:
@@ -30,14 +32,17 @@ class FileTree:
     def read(self, path: str) -> bytes:
         try:
             with self.opener(path) as file:
-                return file.read(self.sizes[path] + 1)
+                size, data = self.sizes[path], file.read(self.sizes[path] + 1)
+                while len(data) < size and (more := file.read(size + 1 - len(data))):
+                    data += more  # With no buffer, one read may give less than there is.
+                return data
         except Exception as error:  # A damaged zip raises errors of many unrelated classes.
             raise Problem(f"could not be read ({error})") from None
 
 
 def escapes(path: str) -> bool:
     """Whether a path could, on some system, name a file outside its tree or a second name for one inside."""
-    return any(mark in path for mark in "\\:\0") or not {"", ".", ".."}.isdisjoint(path.split("/"))
+    return "\\" in path or ":" in path or "\0" in path or not _NO_NAMES.isdisjoint(path.split("/"))
 
 
 @contextmanager
@@ -120,7 +125,7 @@ def _folder(root: str) -> FileTree:
                     _add_file(sizes, prefix + entry.name, entry.stat(follow_symlinks=False).st_size)
                 else:
                     raise Refused(f"{prefix}{entry.name}: is a link or a special file")
-    return FileTree(sizes, lambda name: open(f"{root}/{name}", "rb"), passed_over)  # noqa: PTH123 (Path is far slower)
+    return FileTree(sizes, lambda name: open(f"{root}/{name}", "rb", buffering=0), passed_over)  # noqa: PTH123 (Path is far slower)
 
 
 def _add_file(sizes: dict[str, int], name: str, size: int) -> None:

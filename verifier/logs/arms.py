@@ -66,12 +66,12 @@ class LockedArm:
 
     def other_model(self, purpose: str, judge: str) -> Object | None:
         """The profile that the protocol names for calls of this purpose. With none, they go to the arm's model."""
-        profiles: dict[str, Object | None] = {
-            "judge": self._judges[judge],
-            "memory": self._memory.get("model"),
-            "embedder": self._memory.get("embedder"),
-        }
-        return profiles.get(purpose)
+        profile: Object | None = None
+        if purpose == "judge":
+            profile = self._judges[judge]
+        elif purpose in ("memory", "embedder"):
+            profile = self._memory.get("model" if purpose == "memory" else "embedder")
+        return profile
 
     @property
     def own_memory_system(self) -> str | None:

@@ -23,7 +23,7 @@ from verifier.numbers.compare import Keyed, differences
 from verifier.numbers.derived import Derivation
 from verifier.numbers.measures import Grader, Grades
 from verifier.numbers.threats.signs import CellSigns, read_signs
-from verifier.values import Object, digest
+from verifier.values import Object, digest, parse_object, remembered
 
 SEAL = "MANIFEST.sha256"
 _AS_RECORDED = {
@@ -113,8 +113,8 @@ class AttemptChecker:
     def _read_gold(self, attempt: LaunchedAttempt) -> Object | None:
         gold = None
         with self.findings.guard(path := f"{attempt.folder}/gold.json"):
-            gold = self.bag.object(path)
-            if digest(gold) != self.deposit.cell(attempt.cell).gold_sha256:
+            gold, found = self.bag.decode(path, _gold_and_digest, self.bag.read(path))
+            if found != self.deposit.cell(attempt.cell).gold_sha256:
                 raise Problem(f"is not the gold that {LOCK} plans for this cell")
         return gold
 
@@ -137,7 +137,7 @@ class AttemptChecker:
 
     def _regrade(self, log: CellLog, gold: Object) -> Grades:
         """The grades that belong in this attempt's own folder."""
-        self.deciders |= {str(event.get("by")) for event in log.events if event.get("type") == "check"}
+        self.deciders |= {str(event.get("by")) for _, event in log.of("check")}
         if log.arm.workload["kind"] == "tasks":
             self.deciders.add("grader")
         if log.kind == "planned":
@@ -155,7 +155,7 @@ class AttemptChecker:
             ingest = self.ingests.graded.get(self.deposit.auxiliary.ingest_of.get(name, ""))
             if ingest:
                 self.signs[name].of_replies |= ingest.signs
-            self.unchecked[_TOO_SHORT] += len(_skipped_by_audits(log.events))
+            self.unchecked[_TOO_SHORT] += len(_skipped_by_audits(log))
             self._origin = Origin(name, auxiliary.answer_of(log.events), gold)
         return graded.grades
 
@@ -172,7 +172,7 @@ class AttemptChecker:
             stored = self.bag.object(path)
             if grades is not None:
                 in_force = self.deposit.history.plans[attempt.run["amendments"]]["protocol"]["measures"]
-                due = Keyed((name, grades[name]) for name in grades if name in in_force or name in stored)
+                due = Keyed({name: grades[name] for name in grades if name in in_force or name in stored})
                 self.findings.add(path, (f"the grade {text}" for text in differences(stored, due)))
 
     def _report_unchecked(self) -> None:
@@ -201,5 +201,12 @@ class AttemptChecker:
                 self.findings.problem(f"{folder}/{name}", f"does not match the sealed {SEAL} beside it")
 
 
-def _skipped_by_audits(events: list[Object]) -> set[str]:
-    return {fact for event in events if event["type"] == "audit" for fact in event.get("skipped", ())}
+def _skipped_by_audits(log: CellLog) -> set[str]:
+    return {fact for _, event in log.of("audit") for fact in event.get("skipped", ())}
+
+
+@remembered
+def _gold_and_digest(data: bytes) -> tuple[Object, str]:
+    """The arms of a repetition have the same gold."""
+    gold = parse_object(data)
+    return gold, digest(gold)

@@ -15,7 +15,7 @@ _ROUNDING = 1e-6
 def memory(log: CellLog) -> Breaches:
     """A memory tool that succeeds logs one `memory` event, and nothing else logs one for its channel."""
     logged: list[Object] = []
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of("memory", "tool", "end"):
         if event["type"] == "memory" and event["channel"] in ("addresses", "search"):
             logged.append(event)
         elif event["type"] in ("tool", "end"):

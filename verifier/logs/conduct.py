@@ -7,6 +7,7 @@ a plug-in must declare to be let off it.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from verifier.faults import a_few, explain, quote
 from verifier.integrity.deposit import OpenDeposit
@@ -70,7 +71,7 @@ class ConductChecker:
 def breaches(log: CellLog, more_rules: "Rules" = ()) -> Iterator[tuple[str | None, int, str]]:
     """Each breach of a rule that is not waived, after the act that would have waived it."""
     if log.arm.plugins:
-        log = log._replace(events=[_unless_a_plugins_own(event, log) for event in log.events])
+        log = replace(log, events=[_unless_a_plugins_own(event, log) for event in log.events])
     for rule, act in (*(RULES if log.attempt.state in GRADED else RULES[:1]), *more_rules):
         if act in log.arm.may:
             continue
@@ -95,8 +96,8 @@ def ending(log: CellLog) -> Breaches:
 
 def edits(log: CellLog) -> Breaches:
     """The context is not edited in a plug-in's name."""
-    for number, event in enumerate(log.events, 1) if log.arm.plugins else ():
-        if event["type"] == "edit" and event.get("channel") in log.arm.plugins:
+    for number, event in log.of("edit"):
+        if event.get("channel") in log.arm.plugins:
             yield number, f"{event['channel']} edits the context"
 
 
@@ -153,10 +154,10 @@ def results(log: CellLog) -> Breaches:
 def sessions(log: CellLog) -> Breaches:
     """Each session is audited first, and offers all of its arm's tools unless its cell is auxiliary."""
     audited = None
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of("audit", "session"):
         if event["type"] == "audit":
             audited = event["before"]
-        elif event["type"] == "session":
+        else:
             if audited != event["session"]:
                 yield number, f"session {quote(event['session'])} has no audit before it"
             audited = None
@@ -168,7 +169,7 @@ def sessions(log: CellLog) -> Breaches:
 def checks(log: CellLog) -> Breaches:
     """A check repeats what its grader returned, or what its judge replied."""
     unlogged: Counter[tuple[str, str, bool]] = Counter()
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of("recorded", "check"):
         if event["type"] == "recorded" and event["kind"] == "grader":
             stage = event["request"]["stage"]
             unlogged.update((stage, name, reason is None) for name, reason in event["result"].items())
@@ -179,7 +180,7 @@ def checks(log: CellLog) -> Breaches:
             unlogged[verdict] -= 1
             if unlogged[verdict] < 0:
                 yield number, f"check {quote(event['name'])} is not a verdict that the grader returned"
-        elif log.kind == "verdict" and not any(each["type"] == "request" for each in log.events):
+        elif log.kind == "verdict" and not log.of("request"):
             continue  # A verdict on no answer has no call. `auxiliary.verdict` holds it to its origin.
         elif event["stage"] != "judge":
             reply = log.events[number - 2]

@@ -13,9 +13,9 @@ _METERED = ("usage", "fault", "charge", "reuse")
 def contradictions(log: CellLog) -> Iterator[str]:
     """Each way in which a log contradicts its end state."""
     state = log.events[-1]["state"]
-    metered = [event for event in log.events if event["type"] in _METERED]
+    metered = [event for _, event in log.of(*_METERED)]
     if log.arm.worker is None:
-        values = [event["value"] for event in log.events if event["type"] == "observation"]
+        values = [event["value"] for _, event in log.of("observation")]
         if state != ("grader_error" if None in values else "completed") or len(values) != 1:
             yield "an imported cell has one value, and is lost exactly when that is blank"
     elif state in GRADED:

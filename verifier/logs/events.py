@@ -1,9 +1,10 @@
 """Check 10: one attempt's event log, replayed against the lock, the launch log and the spend journal."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from verifier.faults import Problem, explain, quote
 from verifier.integrity.auxiliary import AuxiliaryCell
@@ -14,7 +15,19 @@ from verifier.integrity.trees import MAX_FILE_BYTES, MIB
 from verifier.logs.arms import LockedArm
 from verifier.logs.spend import SPEND, Cost, JournalCall, cost_of_usage, take_call
 from verifier.logs.stored import StoredTexts
-from verifier.values import NULL, Object, digest, need, parse_arguments, parse_versioned, same, sha256
+from verifier.values import (
+    NULL,
+    Object,
+    digest,
+    nearly_equal,
+    need,
+    parse_arguments,
+    parse_object,
+    parse_versioned,
+    remembered,
+    same,
+    sha256,
+)
 
 _ORIGINS = ("system", "prompt", "model", "tool", "notice", "reminder", "side", "agent")
 _WITHOUT_HANDLER = (
@@ -32,11 +45,14 @@ _OF_A_MEMORY_SYSTEM = ("ingest", "share", "retrieval")
 _SERVED_FIELD = {"judge": "judge_served", "memory": "memory_served", "embedder": "memory_served"}
 _NEED_SESSION = ("message", "request", "tool", "tools", "edit")
 
+_parse_event = remembered(parse_object)
+
 Breaches = Iterator[tuple[int, str]]
 """Each line of a log that breaks a rule, by its number from 1, and how. So `events[number]` is the next event."""
 
 
-class CellLog(NamedTuple):
+@dataclass
+class CellLog:
     """One attempt's events, with all that a rule may hold them against."""
 
     attempt: LaunchedAttempt
@@ -56,10 +72,24 @@ class CellLog(NamedTuple):
         """The name of the judge that answers its calls with the purpose `judge`."""
         return self.auxiliary.judge if self.auxiliary and self.auxiliary.judge else "judge"
 
+    def of(self, *kinds: str) -> list[tuple[int, Object]]:
+        """The line and the event of each that has one of these types, in order. The log must have been read."""
+        found: list[tuple[int, Object]] = []
+        for kind in kinds:
+            found += self._by_type.get(kind, ())
+        return sorted(found) if len(kinds) > 1 else found
+
+    @cached_property
+    def _by_type(self) -> dict[str, list[tuple[int, Object]]]:
+        by_type = defaultdict(list)
+        for number, event in enumerate(self.events, 1):
+            if type(kind := event.get("type")) is str:
+                by_type[kind].append((number, event))
+        return by_type
+
     def only_event(self, kind: str) -> tuple[int, Object]:
         """The line and the event of a type that the log must have once."""
-        found = [(number, event) for number, event in enumerate(self.events, 1) if event["type"] == kind]
-        if len(found) != 1:
+        if len(found := self.of(kind)) != 1:
             raise Problem(f"has {len(found)} `{kind}` events, where it must have one")
         return found[0]
 
@@ -92,7 +122,7 @@ class LogReplay:
     def read(self, bag: Bag) -> None:
         """Fill in the log's events, and name each that breaks a rule. Raises if the file cannot be read to its end."""
         attempt, findings, path = self.attempt, bag.findings, f"{self.attempt.folder}/events.jsonl"
-        for number, self.line, event in bag.lines(path):
+        for number, self.line, event in bag.lines(path, _parse_event):
             if number == 1 and event.get("type") == "cell":
                 bag.decode(path, parse_versioned, self.line, number)  # It refuses an unknown format.
             self.log.events.append(event)
@@ -103,8 +133,8 @@ class LogReplay:
             if self.stored_characters > MAX_FILE_BYTES:
                 limit = f"the limit of {MAX_FILE_BYTES // MIB} MiB for one file"
                 raise bag.refusal(path, f"its stored messages, written out, are past {limit}")
-        kinds = [event.get("type") for event in self.log.events]
-        if kinds[:1] != ["cell"] or kinds[-1] != "end" or kinds.count("cell") + kinds.count("end") > 2:
+        ends = [(number, event["type"]) for number, event in self.log.of("cell", "end")]
+        if ends != [(1, "cell"), (len(self.log.events), "end")]:
             findings.problem(path, "does not run from one `cell` event to one `end` event")
         if self.served != attempt.served:
             findings.problem(path, "the models that answered are not those that the launch log names")
@@ -143,7 +173,7 @@ class LogReplay:
 
     def on_session(self, event: Object) -> None:
         need(event, session=str, tools=list)
-        self.session, self.opening = event["session"], sha256(self.line).encode()
+        self.session, self.opening = event["session"], _line_digest(self.line)
         self.tool_calls, self.step = [], 0
         self._set_context([])
         if self.arm.worker is None:
@@ -153,7 +183,7 @@ class LogReplay:
 
     def on_tools(self, event: Object) -> None:
         need(event, tools=list)
-        self.opening = sha256(self.line).encode()
+        self.opening = _line_digest(self.line)
         self._set_context(self.context)
         locked = [*self.arm.tools.values(), *self._outside_agent("changes the tools")["tools"].values()]
         for schema in event["tools"]:
@@ -164,7 +194,7 @@ class LogReplay:
         need(event, id=int, role=str, origin=str)
         number, origin = event["id"], event["origin"]
         expected = next(reversed(self.messages), 0) + 1
-        self.messages[number] = sha256(self.line).encode()
+        self.messages[number] = _line_digest(self.line)
         if not event.get("aside"):
             self.context.append(number)
             self.context_hash.update(self.messages[number])
@@ -172,7 +202,8 @@ class LogReplay:
                 self.tool_calls = list(event.get("calls") or ())
         needed, self.needed = self.needed, None
         if "stored" in event:
-            event["content"] = self.stored.text_of(event)
+            # A copy, since other logs share what was parsed from this line.
+            event = self.log.events[-1] = event | {"content": self.stored.text_of(event)}
             self.stored_characters += len(event["content"])
         if needed is not None and needed not in event["content"]:
             raise Problem("does not state what the `progress` event before it says the next step needs")
@@ -225,9 +256,9 @@ class LogReplay:
         if event.get("served") is not None:
             self.served.add((_SERVED_FIELD[purpose] if other else "served", event["served"]))
         due = cost_of_usage(event, take_call(event, self.unpaid).reserved, model.get("prices"))
-        billed = Cost(due.tokens, event.get("billed"))
-        if due.usd is not None and (billed.usd or 0) > due.usd and not billed.equals(due):
-            due = billed
+        billed = event.get("billed")
+        if due.usd is not None and (billed or 0) > due.usd and not nearly_equal(billed, due.usd):
+            due = Cost(due.tokens, billed)
             self.log.unchecked["calls whose cost is as `billed`, above what the frozen prices give"] += 1
         if not due.equals(stated := Cost(event["tokens"], event["usd"])):
             raise Problem(f"call {event['call']} cost {stated}, but its usage comes to {due}")
@@ -306,6 +337,11 @@ class LogReplay:
         if not all(number in self.messages for number in ids):
             raise Problem("names a message that the log does not hold")
         return hashlib.sha256(self.opening + b"".join(self.messages[number] for number in ids))
+
+
+@remembered
+def _line_digest(line: bytes) -> bytes:
+    return sha256(line).encode()
 
 
 _HANDLERS = {name.removeprefix("on_"): on for name, on in vars(LogReplay).items() if name.startswith("on_")}

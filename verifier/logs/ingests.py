@@ -92,7 +92,7 @@ def misplaced_events(log: CellLog) -> Breaches:
     remembers = "memory" in log.arm.channels
     has_ingest = remembers and log.kind == "planned"
     allowed = {"ingest": log.kind == "ingest", "share": has_ingest, "retrieval": has_ingest}
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of(*allowed, "request"):
         kind = event["type"]
         if not allowed.get(kind, True):
             yield number, f"no `{kind}` event belongs in this cell"
@@ -102,6 +102,8 @@ def misplaced_events(log: CellLog) -> Breaches:
 
 def embeddings(log: CellLog) -> Breaches:
     """An embedder is sent `side` messages, and its reply is empty."""
+    if "embedder" not in [event.get("purpose") for _, event in log.of("request", "usage")]:
+        return
     side: set[int] = set()
     for number, event in enumerate(log.events, 1):
         if event["type"] == "message" and event["origin"] == "side":

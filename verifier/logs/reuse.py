@@ -17,7 +17,7 @@ class ReusableReplies:
 
     def check(self, log: CellLog) -> None:
         is_control = log.auxiliary is None and log.cell.arm in self._controls
-        if not is_control and "reuse" not in [event.get("type") for event in log.events]:
+        if not is_control and not log.of("reuse"):
             return
         texts = {event["id"]: event["content"] for event in log.events if event.get("type") == "message"}
         lends = is_control and log.attempt.state in GRADED

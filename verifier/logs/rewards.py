@@ -6,10 +6,10 @@ from verifier.values import Object, nearly_equal
 
 def rewards(log: CellLog) -> Breaches:
     sessions, stages, weights = [], [], 0.0
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of("session", "reward"):
         if event["type"] == "session":
             sessions.append(event["session"])
-        elif event["type"] == "reward":
+        else:
             tests = log.events[number - 2]
             stages.append(event["stage"])
             if (tests["type"], tests.get("kind")) != ("recorded", "tests") or not _repeats(event, tests):

@@ -34,6 +34,8 @@ class JournalCall:
     settled: Cost | None = None
 
 
+_NOTHING = Cost(0, None)
+
 Caller = tuple[str | None, int]  # A cell and its attempt; for a probe, None and the number of the run.
 CallsByCaller = dict[Caller, list[JournalCall]]
 
@@ -51,7 +53,7 @@ def read_journal(deposit: OpenDeposit) -> CallsByCaller:
         if entry.get("type") not in ("reserve", "settle"):
             continue
         try:  # As `findings.guard` does, but quicker: the journal has two lines for every call.
-            need(entry, cell=(str, NULL), attempt=int)
+            need(entry, cell=(str, NULL), attempt=int, call=int, tokens=int, usd=_USD)
             caller, cost = (entry["cell"], entry["attempt"]), _cost(entry)
             if caller not in runs:
                 raise Problem(f"charges attempt {caller[1]} of cell {caller[0]}, which was never launched")
@@ -75,7 +77,6 @@ def read_journal(deposit: OpenDeposit) -> CallsByCaller:
 
 
 def _cost(entry: Object) -> Cost:
-    need(entry, call=int, tokens=int, usd=_USD)
     if entry["tokens"] < 0 or (entry["usd"] or 0) < 0:
         raise Problem("the charge is negative")
     return Cost(entry["tokens"], entry["usd"])
@@ -88,7 +89,7 @@ def _enter(calls: list[JournalCall], entry: Object, cost: Cost) -> Cost:
         if number != len(calls) + 1:
             raise Problem(f"reserves call {number}, where {len(calls) + 1} is next")
         calls.append(JournalCall(cost))
-        return Cost(0, None)
+        return _NOTHING
     if not 1 <= number <= len(calls) or calls[number - 1].settled:
         raise Problem(f"settles call {number}, which has no open reservation")
     calls[number - 1].settled = cost
@@ -97,6 +98,7 @@ def _enter(calls: list[JournalCall], entry: Object, cost: Cost) -> Cost:
 
 def take_call(event: Object, calls: dict[int, JournalCall]) -> JournalCall:
     """Take out of `calls` the one that an event pays for. It must have been settled at the event's cost."""
+    need(event, call=int, tokens=int, usd=_USD)
     cost, call = _cost(event), calls.pop(event["call"], None)
     if not call or not call.settled:
         raise Problem(f"call {event['call']} has no settlement of its own in {SPEND}")
@@ -108,7 +110,7 @@ def take_call(event: Object, calls: dict[int, JournalCall]) -> JournalCall:
 def cost_of_usage(usage: Object, reserved: Cost, prices: Object | None) -> Cost:
     """What a `usage` event's counts come to at the frozen prices, whatever it says was `billed`."""
     need(usage, input=int, cached=int, cache_write=int, output=int, unknown=bool, purpose=str)
-    counts = [usage[name] for name in _COUNTS]
+    counts = usage["input"], usage["cached"], usage["cache_write"], usage["output"]
     if min(counts) < 0 or (usage["unknown"] and any(counts)):
         raise Problem("has token counts that are negative, or that stand beside `unknown`")
     if usage["unknown"]:

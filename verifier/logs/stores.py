@@ -3,8 +3,6 @@
 It tells apart the logs of two arms that differ only in their store, such as a real one and its decoy.
 """
 
-from collections.abc import Iterator
-
 from verifier.faults import quote
 from verifier.logs.events import Breaches, CellLog
 from verifier.values import Object
@@ -14,7 +12,26 @@ def store(log: CellLog) -> Breaches:
     if (articles := log.arm.articles) is None:
         return
     written: set[str] = set()
-    for number, event, text, field, addresses in _deliveries(log, written):
+    notice = result = ""
+    result_line = 0
+    for number, event in enumerate(log.events, 1):
+        kind = event["type"]
+        if kind == "message":
+            notice = event["content"]
+            continue
+        if kind == "surfacing" and event.get("channel") in ("touch", "recommend"):
+            is_bare = log.arm.channels[event["channel"]].get("line") == "name"
+            addresses, text, field = [event["address"]], notice, None if is_bare else "capsule"
+        elif kind == "memory" and event.get("channel") in ("addresses", "search"):
+            if event["action"] == "write":
+                written.add(event["address"])
+            if result_line <= number:
+                result_line, result = _next_result(log, number)
+            (addresses, field), text = _returned(event), result
+            if "rewrite_results" in log.arm.may:
+                field = None
+        else:
+            continue
         for address in addresses:
             if address in written:
                 continue
@@ -24,31 +41,18 @@ def store(log: CellLog) -> Breaches:
                 yield number, f"{event['channel']} did not give {quote(address)} as its arm's store has it"
 
 
-def _deliveries(log: CellLog, written: set[str]) -> Iterator[tuple[int, Object, str, str | None, list[str]]]:
-    """Each event that names notes, with the message that carried them, and which field of each it must hold.
-
-    Addresses that the worker has written to are added to `written` as they come.
-    """
-    is_rewritten = "rewrite_results" in log.arm.may
-    notice = ""
-    for number, event in enumerate(log.events, 1):
-        kind, channel = event["type"], event.get("channel")
-        if kind == "message":
-            notice = event["content"]
-        elif kind == "surfacing" and channel in ("touch", "recommend"):
-            is_bare = log.arm.channels[channel].get("line") == "name"
-            yield number, event, notice, None if is_bare else "capsule", [event["address"]]
-        elif kind != "memory" or channel not in ("addresses", "search"):
-            continue
-        elif event["action"] == "write":
-            written.add(event["address"])
-        elif event["action"] == "read" and event.get("address") is not None:
-            yield number, event, _result(log, number), None if is_rewritten else "body", [event["address"]]
-        elif event["action"] == "search":
-            hits = [hit for hit in event["hits"] if not hit.startswith("journal:")]
-            yield number, event, _result(log, number), None if is_rewritten else "capsule", hits
+def _returned(memory: Object) -> tuple[list[str], str | None]:
+    """The notes that a `memory` event names, and which field of each its result must hold."""
+    if memory["action"] == "read" and memory.get("address") is not None:
+        return [memory["address"]], "body"
+    if memory["action"] == "search":
+        return [hit for hit in memory["hits"] if not hit.startswith("journal:")], "capsule"
+    return [], None
 
 
-def _result(log: CellLog, number: int) -> str:
-    later = (log.events[at] for at in range(number, len(log.events)))
-    return next((str(event["content"]) for event in later if event.get("origin") == "tool"), "")
+def _next_result(log: CellLog, after: int) -> tuple[int, str]:
+    """The line and text of the first tool result after a line. With none, the last line and no text."""
+    for at in range(after, len(log.events)):
+        if log.events[at].get("origin") == "tool":
+            return at + 1, str(log.events[at]["content"])
+    return len(log.events), ""

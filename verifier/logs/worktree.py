@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from verifier.faults import quote
 from verifier.logs.arms import LockedArm
 from verifier.logs.events import Breaches, CellLog
-from verifier.values import Object
+from verifier.values import Object, remembered
 
 _ROOT = "/workspace/"
 _UNSETTLED = "changes to files that the worker's calls do not settle are as logged"
@@ -25,7 +25,7 @@ class _KnownFiles:
 def files(log: CellLog) -> Breaches:
     arm, known = log.arm, _KnownFiles()
     file_tools = set() if arm.agent else {"read", "write", "edit"}.intersection(arm.workload.get("tools", ()))
-    for number, event in enumerate(log.events, 1):
+    for number, event in log.of("tool", "file", "session", "end"):
         kind = event["type"]
         if kind == "tool":
             known.opaque |= event["name"] == "bash"
@@ -57,8 +57,7 @@ def _compare(known: _KnownFiles, end: int, log: CellLog) -> Breaches:
 
 
 def _apply(known: _KnownFiles, tool: str, arguments: Object, result: str, arm: LockedArm) -> None:
-    written = arguments["path"].strip().replace("\\", "/")
-    path = posixpath.normpath(posixpath.join(_ROOT, written)).removeprefix(_ROOT)
+    path = _resolved(arguments["path"].strip())
     if tool == "read":
         whole = len(result) < arm.workload["read_window"] and arm.is_whole(result)
         if (
@@ -73,6 +72,11 @@ def _apply(known: _KnownFiles, tool: str, arguments: Object, result: str, arm: L
     else:
         text = known.made.get(path, known.first.get(path))
         known.made[path] = None if text is None else _stored(text.replace(arguments["old"], arguments["new"]))
+
+
+@remembered
+def _resolved(written: str) -> str:
+    return posixpath.normpath(posixpath.join(_ROOT, written.replace("\\", "/"))).removeprefix(_ROOT)
 
 
 def _stored(text: str) -> str:

@@ -60,7 +60,7 @@ ANSWER_RULES = {
     "first_line": AnswerRule(
         first_line.FirstLineAnswers, first_line.outcome_of_record, first_line.lowercase, first_line.joined
     ),
-    "careful": AnswerRule(outcomes.CarefulAnswers, outcomes.outcome_of_record, folding.fold, folding.joined),
+    "careful": AnswerRule(outcomes.read_answers, outcomes.outcome_of_record, folding.fold, folding.joined),
 }
 
 

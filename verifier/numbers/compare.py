@@ -16,10 +16,10 @@ def differences(stated: Any, recomputed: Any, path: str = "") -> Iterator[str]:
     if isinstance(recomputed, dict) and isinstance(stated, dict):
         prefix = f"{path}." if path else ""
         for key, value in recomputed.items():
-            if key in stated:
-                yield from differences(stated[key], value, prefix + key)
-            else:
+            if key not in stated:
                 yield f"`{prefix}{key}` is not stated, but recomputed as {quote(value)}"
+            elif stated[key] is not value:  # The very same object, as null or a small count is, agrees.
+                yield from differences(stated[key], value, prefix + key)
         if isinstance(recomputed, Keyed):
             extra = (key for key in stated if key not in recomputed)
             yield from (f"`{prefix}{key}` is stated, but does not exist" for key in extra)

@@ -27,11 +27,22 @@ def scalar_key(value: Any) -> Hashable:
 def select(events: Selection, where: Object, variables: Object) -> Selection:
     """The events that meet a WHERE."""
     for field, wanted in where.items():
-        if type(wanted) is str and "." not in field:  # The commonest condition by far: only text equals text.
-            events = {at: event for at, event in events.items() if event.get(field) == wanted}
+        if "." not in field and (texts := _texts_that_meet(wanted, variables)):
+            events = {at: event for at, event in events.items() if event.get(field) in texts}
         else:
             events = {at: e for at, e in events.items() if holds(field_value(e, field), wanted, variables)}
     return events
+
+
+def _texts_that_meet(condition: Any, variables: Object) -> list[str] | None:
+    """The commonest conditions only name some texts, and nothing but text equals text."""
+    named = [condition]
+    if type(condition) is dict and len(condition) == 1:
+        if type(condition.get("gold")) is str and type(variables) is dict:
+            named = [variables.get(condition["gold"])]
+        elif type(condition.get("in")) is list:
+            named = condition["in"]
+    return named if set(map(type, named)) == {str} else None
 
 
 def holds(value: Any, condition: Any, variables: Object) -> bool:

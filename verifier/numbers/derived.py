@@ -35,11 +35,13 @@ class Derivation:
                     names = _names_given(rule, events, gold, self._answer_rule)
                     self._given[name].setdefault(cell.task, []).append(names)
             return gold
+        if not self.rules:
+            return gold
         sets = {name: self._set(name, cell.task) for name in self.rules}
         demoting = [sets[name] for name, rule in self.rules.items() if rule.get("demotes")]
         facts = (gold.get("facts") or {}).items()
         kept = {key: fact for key, fact in facts if all(s is not None and key not in s for s in demoting)}
-        return {"facts": kept, "vars": (gold.get("vars") or {}) | sets} if sets else gold
+        return {"facts": kept, "vars": (gold.get("vars") or {}) | sets}
 
     def sets(self) -> Keyed:
         return Keyed(

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 
 from verifier.values import Object
@@ -24,7 +25,7 @@ def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> Object:
     if not observed:
         return {"p": 1.0}
     if m > 32 and m * total > 4_000_000:
-        return _monte_carlo(w, lambda stream: stream.mask(), lambda s: abs(2 * s - total) >= observed)
+        return _monte_carlo(w, None, lambda s: abs(2 * s - total) >= observed)
     return {"p": _extreme(_sums(w[::2]), _sums(w[1::2]), 2, total, observed) / 2**m}
 
 
@@ -38,7 +39,7 @@ def permutation_p(a: Sequence[float], b: Sequence[float]) -> Object:
     if not observed:
         return {"p": 1.0}
     if n > 32 and n * k * k * w[-1] > 10_000_000:
-        return _monte_carlo(w, lambda stream: stream.subset(k), lambda s: abs(n * s - centre) >= observed)
+        return _monte_carlo(w, k, lambda s: abs(n * s - centre) >= observed)
     left, right = _sums_by_size(w[::2], k), _sums_by_size(w[1::2], k)
     extreme = sum(_extreme(left[size], right[k - size], n, centre, observed) for size in range(k + 1))
     return {"p": extreme / math.comb(n, k)}
@@ -148,10 +149,11 @@ class SubsetStream:
         return mask
 
 
-def drawn_subsets(size: int, draw: Callable[[SubsetStream], int]) -> Iterator[int]:
-    """The masks of one test, from a fresh stream."""
+@lru_cache(maxsize=1)
+def drawn_subsets(size: int, k: int | None) -> tuple[int, ...]:
+    """The masks of one test, from a fresh stream: of `k` items each, or of any number. Tests often share them."""
     stream = SubsetStream(size)
-    return (draw(stream) for _ in range(DRAWS))
+    return tuple(stream.mask() if k is None else stream.subset(k) for _ in range(DRAWS))
 
 
 class BitPlanes:
@@ -170,6 +172,6 @@ class BitPlanes:
         return total
 
 
-def _monte_carlo(w: list[int], draw: Callable[[SubsetStream], int], extreme: Callable[[int], bool]) -> Object:
-    sums = map(BitPlanes(w).sum_of, drawn_subsets(len(w), draw))
+def _monte_carlo(w: list[int], k: int | None, extreme: Callable[[int], bool]) -> Object:
+    sums = map(BitPlanes(w).sum_of, drawn_subsets(len(w), k))
     return {"p": (1 + sum(map(extreme, sums))) / (DRAWS + 1), "monte_carlo": True}

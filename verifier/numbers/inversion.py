@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import combinations
 
-from verifier.numbers.exact import BitPlanes, SubsetStream, drawn_subsets, integer_grid
+from verifier.numbers.exact import BitPlanes, drawn_subsets, integer_grid
 
 MOST_ARRANGEMENTS = 65_536
 
@@ -33,7 +33,7 @@ def sign_flip_limits(a: Sequence[float], b: Sequence[float], sizes: Sequence[int
         arrangements = _every_subset(items)
     else:
         nothing_flipped = (0, 0)
-        arrangements = [nothing_flipped, *_drawn(items, SubsetStream.mask)]
+        arrangements = [nothing_flipped, *_drawn(items, None)]
     return _limits(arrangements, ends, multiplier, alpha)
 
 
@@ -49,7 +49,7 @@ def permutation_limits(a: Sequence[float], b: Sequence[float], alpha: float) -> 
 
     if math.comb(n, k) > MOST_ARRANGEMENTS:
         nothing_moved = (observed, 0)
-        arrangements = [nothing_moved, *_drawn(items, lambda stream: stream.subset(k))]
+        arrangements = [nothing_moved, *_drawn(items, k)]
     elif k <= len(b):
         arrangements = _subsets_of_size(items, k)
     else:  # It is quicker to add up the few items that a subset leaves out.
@@ -70,10 +70,10 @@ def _subsets_of_size(items: list[Item], size: int) -> list[Arrangement]:
     return list(zip(map(sum, values), map(sum, counts), strict=True))
 
 
-def _drawn(items: list[Item], draw: Callable[[SubsetStream], int]) -> list[Arrangement]:
+def _drawn(items: list[Item], k: int | None) -> list[Arrangement]:
     values = BitPlanes([value for value, _ in items])
     counts = BitPlanes([count for _, count in items])
-    return [(values.sum_of(mask), counts.sum_of(mask)) for mask in drawn_subsets(len(items), draw)]
+    return [(values.sum_of(mask), counts.sum_of(mask)) for mask in drawn_subsets(len(items), k)]
 
 
 def _limits(

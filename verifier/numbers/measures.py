@@ -4,9 +4,11 @@ Each operation is a function: in `_ON_A_GROUP` if it counts facts, and otherwise
 """
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from graphlib import CycleError, TopologicalSorter
 from statistics import fmean
+from typing import Any
 
 from verifier.faults import Problem
 from verifier.integrity.rules import rules_of
@@ -31,33 +33,44 @@ _CHOICES: dict[str, dict[str, tuple[str | None, ...]]] = {
 class GradedCell:
     """All that a measure may read about one cell, and what the measures found."""
 
-    def __init__(self, events: list[Object], gold: Object, rule: AnswerRule) -> None:
-        self.events, self.rule = events, rule
+    def __init__(self, events: list[Object], gold: Object, rule: AnswerRule, measures: Object) -> None:
+        self.events, self.rule, self.measures = events, rule, measures
         self.vars: Object = gold.get("vars") or {}
         self.facts: Object = gold.get("facts") or {}
         self.groups: dict[str | None, Object] = {}  # The facts, by group and then by id.
         for key, fact in self.facts.items():
             self.groups.setdefault(fact.get("group"), {})[key] = fact
         self.grades: Grades = {}
-        self.counted: dict[
-            str, list[str]
-        ] = {}  # For each measure on a group that is not null, its facts' ids.
+        self.counted: dict[str, list[str]] = {}  # The facts' ids, for each measure on a group, unless null.
         self.unpriced: set[str] = set()  # The measures of a cost that rests on a reservation.
-        self._by_type: dict[str, Selection] = {}
+        self._by_type: defaultdict[str, Selection] = defaultdict(dict)
         for position, event in enumerate(events):
-            self._by_type.setdefault(event["type"], {})[position] = event
+            self._by_type[event["type"]][position] = event
         # Measures often share a WHERE and its candidates, so each is worked out once.
-        self._selected: dict[str, Selection] = {}
-        self._answers: dict[tuple[int, ...], Answers] = {}
+        self._selected: dict[int, Selection] = {}
+        self._folded: dict[int, list[str]] = {}
+        self._answers: dict[Hashable, Answers] = {}
+        self._outcomes: dict[Hashable, dict[str, str]] = {}
         self._windows: dict[int, Window] = {}
 
+    def of_type(self, kind: str) -> Selection:
+        return self._by_type.get(kind, {})
+
     def select(self, where: Object) -> Selection:
-        """The events that meet a WHERE. Nearly every one names a type, which spares a scan of the whole log."""
-        if (key := repr(where)) not in self._selected:
-            typed = type(where.get("type")) is str
-            events = self._by_type.get(where["type"], {}) if typed else dict(enumerate(self.events))
-            self._selected[key] = select(events, where, self.vars)
+        """The events that meet a WHERE of `measures`. Nearly every one names a type, which spares a whole scan."""
+        if (key := id(where)) not in self._selected:
+            if type(where.get("type")) is str:
+                events, rest = self.of_type(where["type"]), where.copy()
+                del rest["type"]
+            else:
+                events, rest = dict(enumerate(self.events)), where
+            self._selected[key] = select(events, rest, self.vars) if events else events
         return self._selected[key]
+
+    def folded_texts(self, where: Object) -> list[str]:
+        if (key := id(where)) not in self._folded:
+            self._folded[key] = list(map(self.rule.fold, map(text_of, self.select(where).values())))
+        return self._folded[key]
 
     def satisfies(self, conditions: Object) -> bool:
         return all(holds(self.grades[name], condition, self.vars) for name, condition in conditions.items())
@@ -71,9 +84,18 @@ class GradedCell:
         return tuple(candidates[_PICKS[measure["pick"]]])
 
     def answers(self, measure: Object) -> Answers:
-        if (picked := self.picked(measure)) not in self._answers:
-            self._answers[picked] = self.rule.read([self.events[at] for at in picked], self.facts)
-        return self._answers[picked]
+        if (key := (id(measure["where"]), id(measure.get("after")), measure["pick"])) not in self._answers:
+            self._answers[key] = self.rule.read([self.events[at] for at in self.picked(measure)], self.facts)
+        return self._answers[key]
+
+    def outcomes(self, measure: Object) -> dict[str, str]:
+        """The outcome of each fact that a `match` does not skip, by the fact's id."""
+        answers, group = self.answers(measure), measure["match"]
+        if (
+            key := (id(answers), group, measure["against"], id(measure.get("recorded")))
+        ) not in self._outcomes:
+            self._outcomes[key] = _outcomes(measure, self.groups[group], answers, self)
+        return self._outcomes[key]
 
     def window(self, position: int) -> Window:
         if position not in self._windows:
@@ -85,7 +107,7 @@ class Grader:
     """Takes a protocol's measures, each after those that it reads."""
 
     def __init__(self, protocol: Object) -> None:
-        self.measures: Object = protocol["measures"]
+        self.measures: Object = _with_repeats_shared(protocol["measures"], {})
         rules = rules_of(protocol)
         self._rule = ANSWER_RULES[rules["answers"]]
         self._sums_reservations = rules["reservations"] == "summed"
@@ -98,18 +120,20 @@ class Grader:
             order = list(TopologicalSorter(reads).static_order())
         except CycleError:
             raise Problem("the measures read each other in a cycle") from None
-        self.operations = {name: _operation(name, self.measures[name]) for name in order}
+        self._in_order = [
+            (name, self.measures[name], _operation(name, self.measures[name])) for name in order
+        ]
+        self._costs = {name for name in order if is_cost(self.measures[name])}
 
     def grade(self, events: list[Object], gold: Object, judge: str | None = None) -> GradedCell:
         """Take the measures of a cell's own log or, given a judge, those of that judge's verdict."""
-        cell = GradedCell(events, gold, self._rule)
-        for name in self.operations:
-            if self.measures[name].get("of") == judge:
-                cell.grades[name] = self._value(name, cell)
+        cell = GradedCell(events, gold, self._rule, self.measures)
+        for name, measure, operation in self._in_order:
+            if measure.get("of") == judge:
+                cell.grades[name] = self._value(name, measure, operation, cell)
         return cell
 
-    def _value(self, name: str, cell: GradedCell) -> float | None:
-        measure, operation = self.measures[name], self.operations[name]
+    def _value(self, name: str, measure: Object, operation: str, cell: GradedCell) -> float | None:
         if measure.get("only_if") and not cell.satisfies(measure["only_if"]):
             return None
         if operation in _ON_A_GROUP:
@@ -118,12 +142,20 @@ class Grader:
                 return None
             cell.counted[name] = counted
             return len(counted)
-        if is_cost(measure) and any(map(_is_reservation, cell.select(measure["where"]).values())):
+        if name in self._costs and any(map(_is_reservation, cell.select(measure["where"]).values())):
             cell.unpriced.add(name)
             if not self._sums_reservations:
                 return None
         value = _OPERATIONS[operation](measure, cell)
         return value if is_number(value) else None
+
+
+def _with_repeats_shared(value: Any, seen: dict[str, Object]) -> Any:
+    """A copy in which equal objects are one and the same, so that a cell can know a WHERE by its `id`."""
+    if type(value) is not dict:
+        return value
+    copy = {key: _with_repeats_shared(each, seen) for key, each in value.items()}
+    return seen.setdefault(repr(copy), copy)
 
 
 def compile_measures(measures: Object, **rules: str) -> Callable[[list[Object], Object], Grades]:
@@ -203,32 +235,31 @@ def _records(measure: Object, facts: Object, cell: GradedCell) -> dict[str, str]
     return records
 
 
-def _is_counted(outcome: str, measure: Object) -> bool:
-    return measure.get("outcome") in (None, outcome) or (measure["outcome"], outcome) == (
-        "unanswered",
-        "unformed",
-    )
+def _counted_outcomes(measure: Object) -> tuple[str, ...]:
+    if (outcome := measure.get("outcome")) is None:
+        return OUTCOMES
+    return (outcome, "unformed") if outcome == "unanswered" else (outcome,)
 
 
-def match_outcomes(measure: Object, facts: Object, cell: GradedCell) -> dict[str, str]:
-    """The outcome of each fact that a `match` does not skip, by the fact's id."""
-    as_recorded, answers = measure.get("recorded") is not None, cell.answers(measure)
+def _outcomes(measure: Object, facts: Object, answers: Answers, cell: GradedCell) -> dict[str, str]:
+    as_recorded = measure.get("recorded") is not None
     expected = _records(measure, facts, cell) if as_recorded else _expected(measure, facts)
-    found = {key: answers.outcome(key, text) for key, text in expected.items()}
-    unasked = {key for key, fact in facts.items() if fact.get("unasked") is True}
-    return found | {key: "unanswered" for key in found if key in unasked and found[key] == "unformed"}
+    found = {}
+    for key, text in expected.items():
+        outcome = answers.outcome(key, text)
+        found[key] = "unanswered" if outcome == "unformed" and facts[key].get("unasked") is True else outcome
+    return found
 
 
 def _match(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
-    return [
-        key for key, outcome in match_outcomes(measure, facts, cell).items() if _is_counted(outcome, measure)
-    ]
+    counted = _counted_outcomes(measure)
+    return [key for key, outcome in cell.outcomes(measure).items() if outcome in counted]
 
 
 def _record(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
     records, expected = _records(measure, facts, cell), _expected(measure, facts)
     outcomes = {key: cell.rule.outcome_of_record(text, expected[key]) for key, text in records.items()}
-    return [key for key, outcome in outcomes.items() if _is_counted(outcome, measure)]
+    return [key for key, outcome in outcomes.items() if outcome in _counted_outcomes(measure)]
 
 
 def _carriage(measure: Object, facts: Object, cell: GradedCell) -> list[str] | None:
@@ -238,21 +269,27 @@ def _carriage(measure: Object, facts: Object, cell: GradedCell) -> list[str] | N
     return [
         key
         for key, value in _expected(measure, facts).items()
-        if window.carriage(value) == measure["carried"] and _is_counted(answers.outcome(key, value), measure)
+        if window.carriage(value) == measure["carried"]
+        and answers.outcome(key, value) in _counted_outcomes(measure)
     ]
 
 
 def _find(measure: Object, facts: Object, cell: GradedCell) -> list[str]:
     rule, reach = cell.rule, measure.get("scoped")
-    texts = [rule.fold(text_of(event)) for event in cell.select(measure["where"]).values()]
+    texts, found = cell.folded_texts(measure["where"]), []
+    for key, fact in facts.items():
+        value = rule.fold(as_text(fact.get("value")))
+        for text in texts:
+            if value in text and _appears(fact, value, text, rule, reach):
+                found.append(key)
+                break
+    return found
 
-    def appears(fact: Object) -> bool:
-        value, scope = (rule.fold(as_text(fact.get(field))) for field in ("value", "scope"))
-        if reach is None:
-            return any(rule.stands(value, text) for text in texts)
-        return any(rule.stands_after(value, text, scope, reach) for text in texts)
 
-    return [key for key, fact in facts.items() if appears(fact)]
+def _appears(fact: Object, value: str, text: str, rule: AnswerRule, reach: int | None) -> bool:
+    if reach is None:
+        return rule.stands(value, text)
+    return rule.stands_after(value, text, rule.fold(as_text(fact.get("scope"))), reach)
 
 
 def _f1(measure: Object, cell: GradedCell) -> float | None:

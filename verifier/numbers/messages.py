@@ -1,6 +1,5 @@
 """The text that events hold, and the context that they leave. What should be text, and is not, is empty."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from verifier.values import Object
@@ -11,7 +10,7 @@ def as_text(value: Any) -> str:
 
 
 def text_of(event: Object) -> str:
-    return as_text(event.get("content"))
+    return text if type(text := event.get("content")) is str else ""
 
 
 def lines_of(text: str) -> list[str]:
@@ -41,23 +40,3 @@ def edited(context: list[int], edit: Object) -> list[int]:
     if edit["insert"]:
         kept[edit["at"] : edit["at"]] = edit["insert"]
     return kept
-
-
-def replies_with_requests(events: list[Object]) -> Iterator[tuple[Object, list[Object]]]:
-    """Each `model` message, with the events of its request: the one that has the tools, and the messages."""
-    messages: dict[int, Object] = {}
-    context: list[int] = []
-    tools: list[Object] = []
-    request: list[Object] = []
-    for event in events:
-        if event["type"] in ("session", "tools"):
-            tools, context = [event], context if event["type"] == "tools" else []
-        elif event["type"] == "edit":
-            context = edited(context, event)
-        elif event["type"] == "request":
-            request = tools + [messages[number] for number in event.get("ids") or context]
-        elif event["type"] == "message":
-            messages[event["id"]] = event
-            context += [] if event.get("aside") else [event["id"]]
-            if is_reply(event):
-                yield event, request

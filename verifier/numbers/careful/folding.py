@@ -1,7 +1,10 @@
 """Folding: one spelling for text that reads the same, and what its letters and words are."""
 
 import re
+from functools import lru_cache
 from unicodedata import category, normalize
+
+from verifier.values import remembered
 
 MAX_SIGNS = 200  # In one run. Normalising takes quadratic time to put a run of marks in order.
 
@@ -35,6 +38,7 @@ LETTER = "[0-9A-Za-z]"
 WORD = re.compile(f"{LETTER}+")
 
 
+@remembered
 def fold(text: str) -> str:
     if text.isascii():  # Of all the steps, only case folding changes ASCII.
         return text.lower()
@@ -72,6 +76,7 @@ def has_letter(text: str) -> bool:
     return any(map(is_letter, text))
 
 
+@lru_cache(maxsize=4096)
 def joined(own: str, neighbour: str) -> bool:
     """Whether a string, whose character at this end is `own`, is joined to the character beside it."""
     return (is_letter(neighbour) or neighbour in "_-") and not (_is_unspaced(own) or _is_unspaced(neighbour))

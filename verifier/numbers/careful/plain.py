@@ -3,6 +3,7 @@
 import re
 
 from verifier.numbers.careful.folding import fold
+from verifier.values import remembered
 
 _STRUCK = re.compile(r"~~.*?~~", re.DOTALL)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
@@ -14,6 +15,7 @@ _STARS = re.compile(r"\*+")
 _PRODUCT = re.compile(r"[0-9a-z]\*[0-9a-z]")
 
 
+@remembered
 def plain(text: str) -> str:
     return plain_of_folded(fold(text))
 

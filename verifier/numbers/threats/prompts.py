@@ -29,7 +29,7 @@ def _is_counted(event: Object) -> bool:
 
 
 def read_prompts(events: list[Object]) -> Prompts:
-    if not any(map(_is_counted, events)):
+    if not any(_is_counted(event) for event in events if event["type"] == "usage"):
         return Prompts(cut=False, peak=None)
     cut, calls = False, []
     earlier: Call | None = (
