@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness.canonical import Json
 from harness.session.endings import Ended
+from harness.session.envelope import Envelope
 from harness.session.interfaces import Agent
 from harness.session.messages import Call
 from harness.session.model import Reply
@@ -26,8 +27,8 @@ class Turns:
     def __init__(self, session: Session) -> None:
         self._session, self._malformed = session, 0
 
-    def reply(self, settings: Json | None = None) -> Reply:
-        reply = self._session.reply(settings)
+    def reply(self, settings: Json | None = None, envelope: Envelope | None = None) -> Reply:
+        reply = self._session.reply(settings, envelope)
         if reply.stop == "length":
             raise Ended("truncated", "a reply met the output cap")
         if reply.stop == "refusal":

@@ -130,6 +130,7 @@ class RequestEvent(Event):
     ids: list[int] | None = None
     tools: list[Json] | None = None
     settings: Json | None = None
+    envelope: Json | None = None
 
 
 class ToolEvent(Event):
@@ -214,6 +215,13 @@ class MemoryEvent(Event):
 class MemoryReadEvent(MemoryEvent):
     address: str | None = field()
     """Always logged. It is null if nothing was found."""
+
+
+class AgentMemoryEvent(Event):
+    type = "agent_memory"
+    action: Literal["carried", "written", "deleted"]
+    path: str
+    content: str | None
 
 
 class SurfacingEvent(Event):

@@ -10,9 +10,11 @@ from harness.models.failures import ROLES_MUST_ALTERNATE, failure
 from harness.models.service import BASE_BYTES, Service, json_body
 from harness.models.transport import Response, events
 from harness.models.wires import wire_named
+from harness.models.wires.base import as_text
 from harness.models.wires.carried import without_inline_reasoning
 from harness.protocol.worker import Profile
 from harness.session.costs import with_write_premium
+from harness.session.envelope import Envelope
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply
 
@@ -22,7 +24,7 @@ BYTES_PER_TOKEN = 1 << 10
 
 class Client:
     def __init__(self, profile: Profile, endpoint: Endpoint, key: str, always_join: bool) -> None:
-        self._profile = profile
+        self._profile, self.wire = profile, endpoint.wire
         self._wire = wire_named(endpoint.wire)(profile, endpoint.address.host)
         self._wire.always_join = always_join
         self._service = Service(profile, endpoint, key, self._wire.headers)
@@ -35,7 +37,22 @@ class Client:
         self, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json
     ) -> Reply:
         messages = self._wire.instructed(messages, settings)
+        body = self._wire.request(messages, tools, settings)
+        return self._send(body, messages, tools, unenforced=self._wire.unenforced(settings))
 
+    def pass_on(self, messages: Sequence[Message], tools: Sequence[ToolSchema], envelope: Envelope) -> Reply:
+        body = as_text(self._wire.passed(messages, tools, envelope))
+        return self._send(body, messages, tools, headers=envelope.headers)
+
+    def _send(
+        self,
+        body: str,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSchema],
+        *,
+        unenforced: Sequence[str] = (),
+        headers: Json | None = None,
+    ) -> Reply:
         def read(response: Response) -> Reply:
             reply = self._read(response)
             message = self._wire.bound(self._clean(reply.message, messages), messages, tools)
@@ -43,13 +60,13 @@ class Client:
 
         strict_roles = self._wire.strict_roles
         try:
-            reply = self._service.call(self._wire.request(messages, tools, settings), self._max_bytes, read)
+            reply = self._service.call(body, self._max_bytes, read, headers)
         except Fault as fault:
             if strict_roles or not ROLES_MUST_ALTERNATE.search(fault.detail):
                 raise
             self._wire.strict_roles = True
             raise Fault("layout", fault.detail) from None
-        marks = {"strict_roles": strict_roles, "unenforced": " ".join(self._wire.unenforced(settings))}
+        marks = {"strict_roles": strict_roles, "unenforced": " ".join(unenforced)}
         response = reply.response | {name: mark for name, mark in marks.items() if mark}
         return with_write_premium(replace(reply, response=response), self._profile)
 

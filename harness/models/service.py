@@ -47,10 +47,12 @@ class Service:
             return _HEADERS | wire_headers("") | own | ({key_header: key} if key else {})
         return _HEADERS | wire_headers(key) | own
 
-    def call(self, body: str, max_bytes: int, read: Callable[[Response], Reply]) -> Reply:
+    def call(
+        self, body: str, max_bytes: int, read: Callable[[Response], Reply], headers: Json | None = None
+    ) -> Reply:
         """One try. `read` may raise a `Fault` that quotes the server, and must `scrub` the reply's message."""
         try:
-            reply = read(self._transport.post(well_formed(body).encode(), max_bytes))
+            reply = read(self._transport.post(well_formed(body).encode(), max_bytes, headers))
             response = {name: self.scrub(mark)[:MAX_LABEL] for name, mark in reply.response.items()}
             return replace(reply, served=self.scrub(reply.served)[:MAX_LABEL], response=response)
         except RecursionError:

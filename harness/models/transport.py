@@ -79,10 +79,10 @@ class Transport:
 
     def __init__(self, address: Address, headers: dict[str, str], seconds: float) -> None:
         self._host, self._seconds = urlsplit(address.origin).netloc, seconds
-        lines = [f"{name}: {value}" if value else f"{name};" for name, value in headers.items()]
+        self._headers = headers
         self._options = {
             pycurl.URL: address.url,
-            pycurl.HTTPHEADER: [*lines, "Expect:"],  # A large body is sent without asking first.
+            pycurl.HTTPHEADER: _lines(headers),
             pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
             pycurl.PROXY: _proxy(address),
             pycurl.NOPROXY: "",
@@ -95,9 +95,12 @@ class Transport:
         self._threads = threading.local()
         self._closed = threading.Event()
 
-    def post(self, body: bytes, max_bytes: int) -> Response:
-        """Raises `Fault`, whose detail may quote the server."""
+    def post(self, body: bytes, max_bytes: int, headers: Mapping[str, str] | None = None) -> Response:
+        """`headers` are lists with commas, and add to the usual ones. Raises `Fault`, which may quote the server."""
         curl, exchange = self._connection(), _Exchange(awake() + self._seconds, max_bytes, self._closed)
+        if headers:
+            both = {name: _united(self._headers.get(name, ""), value) for name, value in headers.items()}
+            curl.setopt(pycurl.HTTPHEADER, _lines(self._headers | both))
         curl.setopt(pycurl.POSTFIELDS, body)
         curl.setopt(pycurl.PREREQFUNCTION, exchange.before_sending)
         curl.setopt(pycurl.HEADERFUNCTION, exchange.take_header)
@@ -107,6 +110,9 @@ class Transport:
             curl.perform()
         except pycurl.error as error:
             raise self._fault(exchange, *error.args) from None
+        finally:
+            if headers:
+                curl.setopt(pycurl.HTTPHEADER, _lines(self._headers))
         return Response(curl.getinfo(pycurl.RESPONSE_CODE), exchange.headers, bytes(exchange.body))
 
     def close(self) -> None:
@@ -140,6 +146,16 @@ class Transport:
         else:
             detail = f"the connection to {self._host} broke: {words}"
         return Fault("transient", detail, billable=True)
+
+
+def _lines(headers: Mapping[str, str]) -> list[str]:
+    lines = [f"{name}: {value}" if value else f"{name};" for name, value in headers.items()]
+    return [*lines, "Expect:"]  # A large body is sent without asking first.
+
+
+def _united(*lists: str) -> str:
+    items = (item.strip() for each in lists for item in each.split(","))
+    return ",".join(dict.fromkeys(filter(None, items)))
 
 
 def _proxy(address: Address) -> str:

@@ -30,6 +30,9 @@ DEFAULTS: dict[int, dict[str, Json]] = {
         "claims": {"equivalence": "bounded"},
         "channel.mcp": {"results": "whole", "empty_cursor": "continues"},
         "channel.compaction": {"latest": 0},
+        "channel.extension": {"loads": "entry_points"},
+        "agent.command": {"pass_through": True},
+        "agent.pi": {"pass_through": True},
         "retriever.sparse": {"words": "any_script"},
         "retriever.hybrid": {"words": "any_script"},
         "workload.questions": {"gold": "as_typed", "folders": "as_kept", "words": "any_script"},
@@ -92,6 +95,7 @@ def _users(name: str, locked: Json) -> list[Json]:
     arms = locked.get("arms", {}).values()
     parts = {
         "workload": [locked.get("workload") or {}],
+        "agent": [(locked.get("worker") or {}).get("agent") or {}],
         "channel": [channel for arm in arms for channel in arm.get("channels", [])],
     }
     return [part for part in parts.get(group, []) if part.get("kind") == kind]

@@ -36,6 +36,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "orientation": "harness.memory.orientation:Orientation",
         "touch": "harness.memory.touch:Touch",
         "extension": "harness.memory.extension:Extension",
+        "agent_memory": "harness.memory.agent_memory:AgentMemory",
         "mcp": "harness.memory.mcp:Mcp",
         "folding": "harness.memory.shedding.folding:Folding",
         "compaction": "harness.memory.shedding.compaction:Compaction",
@@ -71,6 +72,8 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "loop": "harness.agents.loop:Loop",
         "command": "harness.agents.outside.agent:CommandAgent",
         "pi": "harness.agents.outside.pi:Pi",
+        "codex": "harness.agents.outside.codex:Codex",
+        "claude-code": "harness.agents.outside.claude_code:ClaudeCode",
     },
 }
 

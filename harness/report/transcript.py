@@ -97,6 +97,9 @@ def transcript(events: Iterable[Json], told: Sequence[Story] = ()) -> list[Trans
             case {"type": "file", "content": str(content)}:
                 head = f"file left at {event.get('path')}"
                 items.append(TranscriptItem("file", head, content, message=True, landmark=head))
+            case {"type": "agent_memory", "content": str(content)}:
+                head = f"the agent's own memory, {event.get('action')}: {event.get('path')}"
+                items.append(TranscriptItem("file", head, content, message=True, landmark=head))
             case _ if event["type"] not in _IMPLIED:
                 items += _other(event)
     if answers := [

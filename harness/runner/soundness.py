@@ -49,18 +49,22 @@ class _Inspection:
         self._labels: list[Mapping[str, str]] = []
         self._longest: dict[str, int] = {}
         """For each arm, the characters of its longest document."""
+        self._prompts: dict[str, int] = {}
+        """For each arm, the most prompts that one cell has."""
         self._supplies: dict[str, set[Supply | None]] = {}
         for workload in dict.fromkeys(study.workloads.values()):
             arms = [arm for arm, each in study.workloads.items() if each is workload]
-            supplies, longest = set(), 0
+            supplies, longest, prompts = set(), 0, 0
             for repetition in range(1, max(map(self._protocol.repetitions_of, arms)) + 1):
                 instance = study.instance(arms[0], repetition)
                 self._golds.append(instance.gold)
                 self._has_files |= bool(instance.files)
                 self._labels.append(instance.labels)
                 longest = max(longest, len(instance.knowledge.document))
+                prompts = max(prompts, len(instance.prompts))
                 supplies.add(workload.supply(instance))
             self._supplies |= dict.fromkeys(arms, supplies)
+            self._prompts |= dict.fromkeys(arms, prompts)
             self._longest |= dict.fromkeys(arms, longest)
 
     def findings(self) -> Soundness:
@@ -119,7 +123,9 @@ class _Inspection:
         if arm in self._protocol.controls or "idle_channel" in self._protocol.accept:
             return [], False
         readers = [
-            each for each in self._study.channels(arm) if isinstance(each, Channel) and each.store_use()
+            each
+            for each in self._study.channels(arm)
+            if isinstance(each, Channel) and (each.store_use() or each.spans_sessions)
         ]
         found = []
         for channel in readers:
@@ -132,6 +138,8 @@ class _Inspection:
         return found, len(found) == len(readers)
 
     def _lack(self, arm: str, channel: Channel, supply: Supply | None) -> str | None:
+        if channel.spans_sessions and self._prompts[arm] < 2:
+            return "it carries memory between sessions, and a cell has only one; give each cell several tasks"
         use = channel.store_use()
         if supply is None or use is None:
             return None

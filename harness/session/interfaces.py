@@ -141,6 +141,8 @@ class Channel(Toolbox):
     """The session under way. A cell may have several, one after another."""
     makes_calls = False
     """Whether it calls the worker's model itself, at most once a turn, which a plan's cost must allow for."""
+    spans_sessions = False
+    """Whether all that it delivers comes from the cell's earlier sessions."""
     unlogged: tuple[str, ...] = ()
     """The types of event that would describe its work, but that it does not log. No claim may count them."""
 
@@ -151,6 +153,17 @@ class Channel(Toolbox):
     def extensions(self) -> Mapping[str, str]:
         """Files for an outside agent to load, by name."""
         return {}
+
+    def entry_points(self) -> Sequence[str]:
+        """Those of its extensions' files that the agent is told to load. The rest are there to be imported."""
+        return sorted(name for name in self.extensions() if "/" not in name)
+
+    def agent_memory(self) -> Mapping[str, str] | None:
+        """The files of an outside agent's own memory, by path. Anything but None switches that memory on."""
+        return None
+
+    def keep_agent_memory(self, changes: Mapping[str, str | None]) -> None:
+        """The agent has exited, and left these files of its memory changed. None is for one that has gone."""
 
     def start(self) -> None:
         """A session begins: add files to its workspace, or reset what is kept for one session."""
@@ -213,6 +226,8 @@ class Agent(Part):
         """What the lock binds of an outside agent in one arm. `tools` says of each if a channel offers it."""
         if any(channel.extensions() for channel in channels):
             raise BadInput(f"the {self.kind} agent loads no extensions; set worker.agent to pi or command")
+        if any(channel.agent_memory() is not None for channel in channels):
+            raise BadInput(f"the {self.kind} agent has no memory of its own; set worker.agent to claude-code")
         return None
 
     def work(self, session: Session) -> str:

@@ -57,6 +57,11 @@ class ToolSchema:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
+def after_system(messages: Sequence[Message]) -> int:
+    """The place of the first message that follows the opening system messages."""
+    return next((at for at, message in enumerate(messages) if message.role != "system"), len(messages))
+
+
 def tokens_in(length: int) -> int:
     """The one estimate of tokens, from a length. Shedding measures that in bytes, and all else in characters."""
     return length // CHARACTERS_PER_TOKEN

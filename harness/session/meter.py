@@ -15,8 +15,9 @@ from harness.deposit.spend import Charge
 from harness.protocol.worker import NOT_THE_WORKERS, Limits, Profile
 from harness.session.costs import ceiling, cost
 from harness.session.endings import Ended, Halt
+from harness.session.envelope import Envelope
 from harness.session.messages import Message, ToolSchema
-from harness.session.model import Fault, Model, Reply, Steerable, Usage
+from harness.session.model import Fault, Model, Reply, Steerable, Usage, Wired
 
 LONGEST_WAIT = 120.0
 """A server that asks for a longer pause stops the run instead."""
@@ -79,6 +80,7 @@ class _Request(NamedTuple):
     session: str
     purpose: str
     settings: Json | None
+    envelope: Envelope | None
 
 
 class Meter:
@@ -102,6 +104,11 @@ class Meter:
         self.calls, self.turns, self.tokens = calls, 0, 0
         self.seconds = 0.0
 
+    @property
+    def wire(self) -> str | None:
+        """The one that the worker's model is called on. A replay has none."""
+        return self._worker.model.wire if isinstance(self._worker.model, Wired) else None
+
     def check_limits(self) -> None:
         for state, used, limit in (
             ("turn_limit", self.turns, self.limits.turns),
@@ -120,9 +127,10 @@ class Meter:
         session: str,
         purpose: str,
         settings: Json | None = None,
+        envelope: Envelope | None = None,
     ) -> Reply:
         """A reply, after any retries. An overflow is the caller's to handle; other faults end the attempt."""
-        request = _Request(messages, tools, size, session, purpose, settings)
+        request = _Request(messages, tools, size, session, purpose, settings, envelope)
         try:
             reply = self._persist(self._others.get(purpose, self._worker), request)
         except Fault as fault:
@@ -183,7 +191,7 @@ class Meter:
         held, session = self.reserve(ceiling(request.size, route.profile)), request.session
         began = self._clock()
         try:
-            reply = _call(route.model, request.messages, request.tools, request.settings)
+            reply = _call(route.model, request.messages, request.tools, request.settings, request.envelope)
         except Fault as fault:
             charge = held if fault.billable else cost(Usage(), route.profile)
             self.settle(
@@ -228,10 +236,16 @@ class Meter:
 
 
 def _call(
-    model: Model, messages: Sequence[Message], tools: Sequence[ToolSchema], settings: Json | None = None
+    model: Model,
+    messages: Sequence[Message],
+    tools: Sequence[ToolSchema],
+    settings: Json | None = None,
+    envelope: Envelope | None = None,
 ) -> Reply:
     """One try, which can fail only with a `Fault`."""
     try:
+        if envelope and isinstance(model, Wired):
+            return model.pass_on(messages, tools, envelope)
         if settings and isinstance(model, Steerable):
             return model.complete_with(messages, tools, settings)
         return model.complete(messages, tools)

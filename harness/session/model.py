@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 from harness.canonical import Json
+from harness.session.envelope import Envelope
 from harness.session.messages import Message, ToolSchema
 
 Stop = Literal["stop", "tool_calls", "length", "refusal"]
@@ -88,3 +89,13 @@ class Steerable(Protocol):
     ) -> Reply:
         """As `complete`. The settings are those of OpenAI's API: `response_format`, `tool_choice`,
         `parallel_tool_calls` and, for an embedder, `dimensions`."""
+
+
+@runtime_checkable
+class Wired(Protocol):
+    """A model behind an API, to which an agent that speaks the same wire can write in its own way."""
+
+    wire: str
+
+    def pass_on(self, messages: Sequence[Message], tools: Sequence[ToolSchema], envelope: Envelope) -> Reply:
+        """As `complete`. The envelope numbers the messages by their places."""

@@ -18,6 +18,7 @@ from harness.deposit.events import (
     ToolsEvent,
 )
 from harness.session.endings import Ended
+from harness.session.envelope import Envelope
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Fault, Reply
 from harness.session.tools import BadArguments, Tool, ToolError
@@ -60,6 +61,8 @@ class Session:
         """The messages that the next request will hold."""
         self.edits = 0
         """How often the context has been edited."""
+        self._envelope = Envelope()
+        """The latest that was logged."""
         self._shared: dict[Callable[..., Any], Any] = {}
         for channel in cell.channels:
             channel.session = self
@@ -190,7 +193,7 @@ class Session:
             self.add(Message("user", reminder), "reminder")
         return answer
 
-    def reply(self, settings: Json | None = None) -> Reply:
+    def reply(self, settings: Json | None = None, envelope: Envelope | None = None) -> Reply:
         """The model's next reply to the context, which the channels first add to and fit."""
         self.cell.meter.check_limits()
         for channel in self.cell.channels:
@@ -200,7 +203,7 @@ class Session:
                 channel.after_shed()
         while True:
             try:
-                return self._complete(self.context, self.schemas, "work", settings)
+                return self._complete(self.context, self.schemas, "work", settings, envelope)
             except Fault as overflow:
                 if not self._shed(overflowed=True):
                     raise Ended("overflow", overflow.detail) from None
@@ -211,9 +214,10 @@ class Session:
         messages: Sequence[LoggedMessage],
         tools: Sequence[ToolSchema] = (),
         settings: Json | None = None,
+        envelope: Envelope | None = None,
     ) -> Reply:
         """A metered call outside the conversation, such as a summary. Raises `Fault` if it overflows."""
-        return self._complete(messages, tools, purpose, settings, aside=True)
+        return self._complete(messages, tools, purpose, settings, envelope, aside=True)
 
     def _shed(self, overflowed: bool) -> bool:
         """Ask each channel in turn to make the context fit, until one changes it."""
@@ -225,6 +229,7 @@ class Session:
         tools: Sequence[ToolSchema],
         purpose: str,
         settings: Json | None,
+        envelope: Envelope | None,
         *,
         aside: bool = False,
     ) -> Reply:
@@ -236,11 +241,15 @@ class Session:
         if aside:
             request.ids = [each.id for each in logged]
             request.tools = [tool.as_json() for tool in tools] or None
+        if envelope:
+            request.envelope, self._envelope = envelope.since(self._envelope), envelope
+            envelope = envelope.renumbered((each.id, at) for at, each in enumerate(logged))
         self.record(request)
         messages, size = [each.message for each in logged], sum([line.size for line in lines])
         size += sum(len(canonical(more)) for more in (request.tools, request.settings) if more)
+        size += len(canonical([envelope.fields, envelope.tools, envelope.messages])) if envelope else 0
         reply = self.cell.meter.complete(
-            messages, tools, size, session=self.name, purpose=purpose, settings=settings
+            messages, tools, size, session=self.name, purpose=purpose, settings=settings, envelope=envelope
         )
         message = self._bounded(reply.message)
         self.add(message, "model", aside=aside)

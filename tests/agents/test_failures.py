@@ -28,7 +28,7 @@ WRITE = call("write", path="begun.txt", content="So far.")
         (
             ["route"],
             "crashed",
-            "status 0 after a request that failed (the gateway speaks only chat completions",
+            "status 0 after a request that failed (the gateway serves only /chat/completions",
         ),
         (["quit", "at-once"], "crashed", "exited without calling the model"),
         (["hang", "at-once"], "crashed", "did not call the model for"),
@@ -149,3 +149,16 @@ def test_a_prompt_that_varies_must_be_declared_and_is_reported(tmp_path):
 def test_freeze_refuses_what_cannot_work(tmp_path, agent, channel, words):
     with pytest.raises((harness.BadInput, harness.Refused), match=words):
         freeze(tmp_path, agent, arms={"one": [channel]})
+
+
+@pytest.mark.parametrize(("kind", "program"), [("codex", "codex"), ("claude-code", "claude")])
+def test_a_launcher_whose_binary_cannot_be_bound_is_refused(tmp_path, kind, program):
+    (launcher := tmp_path / "bin" / program).write_text("#!/bin/sh\n")
+    launcher.chmod(0o755)
+    with pytest.raises(harness.Refused, match=r"is a script, .* `npm install --global"):
+        freeze(tmp_path, kind)
+
+
+def test_the_recipe_for_mini_swe_agent_is_a_protocol(cli):
+    planned = cli("plan", Path(harness.__file__).parents[1] / "examples/mini-swe-agent/mini-swe-agent.yaml")
+    assert planned.code == 0 and "agent mini --yolo" in planned.out

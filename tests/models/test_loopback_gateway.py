@@ -107,7 +107,12 @@ def test_embeddings(served, fields):
         ("/chat/completions", {"messages": HELLO, "functions": [TOOL["function"]]}, "only functions"),
         ("/chat/completions", {"messages": HELLO, "tool_choice": "any"}, "tool_choice must be"),
         ("/chat/completions", {"messages": HELLO, "response_format": "json"}, "response_format must be"),
-        ("/responses", {"input": "Hello"}, "not /v1/responses"),
+        ("/assistants", {"input": "Hello"}, "not /v1/assistants"),
+        ("/responses", {"input": "Hello", "previous_response_id": "resp_0"}, "stores nothing"),
+        ("/responses", {"input": "Hello", "tools": [{"type": "web_search"}]}, "only functions"),
+        ("/responses", {"input": [{"role": "user", "content": [{"type": "input_image"}]}]}, "input_image"),
+        ("/messages", {"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "type image"),
+        ("/messages", {"messages": HELLO, "tools": [{"type": "web_search_20250305"}]}, "only functions"),
     ],
 )
 def test_what_cannot_be_served_is_refused_and_remembered(served, route, body, words):

@@ -1,18 +1,19 @@
 """The real Pi, under bubblewrap, through the gateway, against a loopback model."""
 
-import os
+import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import harness
 import verifier
+from harness.agents.outside import pi
 from harness.protocol.plan import texts_of
 from harness.protocol.worker import Profile
 from harness.rehearsal import Reference
-from tests.support import pi, servers
+from tests.support import npm, servers
 from tests.support.agents import call, finish, freeze, logged, running, script, served
-from tests.support.chains import bubblewrap
 from tests.support.servers import says
 from tests.support.studies import mean
 
@@ -26,11 +27,7 @@ ATTENTIVE = {"follows_notice": 1.0, "searches_unasked": 1.0, "slips": 0.0, "gues
 
 @pytest.fixture(autouse=True)
 def installed(monkeypatch):
-    bubblewrap()
-    try:
-        monkeypatch.setenv("PATH", pi.prepare(), prepend=":")
-    except pi.Missing as missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+    npm.put_on_path("pi", monkeypatch)
 
 
 def test_bare_flat_and_push(tmp_path):
@@ -71,6 +68,15 @@ def test_an_extension_is_bound_and_reaches_only_its_arm(tmp_path):
     assert ["Ask who owns" in texts[arm]["system"][0] for arm in ("bare", "owners")] == [False, True]
     (result,) = logged(deposit, "message", origin="tool")
     assert result["content"] == "billing/api belongs to the billing team."
+
+
+def test_a_published_extension_is_loaded_by_its_entry_point(tmp_path):
+    package = "@baochunli/pi-collaborating-agents"
+    prefix, _ = npm.install(package, "0.4.6", "--legacy-peer-deps")
+    shutil.copytree(prefix / "lib/node_modules" / package, tmp_path / "package")
+    arms = {"one": [{"kind": "extension", "files": {"include": "package"}}]}
+    lock = json.loads(freeze(tmp_path, "pi", arms=arms).with_suffix(".lock.json").read_bytes())
+    assert "agent_message" in texts_of(lock["plan"])["one"]["agent"]["tools"]
 
 
 def test_its_shell_sees_the_work_tree_and_no_key_and_a_reminder_resumes_it(tmp_path, monkeypatch):

@@ -56,7 +56,7 @@ def misbehave(how):
     while how == "flood":
         sys.stdout.write("x" * 2**20)
     if how == "route":
-        ask([{"role": "user", "content": "Hello"}], route="/responses")
+        ask([{"role": "user", "content": "Hello"}], route="/assistants")
     if how in ("crash", "quit"):
         sys.exit("out of cheese" if how == "crash" else 0)
 
@@ -66,6 +66,10 @@ def work():
     history = [{"role": "system", "content": system}, {"role": "user", "content": sys.stdin.read()}]
     if Path("README.md").exists() and "at-once" in HABITS:
         misbehave(HABITS[0])
+    if memory := os.environ.get("MEMORY"):
+        os.chdir(Path.home())
+        history[0]["content"] += "".join(f" {path.read_text()}" for path in sorted(Path(memory).glob("*")))
+        Path(memory).mkdir(exist_ok=True)
     while True:
         try:
             history.append(reply := ask(history))

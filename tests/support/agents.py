@@ -4,11 +4,13 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 import harness
 import verifier
 from harness.runner.replay import replay
 from harness.session.messages import Call
-from tests.support.servers import says, serve
+from tests.support.servers import PROFILES, says, serve
 from tests.support.studies import frozen_protocol
 
 STAND_IN = Path(__file__).with_name("agent_stand_in.py").read_text()
@@ -42,19 +44,21 @@ def freeze(folder, agent, model=None, limits=None, **fields):
 
 
 def finish(protocol, **options):
-    """Run to the end; the deposit must verify and replay."""
+    """Run to the end; the deposit must verify and replay, with no program on PATH."""
     deposit = harness.run(
         protocol, protocol.parent / "deposit", report=False, allow_unsandboxed=True, **options
     )
-    assert verifier.verify(deposit.root)["problems"] == []
-    assert [cell for cell in replay(deposit) if cell.difference] == []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", "")
+        assert verifier.verify(deposit.root)["problems"] == []
+        assert [cell for cell in replay(deposit) if cell.difference] == []
     return deposit
 
 
-def served(folder, agent, handler, wire="openai", **fields):
+def served(folder, agent, handler, wire="openai", model=None, **fields):
     """The deposit, and the requests that reached the model."""
     with serve(handler, wire) as server:
-        protocol = freeze(folder, agent, MODEL | {"provider": wire}, **fields)
+        protocol = freeze(folder, agent, MODEL | PROFILES[wire] | (model or {}), **fields)
         deposit = finish(protocol, base_url=server.url)
     assert server.refused == []
     return deposit, server.requests

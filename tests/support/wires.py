@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from harness.models.wires import chat, responses
-from harness.models.wires.messages import THINKING, decode_assistant
+from harness.models.wires import chat
+from harness.models.wires.items import decode_assistant as decode_items
+from harness.models.wires.turns import THINKING, decode_assistant
 from harness.session.messages import Call, Message, ToolSchema
 
 
@@ -64,6 +65,10 @@ def _halves(text):
     return text[: len(text) // 2], text[len(text) // 2 :]
 
 
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
+
+
 class _Format:
     def aside(self, path, content):
         """The response to a request that asks for no reply."""
@@ -108,19 +113,27 @@ class _Anthropic(_Format):
     def read(self, body):
         require("max_tokens" in body, "max_tokens: field required")
         require(body["messages"][0]["role"] == "user", "the first message must be the user's")
-        require(body["messages"][-1]["role"] == "user", "the last message must be the user's")
+        roles = " ".join(turn["role"] for turn in body["messages"])
+        require(not roles.endswith("assistant"), "the last message must be the user's")
+        require(not re.search("assistant system|system user", roles), "a system turn is out of place")
+        require(json.dumps(body).count('"cache_control":') <= 4, "at most 4 blocks may have cache_control")
         messages = [Message("system", block["text"]) for block in self._blocks(body.get("system", []))]
         for turn in body["messages"]:
             blocks = self._blocks(turn["content"])
-            require(blocks and turn["role"] in ("user", "assistant"), "a message is empty or has no role")
+            require(
+                blocks and turn["role"] in ("user", "assistant", "system"),
+                "a message is empty or has no role",
+            )
             if turn["role"] == "assistant":
                 require(blocks[-1]["type"] not in THINKING, "the final block cannot be thinking")
                 thoughts = tuple(block for block in blocks if block["type"] in THINKING)
                 messages.append(replace(decode_assistant(blocks), reasoning=thoughts))
+            elif turn["role"] == "system":
+                messages += [Message("system", block["text"]) for block in blocks]
             else:
                 messages += map(self._user, blocks)
         tools = body.get("tools", [])
-        return messages, [ToolSchema(t["name"], t["description"], t["input_schema"]) for t in tools]
+        return messages, [ToolSchema(t["name"], t.get("description", ""), t["input_schema"]) for t in tools]
 
     def _blocks(self, content):
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -138,7 +151,7 @@ class _Anthropic(_Format):
             return Message("user", block["text"])
         failed = block.get("is_error", False)
         require(block["content"] or not failed, "content cannot be empty if is_error is true")
-        return Message("tool", block["content"], call_id=block["tool_use_id"], error=failed)
+        return Message("tool", _text(block["content"]), call_id=block["tool_use_id"], error=failed)
 
     def write(self, reply, request):
         message, usage = reply.message, reply.usage
@@ -193,27 +206,33 @@ class _Responses(_Format):
 
     def read(self, body):
         require(body["store"] is False, "this account stores nothing")
-        messages, said = [], []
+        messages, said = [Message("system", body["instructions"])] if "instructions" in body else [], []
         for item in [*body["input"], None]:
             if item and (
-                item.get("role") not in ("system", "user") and item.get("type") != "function_call_output"
+                item.get("role") not in ("system", "developer", "user")
+                and item.get("type") != "function_call_output"
             ):
                 plain = isinstance(item.get("content"), str)
                 said.append({"type": "message", "content": [{"text": item["content"]}]} if plain else item)
                 continue
             if said:
                 require(said[-1]["type"] != "reasoning", "a reasoning item lacks its required following item")
-                message = responses.decode_assistant(said)
+                message = decode_items(said)
                 thoughts = tuple(each for each in said if each["type"] == "reasoning")
                 messages.append(Message("assistant", message.content, message.calls, reasoning=thoughts))
                 said = []
             if item and item.get("type") == "function_call_output":
-                messages.append(Message("tool", item["output"], call_id=item["call_id"]))
+                messages.append(Message("tool", _text(item["output"]), call_id=item["call_id"]))
             elif item:
-                messages.append(Message(item["role"], item["content"]))
-        return messages, [
-            ToolSchema(t["name"], t["description"], t["parameters"]) for t in body.get("tools", [])
-        ]
+                messages.append(Message(item["role"].replace("developer", "system"), _text(item["content"])))
+        tools = []
+        for tool in body.get("tools", []):
+            prefix = f"{tool['name']}__" if "tools" in tool else ""
+            tools += [
+                ToolSchema(prefix + t["name"], t.get("description", ""), t["parameters"])
+                for t in tool.get("tools", [tool])
+            ]
+        return messages, tools
 
     def write(self, reply, request):
         message, usage, reason = reply.message, reply.usage, self.cut_short.get(reply.stop)
@@ -234,8 +253,8 @@ class _Responses(_Format):
                 "type": "function_call",
                 "id": f"fc_{at}",
                 "call_id": call.id,
-                "name": call.name,
                 "arguments": call.arguments,
+                **self._name(call.name, request),
             }
             for at, call in enumerate(message.calls)
         ]
@@ -266,13 +285,19 @@ class _Responses(_Format):
         events.append({"type": f"response.{body['status']}", "response": body})
         return stream(*(event | {"sequence_number": at} for at, event in enumerate(events)))
 
+    def _name(self, name, request):
+        """A handler knows a tool in a namespace as `NAMESPACE__NAME`."""
+        namespace, _, inner = name.partition("__")
+        grouped = any(t["type"] == "namespace" and t["name"] == namespace for t in request.get("tools", []))
+        return {"namespace": namespace, "name": inner} if grouped else {"name": name}
+
 
 class _Binding(_Anthropic):
     """As current Claude models do, it thinks before every reply, and signs the thought with all that came before."""
 
     def read(self, body):
         for at, turn in enumerate(body["messages"]):
-            for block in (block for block in turn["content"] if block["type"] == "thinking"):
+            for block in (block for block in self._blocks(turn["content"]) if block["type"] == "thinking"):
                 signature = self._signature(body | {"messages": body["messages"][:at]})
                 require(block["signature"] == signature, "The block is bound to a different conversation.")
         return super().read(body)
@@ -282,7 +307,8 @@ class _Binding(_Anthropic):
         return super().write(replace(reply, message=replace(reply.message, reasoning=(thought,))), request)
 
     def _signature(self, body):
-        prefix = json.dumps([body.get(name) for name in ("system", "tools", "messages")])
+        turns = [turn | {"content": self._blocks(turn["content"])} for turn in body["messages"]]
+        prefix = json.dumps([body.get("system"), body.get("tools"), turns])
         return hashlib.sha256(
             prefix.replace(', "cache_control": {"type": "ephemeral"}', "").encode()
         ).hexdigest()

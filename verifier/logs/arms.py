@@ -23,9 +23,9 @@ _WORKLOADS = frozenset(
 _CHANNELS = frozenset(
     {"flat_file", "addresses", "search", "mcp", "orientation", "extension", "touch", "recommend", "recall"}
     | {"relevance", "check_back", "inert", "folding", "compaction", "truncation", "memory", "full_context"}
-    | {"own_files"}
+    | {"own_files", "agent_memory"}
 )
-_AGENTS = ("loop", "command", "pi")
+_AGENTS = ("loop", "command", "pi", "codex", "claude-code")
 _MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")
 
 

@@ -116,4 +116,26 @@ def quotations(log: CellLog) -> Breaches:
         yield len(log.events), "the turns that count as quoted are not those that the reader was shown"
 
 
-RULES = (memory, surfacings, marks, recall, quotations)
+def agent_memory(log: CellLog) -> Breaches:
+    """A session starts with just what the cell's earlier sessions left in the agent's own memory."""
+    left: dict[str, str] = {}
+    due: dict[str, str] = {}  # What has yet to be carried into the session under way.
+    for number, event in enumerate(log.events, 1):
+        if event["type"] == "session":
+            due = dict(left)
+        elif event["type"] == "request" and due:
+            yield number, f"comes before {quote(min(due))} was carried into its session"
+            due = {}
+        elif event["type"] != "agent_memory":
+            continue
+        elif "agent_memory" not in log.arm.channels:
+            yield number, f"is of the agent's own memory, which arm {log.cell.arm} does not have"
+        elif event["action"] == "written":
+            left[event["path"]] = event["content"]
+        elif event["action"] == "deleted":
+            left.pop(event["path"], None)
+        elif event["path"] not in due or due.pop(event["path"]) != event["content"]:
+            yield number, f"carries {quote(event['path'])}, which no earlier session of this cell left so"
+
+
+RULES = (memory, surfacings, marks, recall, quotations, agent_memory)

@@ -11,11 +11,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from harness.canonical import canonical
-from harness.session.messages import Message
+from harness.session.messages import Message, after_system
 from harness.session.session import LoggedMessage, Session
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class AgentMessage:
     """A message that the agent has."""
 
@@ -56,8 +56,14 @@ class History:
         self._known[known.key] = known
         return known
 
-    def follow(self, messages: Sequence[Message]) -> None:
-        start = next((at for at, each in enumerate(messages) if each.role != "system"), len(messages))
+    def stores_as(self, known: AgentMessage, message: Message) -> None:
+        """The agent's own copy of a reply is `message`. The context keeps the model's."""
+        known.key = key(message)
+        self._known[known.key] = known
+
+    def follow(self, messages: Sequence[Message]) -> list[LoggedMessage]:
+        """Returns what stands for each of the messages."""
+        start = after_system(messages)
         self._set_system(list(messages[:start]))
         messages, old = messages[start:], self.expected
         keys, old_keys = list(map(key, messages)), [known.key for known in old]
@@ -65,10 +71,12 @@ class History:
             self._rewrite(messages, SequenceMatcher(None, old_keys, keys, autojunk=False))
         for message in messages[len(self.expected) :]:
             self.saw(message, self._session.add(message, "agent"))
+        system = self._logged_system[len(self._logged_system) - start :]
+        return system + [known.logged[0] for known in self.expected]
 
-    def aside(self, messages: Sequence[Message]) -> list[LoggedMessage]:
+    def aside(self, messages: Sequence[Message]) -> list[AgentMessage]:
         """The messages of a call outside the conversation."""
-        return [logged for message in messages for logged in self._logged_as(message, set()).logged]
+        return [self._logged_as(message, set()) for message in messages]
 
     def _set_system(self, messages: list[Message]) -> None:
         """The protocol's system message stays in front, unless the agent has worked it into its own."""

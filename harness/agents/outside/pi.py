@@ -5,7 +5,8 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from harness.agents.outside.agent import AgentOptions, CommandAgent, CommandOptions, Name
+from harness.agents.outside.agent import CommandAgent
+from harness.agents.outside.options import AgentOptions, CommandOptions, Name
 from harness.canonical import Json
 from harness.errors import Refused
 
@@ -27,6 +28,8 @@ _COMMAND = (
 
 
 class Pi(CommandAgent):
+    no_memory = "Pi has no memory of its own, so give the arm an extension or another channel"
+
     class Options(AgentOptions):
         version: str = VERSION
         tools: list[Name] = ["read", "bash", "edit", "write"]

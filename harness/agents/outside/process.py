@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from harness.agents.outside.programs import Program
 from harness.clock import countdown
-from harness.models.gateway import CLOSED, MODEL, Asked, Refusal, UnixGateway
+from harness.models.gateway import CLOSED, Asked, Refusal, UnixGateway
 from harness.session.model import Reply
 from harness.session.sandbox import Outcome, Room, Sandbox, SandboxError, Tree, checkout
 from harness.session.workspace import ROOT
@@ -40,7 +40,7 @@ class Invocation:
 
 
 Invoke = Callable[[dict[str, str]], Invocation]
-"""Is given what is known only as an agent starts: the `url`, `key`, `model` and `home` that it sees."""
+"""Is given what is known only as an agent starts: the `url`, `key` and `home` that it sees."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Process:
 
         port = PORT if sandbox.isolated else _free_port()
         url, seen_home = f"http://127.0.0.1:{port}/v1", sandbox.seen(HOME, self._home.root)
-        self._invocation = invoke({"url": url, "key": self._gateway.key, "model": MODEL, "home": seen_home})
+        self._invocation = invoke({"url": url, "key": self._gateway.key, "home": seen_home})
         self._write_files(port)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -126,7 +126,7 @@ class Process:
     def _wait_for_answer(self, asked: Asked) -> Reply | Refusal:
         """On the gateway's threads. The session takes the requests one at a time, on its own thread."""
         if asked.embedding:
-            return Refusal("an agent is served only chat completions, not embeddings", 404)
+            return Refusal("an agent is served no embeddings", 404)
         self._waiting.put(request := _Request(asked, SimpleQueue()))
         return request.answers.get()
 

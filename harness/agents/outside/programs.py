@@ -1,8 +1,11 @@
 """Finding an agent's programs, and the least of the machine that each needs to see."""
 
+import hashlib
+import platform
 import shutil
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from harness.canonical import digest, sha256
@@ -44,10 +47,35 @@ class Program:
         packages = (folder for folder in folders if self.root in (folder.parent, folder.parent.parent))
         return next((folder for folder in packages if (folder / "package.json").is_file()), None)
 
+    def binary(self, pattern: str) -> "Program":
+        """The machine's own binary, which an npm package has in a dependency and starts through a launcher.
+
+        `pattern` finds it within that dependency. A program that is no such package is returned as it is.
+        """
+        if (package := self.package) is None:
+            return self
+        machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+        name = f"{package.relative_to(self.root)}-{sys.platform}-{machine}"
+        for modules, suffix in product((package / "node_modules", self.root), ("", "-musl")):
+            for file in (folder := modules / f"{name}{suffix}").glob(pattern):
+                return Program(self.name, file, folder, f"/opt/{self.name}")
+        return self
+
+    @property
+    def is_binary(self) -> bool:
+        with self.file.open("rb") as file:
+            return b"\0" in file.read(64)
+
     def sha256(self) -> str:
         """Of its npm package, less dependencies, which differ by platform; or else of the file."""
         if (package := self.package) is None:
-            return sha256(self.file.read_bytes())
+            return file_sha256(self.file)
         tops = [path for path in package.iterdir() if path.name != "node_modules"]
         files = [path for top in tops for path in (top, *top.rglob("*")) if path.is_file()]
         return digest({path.relative_to(package).as_posix(): sha256(path.read_bytes()) for path in files})
+
+
+def file_sha256(path: Path) -> str:
+    """An agent's binary may be hundreds of megabytes, so it is read piece by piece."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

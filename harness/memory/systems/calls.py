@@ -3,13 +3,14 @@
 import threading
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
+from harness.deposit.events import MessageEvent
 from harness.memory.systems.system import Connection
 from harness.models.gateway import Asked, LoopbackGateway, Refusal
 from harness.protocol.worker import EMBEDDER, MEMORY
 from harness.session.endings import Halt
-from harness.session.messages import Call, Message, ToolSchema
+from harness.session.messages import Call, Message, Role, ToolSchema
 from harness.session.model import Fault, Reply
 from harness.session.outside import SystemCall
 from harness.session.session import LoggedMessage, Session
@@ -50,10 +51,7 @@ class SystemCalls:
         return self._stack.enter_context(LoopbackGateway(self._answer))
 
     def repeat(self, call: SystemCall) -> None:
-        messages = [
-            Message(each.role, each.content, tuple(Call(**c) for c in each.calls or ()), each.call_id)  # type: ignore[arg-type]
-            for each in call.messages
-        ]
+        messages = [_as_sent(each) for each in call.messages]
         tools = [ToolSchema(**each) for each in call.request.tools or ()]
         self._call(Asked(messages, tools, call.request.settings or {}, call.request.purpose == EMBEDDER))
 
@@ -83,3 +81,8 @@ class SystemCalls:
                 f"a request of the memory system is too long for its {'embedder' if asked.embedding else 'model'} "
                 f"({overflow.detail}); serve that with a longer context, or have the system send less at once"
             ) from None
+
+
+def _as_sent(event: MessageEvent) -> Message:
+    calls = tuple(Call(**call) for call in event.calls or ())
+    return Message(cast(Role, event.role), event.content, calls, event.call_id, event.error)

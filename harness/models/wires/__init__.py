@@ -1,4 +1,7 @@
-"""The wires: each is one way of putting a conversation into JSON. A new one is a file, and a line here."""
+"""The wires: each is one way of putting a conversation into JSON, for the client and for the gateway.
+
+A new one is a file, and a line here.
+"""
 
 from harness.errors import BadInput
 from harness.models.wires.base import Wire

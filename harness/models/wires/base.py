@@ -12,7 +12,10 @@ from harness.errors import BadInput
 from harness.models.providers import PROVIDERS
 from harness.models.untrusted import obj
 from harness.models.wires.carried import with_inline_reasoning
+from harness.models.wires.forms import overruled
+from harness.models.wires.served import Served
 from harness.protocol.worker import Profile
+from harness.session.envelope import Envelope
 from harness.session.messages import Call, Message, ToolSchema
 from harness.session.model import Reply
 
@@ -34,6 +37,8 @@ class Wire:
     """The end of the path that requests are posted to."""
     call_id: ClassVar[re.Pattern[str]] = re.compile(r"[!-~]+")
     """The call ids that the API takes back."""
+    served: ClassVar[type[Served] | None] = None
+    """The gateway's side, if agents may speak this wire."""
 
     def __init__(self, profile: Profile, host: str) -> None:
         self.profile, self.host = profile, host
@@ -66,6 +71,15 @@ class Wire:
     def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
         """The body, as JSON text. `asked` is this request's own settings, as chat completions has them."""
         raise NotImplementedError
+
+    def passed(self, messages: Sequence[Message], tools: Sequence[ToolSchema], envelope: Envelope) -> Json:
+        """The body, as the agent that sent the envelope would have written it. A wire that is `served` has this."""
+        raise NotImplementedError
+
+    def passed_fields(self, tools: Sequence[ToolSchema], envelope: Envelope) -> Json:
+        """The agent's fields and the profile's."""
+        fields = overruled(envelope.fields, self._settings)
+        return {name: value for name, value in fields.items() if tools or name not in _NEED_TOOLS}
 
     def assemble(self, events: list[str]) -> Json:
         """The body that a stream stands for: a reply, an error, or `{}` if the stream broke off."""

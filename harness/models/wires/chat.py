@@ -1,13 +1,19 @@
-"""The chat-completions wire. Each `encode_` has its `decode_`, so a server can use them as well."""
+"""The chat-completions wire: the gateway's side, the client's side, and the codec that they share."""
 
+import json
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from harness.canonical import Json
+from harness.models.asked import Asked
 from harness.models.untrusted import load, obj, objects, text
 from harness.models.wires import carried, outcomes
-from harness.models.wires.base import Encoder, Wire, argument_text, as_text, sendable
+from harness.models.wires.base import Encoder, Wire, as_text, sendable
+from harness.models.wires.deltas import CALL_FIELDS, decode_call, joined_message
+from harness.models.wires.forms import Formed, others, parted, schema_fields
+from harness.models.wires.served import MODEL, Served
 from harness.protocol.worker import Profile
+from harness.session.envelope import Envelope
 from harness.session.messages import Call, Message, Role, ToolSchema
 from harness.session.model import Reply, Usage
 
@@ -27,12 +33,69 @@ _MESSAGE_FIELDS = (
     "tool_call_id",
     "function_call",
 )
-_CALL_FIELDS = ("index", "id", "type", "function")
 """The standard's own fields. Any other is the server's, and is carried back to it."""
+_SETTINGS = ("response_format", "tool_choice", "parallel_tool_calls")
+
+
+class ServedChat(Served):
+    wire = "chat"
+    passed_fields = (
+        *_SETTINGS,
+        *("temperature", "top_p", "top_k", "min_p", "seed", "stop"),
+        *("frequency_penalty", "presence_penalty", "logit_bias", "reasoning_effort", "verbosity"),
+        *("prompt_cache_key", "safety_identifier", "user"),
+    )
+
+    def read(self) -> Asked:
+        body = self.body
+        if body.get("n") not in (None, 1):
+            self.unsupported.append(
+                "the gateway gives one reply for each request; leave out n, and ask again for more"
+            )
+        for fields in objects(body.get("messages")):
+            content, form = self.one_text(fields.get("content"))
+            message = decode_message(fields | {"content": content})
+            if message.role != "assistant" and (own := _own_fields(fields)):
+                form["message"] = own
+            self.add(replace(message, reasoning=()), form)
+        if body.get("functions"):
+            self.leave_out_tool()
+        for tool in objects(body.get("tools")):
+            if tool.get("type", "function") != "function":
+                self.leave_out_tool()
+                continue
+            function = others(obj(tool.get("function")), ("name", "description", "parameters"))
+            self.offer(decode_tool(tool), others(tool, ["type"]) | {"function": function})
+        return self.asked({name: body.get(name) for name in _SETTINGS})
+
+    def answer(self, reply: Reply) -> Json | str:
+        whole = encode_reply(replace(reply, message=replace(reply.message, reasoning=()), served=MODEL))
+        if not self.body.get("stream"):
+            return whole
+        (choice,) = whole["choices"]
+        delta = choice["message"]
+        for index, call in enumerate(delta.get("tool_calls", ())):
+            call["index"] = index
+        chunk = whole | {"object": "chat.completion.chunk", "usage": None}
+        chunks = [
+            chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+            chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
+        ]
+        if obj(self.body.get("stream_options")).get("include_usage"):
+            chunks.append(chunk | {"choices": [], "usage": whole["usage"]})
+        return "".join(f"data: {each}\n\n" for each in (*map(json.dumps, chunks), "[DONE]"))
+
+
+def _own_fields(fields: Json) -> Json:
+    """What `encode_message` would not write again, such as a `name`."""
+    return others(fields, _MESSAGE_FIELDS) | (
+        {"role": "developer"} if fields.get("role") == "developer" else {}
+    )
 
 
 class Chat(Wire):
     route = "/chat/completions"
+    served = ServedChat
 
     def __init__(self, profile: Profile, host: str) -> None:
         super().__init__(profile, host)
@@ -60,6 +123,20 @@ class Chat(Wire):
         offered = f',"tools":{self._tools(tools)}' if tools else ""
         return f'{settings},"messages":{self._messages(self.laid_out(messages))}{offered}}}'
 
+    def passed(self, messages: Sequence[Message], tools: Sequence[ToolSchema], envelope: Envelope) -> Json:
+        formed, written = Formed(messages, envelope), []
+        for message in self.laid_out(formed.messages):
+            fields, form = encode_message(sendable(message)), formed.form(message)
+            if isinstance(fields["content"], str):
+                fields["content"] = parted(fields["content"], form)
+            written.append(fields | form.get("message", {}))
+        offered = [_passed_tool(tool, envelope.tools.get(tool.name)) for tool in tools]
+        return (
+            self.passed_fields(tools, envelope)
+            | {"messages": written}
+            | ({"tools": offered} if tools else {})
+        )
+
     def assemble(self, events: list[str]) -> Json:
         body: Json = {}
         deltas: list[Json] = []
@@ -79,7 +156,7 @@ class Chat(Wire):
             finish = choice.get("finish_reason") or finish
         if not finish:
             return {}
-        return body | {"choices": [{"message": _join_deltas(deltas), "finish_reason": finish}]}
+        return body | {"choices": [{"message": joined_message(deltas), "finish_reason": finish}]}
 
     def reply(self, body: Json) -> Reply | None:
         choice = first_choice(body)
@@ -95,6 +172,12 @@ class Chat(Wire):
 
 def encode_tool(tool: ToolSchema) -> Json:
     return {"type": "function", "function": tool.as_json()}
+
+
+def _passed_tool(tool: ToolSchema, form: Json | None) -> Json:
+    if form is None:
+        return encode_tool(tool)
+    return {"type": "function"} | form | {"function": schema_fields(tool) | form["function"]}
 
 
 def decode_tool(tool: Json) -> ToolSchema:
@@ -117,8 +200,8 @@ def encode_message(message: Message) -> Json:
     if message.calls:
         fields["content"] = message.content or None
         fields["tool_calls"] = [_encode_call(call) for call in message.calls]
-        for call, others in zip(fields["tool_calls"], kept.get("tool_calls", ()), strict=False):
-            call.update(others)
+        for call, carried_back in zip(fields["tool_calls"], kept.get("tool_calls", ()), strict=False):
+            call.update(carried_back)
     if "content" in kept:
         fields["content"] = carried.refilled(kept["content"], message)[0]
     return fields
@@ -133,22 +216,17 @@ def decode_message(fields: Json) -> Message:
     if not calls and obj(fields.get("function_call")):
         calls = [{"function": fields["function_call"]}]
     kept = carried.other_fields(fields, _MESSAGE_FIELDS)
-    if any(of_calls := [carried.other_fields(call, _CALL_FIELDS) for call in calls]):
+    if any(of_calls := [carried.other_fields(call, CALL_FIELDS) for call in calls]):
         kept["tool_calls"] = of_calls
     if any(part.get("type", "text") != "text" for part in parts):  # Mistral puts its thinking among the text.
         kept["content"] = [carried.without_text(part) for part in parts]
     return Message(
         _ROLES.get(text(fields.get("role")), "user"),
         text(fields.get("content")) or carried.text_of(parts) or text(fields.get("refusal")),
-        tuple(map(_decode_call, calls)),
+        tuple(map(decode_call, calls)),
         call_id=text(fields.get("tool_call_id")) or None,
         reasoning=(kept,) if kept else (),
     )
-
-
-def _decode_call(call: Json) -> Call:
-    fields = obj(call.get("function"))
-    return Call(text(call.get("id")), text(fields.get("name")), argument_text(fields.get("arguments")))
 
 
 def encode_usage(usage: Usage) -> Json:
@@ -175,74 +253,3 @@ def encode_reply(reply: Reply) -> Json:
 
 def first_choice(body: Json) -> Json:
     return next(iter(objects(body.get("choices"))), {})
-
-
-def _join_deltas(deltas: list[Json]) -> Json:
-    """The message that an unstreamed reply would have had."""
-    pieces: dict[str, list[Any]] = {}
-    for delta in deltas:
-        for name, value in delta.items():
-            if value is not None:
-                pieces.setdefault(name, []).append(value)
-    contents = pieces.pop("content", [])
-    message = {name: _joined(values) for name, values in pieces.items()}
-    if all(isinstance(content, str) for content in contents):
-        message["content"] = "".join(contents)
-    else:
-        lists = ([{"type": "text", "text": each}] if text(each) else objects(each) for each in contents)
-        message["content"] = [part for parts in lists for part in parts]
-    message["tool_calls"] = _join_calls(objects(message.get("tool_calls")))
-    if "reasoning_details" in message:
-        message["reasoning_details"] = _join_details(objects(message["reasoning_details"]))
-    return message
-
-
-def _joined(values: list[Any]) -> Any:
-    """One field's pieces. Texts and lists add up, objects merge, and of anything else the last stands."""
-    if all(isinstance(value, str) for value in values):
-        return "".join(values)
-    if any(isinstance(value, list) for value in values):
-        return [item for value in values if isinstance(value, list) for item in value]
-    if all(isinstance(value, dict) for value in values):
-        names = dict.fromkeys(name for value in values for name in value)
-        return {name: _joined([value[name] for value in values if name in value]) for name in names}
-    return values[-1]
-
-
-def _join_calls(parts: list[Json]) -> list[Json]:
-    """Parts belong together by index. Some servers number every call 0, so a new id begins a new call."""
-    calls: list[Json] = []
-    latest: dict[int | None, Json] = {}
-    for part in parts:
-        piece = _decode_call(part)
-        index = part["index"] if isinstance(part.get("index"), int) else None
-        call = latest.get(index)
-        if call is None or (piece.name and call["function"]["name"] and _begins_anew(piece, call)):
-            call = latest[index] = {"id": "", "function": {"name": "", "arguments": ""}}
-            calls.append(call)
-        call["id"] = call["id"] or piece.id
-        call["function"]["name"] = call["function"]["name"] or piece.name
-        call["function"]["arguments"] += piece.arguments
-        call.update(carried.other_fields(part, _CALL_FIELDS))
-    return calls
-
-
-def _begins_anew(piece: Call, call: Json) -> bool:
-    if piece.id and piece.id != call["id"]:
-        return True
-    return piece.arguments.startswith("{") and isinstance(load(call["function"]["arguments"]), dict)
-
-
-def _join_details(parts: list[Json]) -> list[Json]:
-    """OpenRouter streams a block's text in pieces, and its signature last."""
-    blocks: list[Json] = []
-    for part in parts:
-        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(text(part.get("type")))
-        last = blocks[-1] if blocks else {}
-        same = all(last.get(name) == part.get(name) for name in ("type", "index"))
-        if field and same and not (last.get("signature") and part.get(field)):
-            joined = text(last.get(field)) + text(part.get(field))
-            last |= {name: value for name, value in part.items() if value} | {field: joined}
-        else:
-            blocks.append(dict(part))
-    return blocks

@@ -1,43 +1,154 @@
-"""Anthropic's Messages wire."""
+"""Anthropic's Messages wire: the gateway's side, and the client's side."""
 
-import hashlib
+import json
 import re
-from collections.abc import Sequence
+import secrets
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from harness.canonical import Json, canonical
+from harness.canonical import Json
+from harness.models.asked import OVERFLOW, Asked, Refusal
 from harness.models.untrusted import load, obj, objects, text
-from harness.models.wires import carried, outcomes
-from harness.models.wires.base import (
-    Wire,
-    argument_text,
-    as_text,
-    chosen_tool,
-    format_type,
-    json_schema,
-    results_first,
-    sendable,
-)
+from harness.models.wires import outcomes
+from harness.models.wires.base import Wire, as_text, chosen_tool, format_type, json_schema
+from harness.models.wires.forms import CACHE, Formed, others, schema_fields
 from harness.models.wires.schemas import for_anthropic
-from harness.session.messages import Call, Message, ToolSchema
+from harness.models.wires.served import MODEL, Served, named_events, one_function
+from harness.models.wires.turns import PREFIX, THINKING, Prompt, decode_assistant, encode_call
+from harness.session.envelope import Envelope
+from harness.session.messages import Message, Role, ToolSchema, after_system
 from harness.session.model import Reply, Usage
 
-THINKING = ("thinking", "redacted_thinking")
-PREFIX = "prefix"
-"""The type of our own block, which holds the digest of all that came before a reply's thinking."""
 LONGEST_UNSTREAMED = 21_333
 """Anthropic's SDK insists on a stream for a larger output cap, as the reply could take over ten minutes."""
 JSON_ONLY = "Reply with one JSON object and nothing else: no code fence, and no words before or after it."
 """Stands for the format `json_object`, which the API lacks."""
 
 _TOOL_CHOICES = {"none": "none", "auto": "auto", "required": "any"}
-_CALL_FIELDS = ("id", "name", "input", "partial_json")
-_BLANK = {"type": "text", "text": "."}
-"""Stands where the API demands a user turn and there is nothing to say."""
+_STOPS = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "refusal": "refusal"}
+_ERRORS = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large", 500: "api_error"}
+_DELTAS = {"text": "text_delta", "thinking": "thinking_delta", "signature": "signature_delta"}
+_BETAS = "anthropic-beta"
+
+
+class ServedMessages(Served):
+    wire = "messages"
+    passed_fields = (
+        *("temperature", "top_p", "top_k", "stop_sequences", "thinking", "output_config"),
+        *("tool_choice", "metadata", CACHE, "context_management"),
+    )
+
+    def read(self) -> Asked:
+        body = self.body
+        if body.get("system"):
+            self._read_turn("system", body["system"])
+        for turn in objects(body.get("messages")):
+            if turn.get("role") == "assistant":
+                self._read_reply(turn.get("content"))
+            else:
+                self._read_turn("system" if turn.get("role") == "system" else "user", turn.get("content"))
+        for tool in objects(body.get("tools")):
+            if tool.get("type") in (None, "custom"):
+                schema = ToolSchema(
+                    text(tool.get("name")), text(tool.get("description")), obj(tool.get("input_schema"))
+                )
+                self.offer(schema, others(tool, ("name", "description", "input_schema")))
+            else:
+                self.leave_out_tool()
+        if any(
+            edit.get("keep") != "all" for edit in objects(obj(body.get("context_management")).get("edits"))
+        ):
+            self.body = others(body, ["context_management"])  # The model would read less than the log says.
+        betas = re.findall(r"[A-Za-z0-9_.-]+", self.headers.get(_BETAS, ""))
+        return self.asked(_settings_of(body), headers={_BETAS: ",".join(betas)} if betas else None)
+
+    def _read_turn(self, role: Role, content: Any) -> None:
+        """Each block is a message, so that a prompt is known among whatever the agent puts around it."""
+        if isinstance(content, str):
+            self.add(Message(role, content), {"block": {}, "string": True})
+        for block in objects(content):
+            if block.get("type") == "tool_result":
+                result, form = self.one_text(block.get("content"))
+                failed, call_id = block.get("is_error") is True, text(block.get("tool_use_id"))
+                form["block"] = others(block, ("type", "tool_use_id", "content"))
+                self.add(Message("tool", result, call_id=call_id, error=failed), form)
+                continue
+            for part in self.text_parts([block]):
+                self.add(Message(role, part["text"]), {"block": others(part, ("type", "text"))})
+
+    def _read_reply(self, content: Any) -> None:
+        if isinstance(content, str):
+            self.add(Message("assistant", content), {"block": {}, "string": True})
+            return
+        blocks, form = [], {}
+        for block in objects(content):
+            if block.get("type") not in ("text", "tool_use", *THINKING):
+                self.leave_out_part(block.get("type"))
+                continue
+            blocks.append(others(block, [CACHE]))
+            if block.get(CACHE):
+                form = {"block": others({CACHE: block[CACHE]}, ())}
+        self.add(decode_assistant(blocks), form)
+
+    def answer(self, reply: Reply) -> Json | str:
+        message, usage = reply.message, reply.usage or Usage()
+        blocks = [block for block in message.reasoning if block.get("type") in THINKING]
+        blocks += [{"type": "text", "text": message.content}] if message.content else []
+        blocks += map(encode_call, message.calls)
+        counts = {"input_tokens": usage.input, "output_tokens": usage.output}
+        counts |= {"cache_read_input_tokens": usage.cached, "cache_creation_input_tokens": usage.cache_write}
+        # Claude Code takes replies with the same id for one.
+        whole = {"id": f"msg_{secrets.token_hex(12)}", "type": "message", "role": "assistant", "model": MODEL}
+        end = {"stop_reason": _STOPS[reply.stop], "stop_sequence": None}
+        if not self.body.get("stream"):
+            return whole | end | {"content": blocks, "usage": counts}
+        start = whole | dict.fromkeys(end) | {"content": [], "usage": counts | {"output_tokens": 0}}
+        events = [event | {"index": at} for at, block in enumerate(blocks) for event in _block_events(block)]
+        last = {"type": "message_delta", "delta": end, "usage": counts}
+        return named_events(
+            [{"type": "message_start", "message": start}, *events, last, {"type": "message_stop"}]
+        )
+
+    @staticmethod
+    def refusal(refusal: Refusal) -> Json:
+        """Clients know an overflow by these words."""
+        words = "prompt is too long" if refusal.code == OVERFLOW.code else refusal.message
+        kind = _ERRORS.get(refusal.status, "invalid_request_error")
+        return {"type": "error", "error": {"type": kind, "message": words}}
+
+
+def _settings_of(body: Json) -> Json:
+    choice, form = obj(body.get("tool_choice")), obj(obj(body.get("output_config")).get("format"))
+    settings: Json = {}
+    if choice.get("type") == "tool":
+        settings["tool_choice"] = one_function(choice.get("name"))
+    elif choice:
+        settings["tool_choice"] = "required" if choice.get("type") == "any" else choice.get("type")
+    if "disable_parallel_tool_use" in choice:
+        settings["parallel_tool_calls"] = not choice["disable_parallel_tool_use"]
+    if form:
+        schema = {"name": "response", "schema": form.get("schema")}
+        settings["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return settings
+
+
+def _block_events(block: Json) -> Iterator[Json]:
+    deltas = [{"type": kind, name: block[name]} for name, kind in _DELTAS.items() if name in block]
+    empty: Json = {name: "" for name in _DELTAS if name in block}
+    if "input" in block:
+        deltas, empty = (
+            [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}],
+            {"input": {}},
+        )
+    yield {"type": "content_block_start", "content_block": block | empty}
+    yield from ({"type": "content_block_delta", "delta": delta} for delta in deltas)
+    yield {"type": "content_block_stop"}
 
 
 class Messages(Wire):
     route = "/messages"
+    served = ServedMessages
     call_id = re.compile(r"[A-Za-z0-9_-]+")
 
     def own_settings(self) -> Json:
@@ -65,23 +176,41 @@ class Messages(Wire):
     def instructed(self, messages: Sequence[Message], asked: Json) -> Sequence[Message]:
         if format_type(asked) != "json_object":
             return messages
-        start = _after_system(messages)
+        start = after_system(messages)
         return [*messages[:start], Message("system", JSON_ONLY), *messages[start:]]
 
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
     def request(self, messages: Sequence[Message], tools: Sequence[ToolSchema], asked: Json) -> str:
-        prompt, settings = _Prompt(messages, tools), self.settings(tools, asked)
+        prompt, settings = Prompt(messages, tools), self.settings(tools, asked)
         if self.profile.prompt_cache and "cache_control" not in settings:
             prompt.mark_for_caching()
         fields = {"system": prompt.system, "tools": prompt.tools, "messages": prompt.turns}
         return as_text(settings | {name: value for name, value in fields.items() if value})
 
+    def passed(self, messages: Sequence[Message], tools: Sequence[ToolSchema], envelope: Envelope) -> Json:
+        if not self.profile.prompt_cache:
+            envelope = Envelope(**_uncached(vars(envelope)))
+        formed, body = Formed(messages, envelope), self.passed_fields(tools, envelope)
+        prompt = Prompt(formed.messages, tools, formed.form)
+        budget = obj(body.get("thinking")).get("budget_tokens")
+        if isinstance(budget, int) and budget >= self.profile.max_output:  # The API would refuse it.
+            body["thinking"] = body["thinking"] | {"budget_tokens": self.profile.max_output - 1}
+        offered = [
+            schema_fields(tool, "input_schema") | envelope.tools[tool.name]
+            if tool.name in envelope.tools
+            else plain
+            for tool, plain in zip(tools, prompt.tools, strict=True)
+        ]
+        turns = [turn | {"content": prompt.as_written(turn["content"])} for turn in prompt.turns]
+        fields = {"system": prompt.as_written(prompt.system), "tools": offered, "messages": turns}
+        return body | {name: value for name, value in fields.items() if value}
+
     def bound(self, reply: Message, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Message:
         if not any(block.get("type") in THINKING for block in reply.reasoning):
             return reply
-        prefix = {"type": PREFIX, "sha256": _Prompt(messages, tools).digest}
+        prefix = {"type": PREFIX, "sha256": Prompt(messages, tools).digest}
         return replace(reply, reasoning=(*reply.reasoning, prefix))
 
     def assemble(self, events: list[str]) -> Json:
@@ -116,55 +245,10 @@ class Messages(Wire):
         return outcomes.finished(message, reason, _usage(obj(body.get("usage"))), body)
 
 
-class _Prompt:
-    """A conversation as the API wants it: turns that alternate, begin and end with the user, and are never empty.
-
-    The API binds a thinking block to everything before it, and refuses the block once any of that has changed.
-    So a digest is kept of the prompt as it grows, and a reply keeps its thinking only where that still matches.
-    """
-
-    def __init__(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> None:
-        start = _after_system(messages)
-        self.system = [block for message in messages[:start] for block in _user_blocks(message)]
-        self.tools = [
-            {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools
-        ]
-        self.turns: list[Json] = []
-        self._hash = hashlib.sha256(canonical([self.system, self.tools]))
-        for message in results_first(messages[start:]):
-            if message.role != "assistant":
-                self._add("user", _user_blocks(message))
-                continue
-            if not self.turns:
-                self._add("user", [_BLANK])
-            self._add("assistant", _assistant_blocks(sendable(message), self.digest))
-        if not self.turns or self.turns[-1]["role"] == "assistant":
-            self._add("user", [_BLANK])
-
-    @property
-    def digest(self) -> str:
-        return self._hash.hexdigest()
-
-    def _add(self, role: str, blocks: list[Json]) -> None:
-        for block in blocks:
-            if not self.turns or self.turns[-1]["role"] != role:
-                self.turns.append({"role": role, "content": []})
-            self.turns[-1]["content"].append(block)
-            self._hash.update(canonical([role, block]))
-
-    def mark_for_caching(self) -> None:
-        """Nothing is cached unasked. Cells share what precedes the first prompt, and turns share the whole."""
-        for blocks, at in (
-            (self.system, -1),
-            (self.turns[0]["content"], -2),
-            (self.turns[-1]["content"], -1),
-        ):
-            if len(blocks) >= -at:
-                blocks[at] = blocks[at] | {"cache_control": {"type": "ephemeral"}}
-
-
-def _after_system(messages: Sequence[Message]) -> int:
-    return next((at for at, message in enumerate(messages) if message.role != "system"), len(messages))
+def _uncached(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _uncached(item) for name, item in value.items() if name != CACHE}
+    return [_uncached(item) for item in value] if isinstance(value, list) else value
 
 
 def _tool_choice(profiles: Json, asked: Json) -> Json:
@@ -180,49 +264,6 @@ def _tool_choice(profiles: Json, asked: Json) -> Json:
     if "parallel_tool_calls" in asked:
         return choice | {"disable_parallel_tool_use": not asked["parallel_tool_calls"]}
     return choice
-
-
-def _user_blocks(message: Message) -> list[Json]:
-    if message.role != "tool":
-        return _text_blocks(message.content)
-    content = message.content or ("." if message.error else "")
-    result = {"type": "tool_result", "tool_use_id": message.call_id, "content": content}
-    return [result | {"is_error": message.error}]
-
-
-def _text_blocks(content: str) -> list[Json]:
-    return [{"type": "text", "text": content}] if content.strip() else []
-
-
-def _assistant_blocks(message: Message, prefix: str) -> list[Json]:
-    moved = any(block.get("type") == PREFIX and block["sha256"] != prefix for block in message.reasoning)
-    left_out = (None, PREFIX, *THINKING) if moved else (None, PREFIX)
-    kept = (block for block in message.reasoning if block.get("type") not in left_out)
-    blocks, other_text, other_calls = carried.refilled(kept, message, "tool_use", _encode_call)
-    blocks = [block for block in blocks if block["type"] != "text" or text(block.get("text")).strip()]
-    blocks += [*_text_blocks(other_text), *map(_encode_call, other_calls)]
-    while blocks and blocks[-1]["type"] in THINKING:  # A turn cannot end on a thinking block.
-        blocks.pop()
-    return blocks
-
-
-def _encode_call(call: Call) -> Json:
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed() or {}}
-
-
-def decode_assistant(blocks: list[Json]) -> Message:
-    calls, kept = [], []
-    for block in blocks:
-        if block.get("type") == "tool_use":
-            arguments = text(block.get("partial_json")) or argument_text(block.get("input"))
-            calls.append(Call(text(block.get("id")), text(block.get("name")), arguments))
-            kept.append(carried.other_fields(block, _CALL_FIELDS))
-        else:
-            kept.append(carried.without_text(block))
-    plain = all(
-        block.keys() <= {"type", "text"} and block.get("type") in ("text", "tool_use") for block in kept
-    )
-    return Message("assistant", carried.text_of(blocks), tuple(calls), reasoning=() if plain else tuple(kept))
 
 
 def _extend(block: Json, delta: Json) -> None:
