@@ -122,7 +122,6 @@ def _check_deposit(bag: Bag, anchors: proofs.Anchors, result: Verification) -> N
             with findings.guard(LAUNCHES):
                 findings.add(LAUNCHES, order_problems(deposit))
             _check_study(deposit, anchors, proved, result)
-            result.review = review.for_a_review(deposit, proved, vars(result))
             complete = True
     if not complete:
         findings.unchecked.append("cells and claims: they need an identity and a plan that can be read")
@@ -167,6 +166,7 @@ def _check_study(
     tables = {name: vars(result)[name] for name in results.TABLES}
     result.claims = results.check_claims(deposit, entries, tables)  # 13. Claims
     check_report(deposit.bag, vars(result))  # 14. Report
+    result.review = review.for_a_review(deposit, proved, vars(result), list(attempts.conduct.excused))
 
 
 def _full_digest(text: str | None) -> str | None:

@@ -65,6 +65,7 @@ def test_an_undeclared_act_stops_the_run_at_its_first_cell_and_is_a_problem(stud
 def test_in_format_1_it_is_a_note(study):
     result = verifier.verify(run(study(format=1)).root)
     assert result["ok"] and "arm writer breaks rules of conduct" in " ".join(result["notes"])
+    assert any("What happened in writer" in line for line in result["review"]["on_trust"])
 
 
 def test_a_protocol_can_declare_for_a_plug_in_but_not_for_a_built_in_part(study, tmp_path):

@@ -15,6 +15,7 @@ from tests.support import chains
 from tests.support.servers import says, serve
 from tests.support.studies import frozen_protocol
 from tests.verifier.forger import Forger, assert_names, rebag, sha
+from verifier.logs.attempts import AttemptChecker
 
 EVERY = ("decisions", "lookup", "questions", "trace", "ledger", "chain", "scenarios", "benchmark")
 WITH_A_PLUGIN = EVERY[:-1]
@@ -191,12 +192,77 @@ def test_a_verdict_hidden_and_another_printed(forger):
         ("{}", '@media screen { [data-ref$="verdict"] { visibility: hidden } }'),
         ("{}", ":is(.verdict, .none) > span { display: /**/none }"),
         ("{}", r"span { displ\61y: none }"),
+        ("{}", 'a { content: "/*" } span { display: none } b { content: "*/" }'),
+        ("{}", "a { background: url(/*) } span { display: none } b { background: url(*/) }"),
+        ("{}", '@media print { a { content: "{" } } span { display: none }'),
+        ("<table><td class='x'>{}</table>", "tbody .x { display: none }"),
     ],
 )
 def test_other_ways_to_hide_it(forger, around, style):
     text = VERDICT.sub(lambda found: around.format(found[0]), with_report(forger))
     rewrite_report(forger, text.replace("</body>", f"<style>{style}</style></body>"))
     assert_names(verifier.verify(forger.root), "report.html", "hides", "verdict")
+
+
+@on("lookup")
+def test_a_page_that_cannot_be_read_plainly_fails_quickly(forger):
+    text = with_report(forger)
+    for markup, words in [
+        ('<link rel="stylesheet" href="data:text/css,span%7Bdisplay:none%7D">', "cannot be told"),
+        ('<style>@import "data:text/css,span%7Bdisplay:none%7D";</style>', "cannot be told"),
+        ('<style title="<">span { display: none }</style>', "cannot be told"),
+        ("<style>/* </styles> */ span { display: none }</style>", "cannot be told"),
+        ("<svg><style>span { display&#58; none }</style></svg>", "cannot be told"),
+        ("<!--><div hidden>-->", "cannot be told"),
+        ("<!-- --!><div hidden>-->", ""),  # A newer Python ends this comment where a browser does.
+        ("<![CDATA[><div hidden>]]>", "cannot be told"),
+        ("<style>[" + "a" * 500_000 + " { opacity: 0 }</style>", "characters of selectors"),
+        (
+            "<style>" + "a " * 5000 + "{" + "@x { opacity: 0 }" * 20_000 + "}</style>",
+            "characters of selectors",
+        ),
+        ("<style>" + "a {" * 101 + "</style>", "nested more than 100"),
+    ]:
+        rewrite_report(forger, text.replace("<body>", "<body>" + markup))
+        assert_names(verifier.verify(forger.root), "report.html", words)
+
+
+@on("lookup")
+def test_an_honest_page_may_quote_such_markup(forger):
+    markup = '<link x> <!--> <!-- --!> <![ <style>@import "x"; \\'
+    forger.protocol |= {"title": markup, "question": markup}
+    forger.event(origin="model")[1]["content"] += markup
+    forger.verify(regrade=True)
+    assert "@import" in with_report(forger)
+
+
+@on("lookup")
+def test_no_declaration_waives_a_rule_that_has_no_act(forger):
+    forger.protocol["may"] = {"quiet_plugin:Quiet": [None]}
+    log(forger, "plugged").insert(-1, {"type": "share"})
+    assert_names(forger.verify(), "no `share` event belongs in this cell")
+
+
+@on("lookup")
+def test_a_store_that_cannot_be_read_is_tried_once(forger, monkeypatch):
+    forger.plan["stores"] = dict.fromkeys(forger.protocol["arms"], "absent")
+    asked, read = [], AttemptChecker._read_corpus
+    monkeypatch.setattr(AttemptChecker, "_read_corpus", lambda *given: asked.append(1) or read(*given))
+    result = forger.verify()
+    assert len(asked) == 1
+    for each in forger.cells:
+        assert_names(result, each["id"], "is not in the plan's corpus")
+
+
+@on("lookup")
+def test_the_digest_of_a_plan_that_was_amended_late_does_not_show_that_it_came_first(forger):
+    forger.amend(
+        {"path": ["protocol", "title"], "before": forger.protocol["title"], "after": "New"}, blind=False
+    )
+    forger.write()
+    for digest, is_open in ((forger.published, False), (forger.amendments[0]["plan"], True)):
+        review = verifier.verify(forger.root, expect=digest)["review"]
+        assert any("came before the data" in line for line in review["on_trust"]) == is_open
 
 
 @on("lookup")

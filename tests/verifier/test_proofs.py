@@ -125,6 +125,18 @@ def test_a_time_stamp_is_checked_against_the_reviewers_roots(forger, tmp_path):
     assert_names(verifier.verify(forger.root), STAMP, "something other than")
 
 
+def test_a_stamp_of_the_lock_does_not_date_a_blind_amendment(forger, tmp_path):
+    roots = new_authority(tmp_path, "ours")
+    forger.amend(
+        {"path": ["protocol", "title"], "before": forger.protocol["title"], "after": "New"}, blind=True
+    )
+    date_launches(forger, timedelta(hours=1))
+    stamp(forger.root, "ours")
+    review = verifier.verify(forger.root, tsa_roots=roots)["review"]
+    assert any("The plan, before its blind amendments, existed by" in line for line in review["established"])
+    assert any("That the plan came before the data" in line for line in review["on_trust"])
+
+
 def test_a_cell_launched_before_the_time_stamp(forger, tmp_path):
     roots = new_authority(tmp_path, "ours")
     date_launches(forger, timedelta(hours=-1))

@@ -18,19 +18,15 @@ def order_problems(deposit: OpenDeposit) -> Iterator[str]:
     order = list(deposit.cells)
     position = {cell: number for number, cell in enumerate(order)}
     is_strict = rules_of(deposit.protocol)["launches"] == "in_order"
-    passed_over: dict[str, None] = {}
+    passed_over: list[str] = []  # Those before `reached` that are still to be launched.
     reached = 0
     for cell, (first, *_) in deposit.launches.by_cell.items():
         if cell not in position:
             continue
-        passed_over.pop(cell, None)
-        passed_over |= {
-            each: None for each in order[reached : position[cell]] if _is_due(deposit, each, first)
-        }
+        passed_over += order[reached : position[cell]]
+        passed_over = [each for each in passed_over if each != cell and _is_due(deposit, each, first)]
         reached = max(reached, position[cell] + 1)
-        waiting = [
-            each for each in passed_over if position[each] < position[cell] and _is_due(deposit, each, first)
-        ]
+        waiting = [each for each in passed_over if position[each] < position[cell]]
         # Where launches may overtake each other, each other job can hold one cell that it has yet to launch.
         if len(waiting) > (0 if is_strict else min(first.run.get("jobs", 1), MAX_JOBS) - 1):
             yield f"cell {cell} was launched out of the frozen order, ahead of {a_few(waiting)}"

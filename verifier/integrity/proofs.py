@@ -36,7 +36,7 @@ class Anchors(NamedTuple):
 class Proved:
     """What those anchors were found to prove."""
 
-    expected: str | None = None  # Which digest was expected: that of the `plan`, `deposit` or `publication`.
+    expected: str | None = None  # Whose digest was expected: `plan`, `late plan`, `deposit` or `publication`.
     signers: dict[str, str] = field(default_factory=dict)  # By the file that each signed.
     stamps: dict[str, datetime] = field(default_factory=dict)  # By the file that each dates.
 
@@ -139,7 +139,7 @@ def _check_expected(deposit: OpenDeposit, expect: str | None) -> str | None:
             findings.problem(AMENDMENTS, f"{problem}; only the deposit digest {whole} would")
         if expect in plans[blind:]:
             findings.note("the expected digest covers the registered plan, but not what the cells did")
-            return "plan"
+            return "plan" if expect == plans[blind] else "late plan"
         problem = "blind amendments changed the plan after the expected digest, which does not cover them"
         findings.problem(AMENDMENTS, f"{problem}; the registered plan's digest {plans[blind]} would")
     return None

@@ -1,8 +1,8 @@
 """What the lock allows in one arm's event logs."""
 
 from collections.abc import Callable
-from functools import cached_property
 
+from verifier.faults import Problem, explain
 from verifier.integrity.lock import model_of
 from verifier.values import Object, parse_object, same
 
@@ -28,9 +28,19 @@ _CHANNELS = frozenset(
 _AGENTS = ("loop", "command", "pi", "codex", "claude-code")
 _MEMORY_SYSTEMS = ("sparse", "dense", "hybrid", "mem0", "mcp")
 
+Stores = dict[str, dict[str, Object] | str]
+"""By corpus file, its articles or why it cannot be read. Arms that share this read each file only once."""
+
 
 class LockedArm:
-    def __init__(self, plan: Object, name: str, texts: Object, read_corpus: Callable[[str], bytes]) -> None:
+    def __init__(
+        self,
+        plan: Object,
+        name: str,
+        texts: Object,
+        read_corpus: Callable[[str], bytes],
+        stores: Stores | None = None,
+    ) -> None:
         protocol = plan["protocol"]
         arm = protocol["arms"][name]
         self.worker: Object | None = protocol["worker"]
@@ -54,15 +64,23 @@ class LockedArm:
         """The acts that the lock declares for its plug-ins."""
         self._store: str | None = plan.get("stores", {}).get(name)
         self._read_corpus = read_corpus
+        self._stores: Stores = {} if stores is None else stores
         self._sound_lines: set[bytes] = set()
 
-    @cached_property
+    @property
     def articles(self) -> dict[str, Object] | None:
         """Those of the store that its cells start with, by address. None if the lock does not name it."""
         if self._store is None:
             return None
-        articles = map(parse_object, self._read_corpus(self._store).splitlines())
-        return {article["address"]: article for article in articles}
+        if self._store not in self._stores:
+            try:
+                articles = map(parse_object, self._read_corpus(self._store).splitlines())
+                self._stores[self._store] = {article["address"]: article for article in articles}
+            except Exception as error:
+                self._stores[self._store] = explain(error)
+        if isinstance(found := self._stores[self._store], str):
+            raise Problem(found)
+        return found
 
     def other_model(self, purpose: str, judge: str) -> Object | None:
         """The profile that the protocol names for calls of this purpose. With none, they go to the arm's model."""

@@ -11,7 +11,7 @@ from verifier.integrity.lock import LOCK
 from verifier.integrity.plan import texts_by_arm
 from verifier.integrity.provenance import CORPUS
 from verifier.logs import auxiliary
-from verifier.logs.arms import LockedArm
+from verifier.logs.arms import LockedArm, Stores
 from verifier.logs.conduct import ConductChecker
 from verifier.logs.events import Breaches, CellLog, LogReplay
 from verifier.logs.ingests import IngestChecker
@@ -48,7 +48,10 @@ class AttemptChecker:
         self.deposit, self.bag, self.findings, self.journal = deposit, deposit.bag, deposit.findings, journal
         protocol, plan = deposit.protocol, deposit.history.plans[-1]
         texts = texts_by_arm(plan)
-        self.arms = {name: LockedArm(plan, name, texts[name], self._read_corpus) for name in protocol["arms"]}
+        stores: Stores = {}
+        self.arms = {
+            name: LockedArm(plan, name, texts[name], self._read_corpus, stores) for name in protocol["arms"]
+        }
         self.grader = Grader(protocol)
         self.derivation = Derivation(protocol)
         self.replies = ReusableReplies(self.derivation.controls)

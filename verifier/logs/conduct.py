@@ -73,7 +73,7 @@ def breaches(log: CellLog, more_rules: "Rules" = ()) -> Iterator[tuple[str | Non
     if log.arm.plugins:
         log = replace(log, events=[_unless_a_plugins_own(event, log) for event in log.events])
     for rule, act in (*(RULES if log.attempt.state in GRADED else RULES[:1]), *more_rules):
-        if act in log.arm.may:
+        if act is not None and act in log.arm.may:
             continue
         try:
             for number, text in rule(log):
