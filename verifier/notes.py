@@ -7,7 +7,7 @@ from verifier.faults import a_few
 from verifier.integrity.deposit import OpenDeposit
 from verifier.integrity.launches import LOST, UNCOUNTED
 from verifier.integrity.lock import model_of
-from verifier.values import Object, canonical
+from verifier.values import Object
 
 WHAT_HASHES_SHOW = (
     "hashes show consistency, not honesty: a hidden rerun or a wholly consistent fabrication would pass"
@@ -24,8 +24,9 @@ def about_the_plan(deposit: OpenDeposit) -> Iterator[str]:
         yield "imported from another harness's table: the values are as given, and every claim is post hoc"
     if isinstance(replicates := protocol.get("replicates"), dict) and replicates.get("run_id") is None:
         yield "this replication was not registered beforehand"
-    if prior := protocol.get("prior_runs"):
-        yield f"the protocol declares runs made before the freeze: {canonical(prior)}"
+    for run in protocol.get("prior_runs") or ():
+        deposit_digest = f" (deposit {run['digest']})" if run.get("digest") else ""
+        yield f"a run of {run['cells']} cells{deposit_digest} is declared before the freeze: {run['note']}"
     for number, amendment in enumerate(deposit.history.amendments, 1):
         name = f"amendment {number} ({'blind' if number <= deposit.blind else 'not blind'})"
         yield f"{name}: {amendment['reason']}"
