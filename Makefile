@@ -72,6 +72,7 @@ bench: setup $(PEER)/ready
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.inputs
 	$(BIN)/python -m benchmarks.longmemeval
+	$(BIN)/python -m benchmarks.savings
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.threats

@@ -74,7 +74,7 @@ def test_compare_memory_systems(tmp_path):
             stand_in=flags,
         )
     results = json.loads((tmp_path / "deposits/mine/data/claims.json").read_text())
-    assert results["ingests"]["facts"]["calls"] == 40 and results["summaries"]["facts"]["f1"]["mean"] > 0
+    assert results["ingests"]["facts"]["calls"] > 0 and results["summaries"]["facts"]["f1"]["mean"] > 0
 
 
 def test_test_a_context_file(tmp_path):

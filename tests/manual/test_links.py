@@ -46,3 +46,8 @@ def test_the_pages_that_code_and_protocols_name_exist():
         if not (ROOT / page).exists()
     ]
     assert missing == []
+
+
+def test_the_index_lists_every_page():
+    listed = {target for target, _ in links(ROOT / "docs/README.md")}
+    assert set(ROOT.glob("docs/**/*.md")) - listed == {ROOT / "docs/README.md"}
