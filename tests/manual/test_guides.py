@@ -29,6 +29,7 @@ def test_the_readme(tmp_path):
         follow("README.md", tmp_path, own=own, stand_in=["--base-url", server.url])
     assert server.requests
     assert {path.parent.name for path in tmp_path.glob("deposits/*/report.html")} == {
+        "mine",
         "study-5",
         "study-5-NAME",
     }
