@@ -47,7 +47,9 @@ def folder(tmp_path, files=None):
         ({"environment/Dockerfile": "FROM ubuntu\nWORKDIR /usr/src/app"}, "part of the system"),
         ({"environment/docker-compose.yaml": ""}, "it has docker-compose.yaml"),
         ({"task.toml": '[environment]\ndocker_image = "theirs/image"'}, "environment.docker_image"),
-        ({"task.toml": "[environment"}, "not a Harbor task that can be read"),
+        ({"task.toml": "[environment"}, "task.toml is not valid TOML"),
+        ({"task.toml": "environment = 3"}, "not a Harbor task that can be read"),
+        ({"instruction.md": "<!-- canary -->\n"}, "instruction.md is empty"),
         ({"task.toml": '[[steps]]\nname = "a"'}, "has no instruction.md"),
     ],
 )

@@ -62,6 +62,8 @@ def read_harbor(folder: Path, archives: Archives, *, ignore_image: bool) -> Task
         )
     try:
         return _read(folder, tomllib.loads(read_text(folder / "task.toml")), archives, ignore_image)
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{folder / 'task.toml'} is not valid TOML: {error}") from None
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise BadInput(f"{folder} is not a Harbor task that can be read: {error}") from None
 
@@ -119,6 +121,8 @@ def _step(folder: Path, config: Json, step: Json, weight: float, archives: Archi
     own = folder / "steps" / step["name"] if step else folder
     if "/" in step.get("name", "") or not (own / "instruction.md").is_file():
         raise BadInput(f"{own} has no instruction.md")
+    if not (instruction := _CANARIES.sub("", read_text(own / "instruction.md")).strip()):
+        raise BadInput(f"{own / 'instruction.md'} is empty; write there what the worker is to do")
     for lacking in ("trajectory.json", "workdir/setup.sh"):
         if (own / lacking).exists():
             raise BadInput(f"{own} has {lacking}, which the harness does not support")
@@ -131,7 +135,7 @@ def _step(folder: Path, config: Json, step: Json, weight: float, archives: Archi
     verifier = config.get("verifier", {}) | step.get("verifier", {})
     return Step(
         name=step.get("name", ""),
-        instruction=_CANARIES.sub("", read_text(own / "instruction.md")).strip(),
+        instruction=instruction,
         adds=archives.keep_files(adds) if adds else None,
         tests=archives.keep_files(tests),
         test='bash "$TESTS/test.sh"',
