@@ -82,6 +82,11 @@ def printable(text: str) -> str:
 def choices(wrong: object, known: Iterable[str]) -> str:
     """The remedy for a name that is not known: the nearest one, or else all of them."""
     names = sorted(known)
+    unpadded = {
+        re.sub(r"(?<!\d)0+(?=\d)", "", name): name for name in names
+    }  # r2 is nearer to r02 than to r25.
+    if padded := unpadded.get(str(wrong).lower()):
+        return f"did you mean {padded}?"
     if close := difflib.get_close_matches(str(wrong).lower(), names, n=1):
         return f"did you mean {close[0]}?"
     return f"choose from {', '.join(names)}" if names else "there is nothing to choose from here"

@@ -82,3 +82,31 @@ def test_a_finished_deposit_that_was_cut_short_gives_no_numbers(cli, copy, small
     outcome = cli(*arguments.split())
     assert (outcome.code, outcome.out) == (1, "")
     assert f"{name} has changed since the run finished" in outcome.err
+
+
+def test_a_cell_named_without_its_zero_is_suggested(cli, copy):
+    cell = sorted(path.name for path in (copy / "data/cells").iterdir())[1]
+    assert f"did you mean {cell}?" in cli("show", copy, cell.replace("-r0", "-r")).err
+
+
+def test_a_replayed_rehearsal_says_that_it_is_one(cli, copy):
+    assert "This is a rehearsal" in cli("replay", copy).err
+
+
+@pytest.mark.parametrize(
+    ("pasted", "remedy"),
+    [
+        ("pull: pull\n", "indent it further"),
+        ("controls: *early\nfigures: &early []\n", "move it below the & that defines it"),
+    ],
+)
+def test_yaml_pasted_in_the_wrong_place(cli, tmp_path, pasted, remedy):
+    path = write_protocol(tmp_path)
+    path.write_text(path.read_text() + pasted)
+    assert remedy in cli("plan", path).err
+
+
+def test_a_plug_in_that_lacks_a_package_names_it(cli, tmp_path):
+    (tmp_path / "needy.py").write_text("import never_installed\n")
+    path = write_protocol(tmp_path, arms={"one": [{"kind": "needy:Channel"}]}, claims={}, families={})
+    assert "install the package that has never_installed" in cli("freeze", path).err

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from harness.analysis.threats import results_of
 from harness.cli.arguments import Folder
 from harness.cli.results import show_status
-from harness.cli.terminal import say, warn
+from harness.cli.terminal import REHEARSAL, say, warn
 from harness.deposit import pack as packing
 from harness.deposit import zenodo
 from harness.deposit.folder import Deposit
@@ -39,6 +39,8 @@ def replay(folder: Folder) -> None:
             f"{len(differing)} of {len(cells)} graded cells differ" if cells else "no cell has been graded"
         )
     say(f"{len(cells)} graded cells replayed, and every event matches.")
+    if deposit.identity["rehearsal"]:
+        warn(REHEARSAL)
 
 
 def require(

@@ -67,7 +67,7 @@ def plan(
             show_sizing(planned, cells, pilot, power)
         _show_cost(planned)
         _show_code("Freezing or running it runs this code, which `plan` has not:", runs)
-        _show_code(_SCRIPTS, _scripts(study))
+        _show_code(_SCRIPTS, [script for script in _scripts(study) if script not in runs])
         _show_lock(name, path, None if runs else study)
         for warning in outlook.warnings(planned, cells):
             warn(f"Warning: {warning}")

@@ -43,9 +43,7 @@ def init(
 def freeze(
     protocol: P,
     model: Model = None,
-    replace: Annotated[
-        bool, Option("--replace", help="Discard a lock that was never registered or run.")
-    ] = False,
+    replace: Annotated[bool, Option("--replace", help="Discard a lock that was never registered.")] = False,
     sign: Annotated[Path | None, Option(metavar="KEY", help="Sign the lock with this SSH key.")] = None,
     timestamp: Annotated[
         str | None, Option(metavar="URL", help="Have this RFC 3161 authority date the lock.")
@@ -61,7 +59,8 @@ def freeze(
     ):
         warn(
             f"Warning: this study has been run on a real model, last in {trials[-1].folder}. The registration text "
-            "says so. Declare such runs under `prior_runs` too, so that the lock and the report hold them."
+            "says so. Declare such runs under `prior_runs` too, so that the lock and the report hold them. "
+            "If that was an unrelated study of the same name, give this one another `name`."
         )
     say(f"Frozen: {lock}\nLock digest: {frozen.lock.digest}")
     say(f"Register it before you run, with the text in {freezing.registration_of(frozen.path)}")

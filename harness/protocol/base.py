@@ -43,7 +43,10 @@ class Spec(BaseModel):
             known = {field.alias or name for name, field in cls.model_fields.items()}
             for key in value:
                 if key not in known:
-                    raise FieldError((key,), f"is not a known key; {choices(key, known)}")
+                    remedy = choices(key, known)
+                    if remedy.startswith("choose from"):
+                        remedy = f"indent it further if it belongs to the key above, or {remedy}"
+                    raise FieldError((key,), f"is not a known key; {remedy}")
         return value
 
     @model_serializer(mode="wrap")

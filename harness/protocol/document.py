@@ -241,6 +241,8 @@ def _remedy(problem: str, text: str, line: int) -> str:
         return "indent with spaces"
     if "'`'" in problem:
         return "take out any Markdown fence, and quote a value that starts with `"
+    if "undefined alias" in problem:
+        return "move it below the & that defines it, or quote a value that starts with *"
     if "alias" in problem or "tag" in problem or "anchor" in problem:
         return "quote a value that starts with *, ! or &"
     for number, words in list(enumerate(text.split("\n"), 1))[max(line - 2, 0) : line]:

@@ -180,7 +180,7 @@ def _load(group: Group, name: str) -> type[Part]:
     try:
         part = plugins.load(name)
     except ValueError as error:
-        raise FieldError(("kind",), f"names a {group} that is not there: {error}") from None
+        raise FieldError(("kind",), f"names a {group} that could not be loaded: {error}") from None
     interface = resolve_name(_INTERFACES[group])
     if not (isinstance(part, type) and issubclass(part, interface)):
         raise FieldError(("kind",), f"is {name}; make it a subclass of harness.{interface.__name__}")

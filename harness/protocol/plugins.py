@@ -61,8 +61,11 @@ def load(name: str) -> Any:
     try:
         return resolve_name(name)
     except Exception as error:
-        absent = getattr(error, "name", "") == module
-        remedy = f"install it, or put {module}.py beside the protocol" if absent else "mend it"
+        absent = error.name if isinstance(error, ModuleNotFoundError) else None
+        if absent == module:
+            remedy = f"install it, or put {module}.py beside the protocol"
+        else:
+            remedy = f"install the package that has {absent}" if absent else "mend it"
         raise ValueError(f"{name} cannot be imported ({type(error).__name__}: {error}); {remedy}") from None
 
 

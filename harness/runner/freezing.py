@@ -161,7 +161,7 @@ def freeze(
         raise Refused(
             f"{path} is already frozen, and has changed since:{summary(found)}\n"
             f"Record that with `harness amend {protocol} --reason …`; or, if the lock was never registered "
-            "or run, freeze again with --replace"
+            "and any run of it was only a trial, freeze again with --replace"
         )
     elif trials and registration_of(path).exists():
         text = read_text(registration_of(path))

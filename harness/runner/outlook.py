@@ -117,7 +117,10 @@ def warnings(study: Study, cells: Sequence[PlannedCell]) -> list[str]:
         if len(set(tasks)) < len(tasks) and (
             study.protocol.rehearsal or study.protocol.model_of(arm).temperature == 0
         ):
-            return [*found, f"the arm {arm} repeats tasks, and this worker answers the same way each time"]
+            return [
+                *found,
+                f"tasks repeat in the arm `{arm}`, and this worker answers the same way each time",
+            ]
     return found
 
 

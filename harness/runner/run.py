@@ -73,6 +73,11 @@ def run(
     _check_place(root)
     if Deposit(root).finished:
         return _already_finished(Deposit.at(root), frozen, mode, observer)
+    if frozen.path is None and not smoke and Path(registered := f"{study.protocol.name}.yaml").is_file():
+        observer.note(
+            f"Warning: {registered} is this study, frozen for this model. A run with --model has another lock, and "
+            f"will not match its registration. To run that one, press Ctrl-C and use `harness run {registered}`."
+        )
     servers = access.deployments(study.protocol)
     _check_request(study, caps, jobs, wait)
     addresses = [server.endpoint.address for server in servers if server.endpoint]

@@ -47,8 +47,8 @@ def test_tutorial(tmp_path):
 def test_design_a_study(tmp_path):
     with serve(reference) as server:
         follow("docs/guides/design-a-study.md", tmp_path, stand_in=["--base-url", server.url])
-    assert "A pilot with another seed" in (tmp_path / "mine-name.registration.md").read_text()
-    assert (tmp_path / "deposits/mine-name.zip").is_file()
+    assert "A pilot with another seed" in (tmp_path / "notes-name.registration.md").read_text()
+    assert (tmp_path / "deposits/notes-name.zip").is_file()
 
 
 def test_review_a_deposit(tmp_path):
@@ -74,7 +74,7 @@ def test_compare_memory_systems(tmp_path):
             own={"--sample 100": "--sample 20"},
             stand_in=flags,
         )
-    results = json.loads((tmp_path / "deposits/mine/data/claims.json").read_text())
+    results = json.loads((tmp_path / "deposits/systems/data/claims.json").read_text())
     assert results["ingests"]["facts"]["calls"] > 0 and results["summaries"]["facts"]["f1"]["mean"] > 0
 
 
@@ -92,7 +92,7 @@ def test_test_a_context_file(tmp_path):
     with serve(lambda *_: says("Done.")) as server:
         follow("docs/guides/test-a-context-file.md", study, own=own, stand_in=["--base-url", server.url])
     assert any("Run the tests." in str(request.body) for request in server.requests)
-    assert (study / "result/report.html").is_file()
+    assert (study / "deposits/advice-name/report.html").is_file()
 
 
 def test_audit_a_published_result(tmp_path):

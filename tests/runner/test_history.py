@@ -91,3 +91,12 @@ def test_a_trial_is_found_under_a_new_name_and_without_notes(chat, server, cli, 
     monkeypatch.setenv("XDG_STATE_HOME", str(chat.folder / "another machine"))
     assert "a smoke run" in collected(chat.freeze(**TWO).protocol)
     assert collected(chat.freeze(**TWO, name="sma").protocol) == "None is declared."
+
+
+def test_a_run_that_passes_over_its_frozen_replication_is_warned(server, cli):
+    cli("init", "mine")
+    cli("freeze", "mine")
+    run = "run", "mine", "--model", "openai/m", "--base-url", server.url, "--max-tokens", 1
+    assert "will not match its registration" not in cli(*run, "--out", "first").err
+    cli("freeze", "mine", "--model", "openai/m")
+    assert "use `harness run mine-m.yaml`" in cli(*run, "--out", "second").err

@@ -1,7 +1,7 @@
 """A reader who does what a page of the manual says, block by block, and holds it to the output that it shows.
 
-A `yaml` block edits `mine.yaml`. After the words "under `KEY:`" it is added to that section, and otherwise each of
-its sections takes the place of the file's. A block after the words "as `FILE`" is saved there.
+A `yaml` block edits the protocol that `harness init` wrote. After the words "under `KEY:`" it is added to that
+section. Otherwise each of its sections takes the place of the file's. A block after "as `FILE`" is saved there.
 """
 
 import os
@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 NEEDS_A_KEY = "# Needs a key"
+_INIT = re.compile(r"^harness init (\w+)", re.MULTILINE)
 _BLOCK = re.compile(r"(?:(under|as) `([\w.:]+)`:?\n\n)?^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -30,7 +31,7 @@ def follow(page, folder, *, own=None, stand_in=()):
         if word == "as":
             (folder / name).write_text(body)
         elif language == "yaml":
-            _edit(folder / "mine.yaml", name, body)
+            _edit(folder / f"{_INIT.search(text)[1]}.yaml", name, body)
         elif language == "text":
             _assert_printed(body, printed)
         else:

@@ -129,7 +129,7 @@ def _require(made: SetUp, result: Json, what: str, *, solved: bool) -> None:
     elif (reward := result["rewards"][made.task.reward_key]) >= 1 and not solved:
         fault = f"pass {state}, so they cannot tell whether a worker did anything"
     elif reward < 1 and solved:
-        fault = f"fail {state}. They have no network, so install what they need in `setup`"
+        fault = f"fail {state}. Check the `test` command, and that `setup` installs all that it needs"
     else:
         return
     raise Refused(f"in {what}, the tests {fault}. They printed:\n{result['output']}")
