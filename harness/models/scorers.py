@@ -3,9 +3,9 @@
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from harness.errors import BadInput, Refused
 from harness.models.endpoints import Address, parse
 from harness.models.transport import Transport
 from harness.models.untrusted import Scrubber, load, obj, objects, text
-from harness.protocol.base import Spec
+from harness.protocol.base import Spec, added
 from harness.session.costs import TEMPLATE_TOKENS
 from harness.session.model import Fault
 from harness.session.scorer import (
@@ -33,6 +33,12 @@ MAX_BYTES = 4 * 2**20
 ABSENT = -20.0
 """The log-probability of an answer that is not among the likeliest tokens."""
 
+_PROMPTS = {
+    "plain": "{state}\n\nQuestion: {instructions}\nYes means: {true}\nNo means: {false}\n"
+    "Reply with one word, Yes or No.\nAnswer:",
+    "chat": "{state}\n\n{instructions}\nReply with one word, Yes or No.",
+}
+
 Dollars = Annotated[float, Field(ge=0)]
 
 
@@ -44,8 +50,11 @@ class ServedOptions(Spec):
 
 class Served(Scorer):
     options: ServedOptions
-    route: ClassVar[str]
     example: ClassVar[str]
+
+    @property
+    def route(self) -> str:
+        raise NotImplementedError
 
     def prepare(self) -> None:
         where, _ = self._address()
@@ -113,30 +122,43 @@ class LogProbs(Served):
     class Options(ServedOptions):
         top: Annotated[int, Field(ge=2, le=100)] = 5
         """How many of the likeliest tokens to ask for."""
+        prompt: Literal["plain", "chat"] = added("plain")
+        """Text to be continued, or a user's message, which the server puts in the model's chat template."""
 
     options: Options
-    route, example = "/completions", "http://127.0.0.1:8080/v1"
-    wording = {
-        "prompt": "{state}\n\nQuestion: {instructions}\nYes means: {true}\nNo means: {false}\n"
-        "Reply with one word, Yes or No.\nAnswer:"
-    }
+    example = "http://127.0.0.1:8080/v1"
+
+    @property
+    def route(self) -> str:
+        return "/chat/completions" if self.options.prompt == "chat" else "/completions"
+
+    @property
+    def wording(self) -> Mapping[str, str]:  # type: ignore[override]
+        return {"prompt": _PROMPTS[self.options.prompt]}
 
     def score(self, state: str, questions: Questions, seconds: float) -> Scoring:
         post, scores, costs = self._poster(seconds), {}, []
         for name, question in questions.items():
             prompt = self.say("prompt", state=state, **vars(question))
-            reply = post(prompt=prompt, max_tokens=1, temperature=0, logprobs=self.options.top)
+            reply = post(**self._asking(prompt), max_tokens=1, temperature=0)
             scores[name] = p_yes(next(iter(objects(reply.get("choices"))), {}))
             costs.append(_cost(reply))
         tokens, usd = (None if None in column else sum(column) for column in zip(*costs, strict=True))
         return Scoring(scores, tokens, usd)
+
+    def _asking(self, prompt: str) -> Json:
+        if self.options.prompt == "chat":
+            messages = [{"role": "user", "content": prompt}]
+            return {"messages": messages, "logprobs": True, "top_logprobs": self.options.top}
+        return {"prompt": prompt, "logprobs": self.options.top}
 
 
 def p_yes(choice: Json) -> float | None:
     """The likeliest spelling of yes against that of no. None if the model answered something else."""
     pairs = [(_word(token), logprob) for token, logprob in _top(choice) if within(logprob, -1e9, 1e-3)]
     best = dict(sorted(pairs, key=lambda pair: pair[1]))
-    if not {"yes", "no"} <= best.keys() and _word(choice.get("text")) not in best.keys() & {"yes", "no"}:
+    sampled = _word(choice.get("text", obj(choice.get("message")).get("content")))
+    if not {"yes", "no"} <= best.keys() and sampled not in best.keys() & {"yes", "no"}:
         return None
     return round((1 + math.tanh((best.get("yes", ABSENT) - best.get("no", ABSENT)) / 2)) / 2, 4)
 
@@ -163,7 +185,8 @@ class DecisionsApi(Served):
         model: str = "typesafe/jev-1.13"
         max_usd: Dollars | None = 0.01
 
-    route, example, floor = "/decisions", "https://openrouter.ai/api/alpha", "0.01"
+    route = "/decisions"
+    example, floor = "https://openrouter.ai/api/alpha", "0.01"
 
     def score(self, state: str, questions: Questions, seconds: float) -> Scoring:
         asked = {name: each.as_json() for name, each in questions.items()}

@@ -66,6 +66,7 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "logprobs": "harness.models.scorers:LogProbs",
         "decisions": "harness.models.scorers:DecisionsApi",
         "command": "harness.memory.relevance.local:CommandScorer",
+        "embedding": "harness.memory.relevance.embedding:EmbeddingScorer",
         "lexical": "harness.memory.relevance.local:Lexical",
     },
     "agent": {

@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import verifier
 from harness import Refused
+from harness.memory.relevance.questions import questions
 from harness.memory.retrieval import dense, embedder
 from harness.memory.retrieval.retriever import ranked
 from harness.protocol.parts import build
@@ -60,4 +62,22 @@ def test_a_study_names_its_weights_and_verifies_and_replays(tmp_path):
     assert deposit.identity["weights"] == {options.model: options.sha256}
     assert events(deposit, "dense-r01", "ranking")[0]["responders"] > 0
     assert command("verifier", deposit.root).returncode == 0
+    assert [each.difference for each in replay(deposit)] == [None]
+
+
+def test_the_embedding_scorer_passes_its_self_test_and_ranks_a_paraphrase(cli):
+    assert "6 of 6 canaries passed" in cli("relevance", "selftest", "embedding").out
+    scorer, asked = build("scorer", {"kind": "embedding"}), questions(DOCUMENTS)
+    scores = scorer.ask("a napping cat", asked, 600).scores
+    assert scores.keys() == DOCUMENTS.keys() and scores["cat"] > float(scorer.floor) > scores["db"]
+    assert "did not finish" in scorer.ask("a napping cat", asked, 0).failure
+
+
+def test_a_hint_by_embedding_names_its_weights_and_verifies_and_replays(tmp_path):
+    arms = {"hint": ["pull", {"kind": "relevance", "scorer": "embedding"}]}
+    deposit = run_small(tmp_path, arms=arms, repetitions=1, claims={}, families={})
+    assert list(deposit.identity["weights"]) == [dense.Dense.Options().model]
+    hint = events(deposit, "hint-r01", "hint")[0]
+    assert (hint["skipped"], hint["rehearsal"], hint["scored"]) == (False, False, hint["asked"])
+    assert verifier.verify(deposit.root)["problems"] == []
     assert [each.difference for each in replay(deposit)] == [None]

@@ -54,6 +54,35 @@ def test_p_yes_sets_the_likeliest_yes_against_the_likeliest_no(server, shape, to
     assert first["body"] == {"model": "m", "max_tokens": 1, "temperature": 0, "logprobs": 5}
 
 
+@pytest.mark.parametrize(
+    ("top", "expected"),
+    [
+        ({"Yes": math.log(0.6), "No": math.log(0.2)}, 0.75),
+        ({"No": -0.1}, 0.0),
+        ({"<think>": 0, "No": -9}, None),
+    ],
+)
+def test_a_chat_prompt_is_one_user_message(server, top, expected):
+    (choice,) = completion(top, "llama.cpp")["choices"]
+    server.answer = lambda body: {
+        "choices": [{"message": {"content": choice["text"]}, "logprobs": choice["logprobs"]}]
+    }
+    assert ask(LOGPROBS | {"prompt": "chat", "top": 7}).scores.get("a") == expected
+    first = server.requests[0]
+    content = f"the state\n\n{ASKED['a'].instructions}\nReply with one word, Yes or No."
+    assert (first["path"], first["body"].pop("messages")) == (
+        "/v1/chat/completions",
+        [{"role": "user", "content": content}],
+    )
+    assert first["body"] == {
+        "model": "m",
+        "max_tokens": 1,
+        "temperature": 0,
+        "logprobs": True,
+        "top_logprobs": 7,
+    }
+
+
 @pytest.mark.parametrize("cost", [{"usage": {"cost": 0.002}, "cost": 9}, {"cost": 0.002}])
 def test_the_decisions_api_gets_every_question_at_once(server, monkeypatch, cost):
     monkeypatch.setenv("HARNESS_SCORER_KEY", KEY)
@@ -190,3 +219,9 @@ def test_a_plug_in_may_give_numpy_scores_and_cannot_break_a_cell():
 
     assert Mine(None).ask("the state", ASKED, 1).scores == {"a": 0.5}
     assert Mine(None).ask(None, ASKED, 1).failure == "the scorer broke with AttributeError"
+
+
+def test_the_embedding_scorer_names_what_it_lacks_before_a_run(cli, tmp_path):
+    outcome = cli("relevance", "selftest", f"{{kind: embedding, model: {tmp_path}}}")
+    assert outcome.code == 1
+    assert "prereg-harness[dense]" in outcome.err or "set `model` to a folder" in outcome.err
