@@ -11,7 +11,6 @@ import pytest
 
 import harness
 from harness.tables import exporting
-from tests.real.test_browser import browser  # noqa: F401
 from tests.support.waiting import until
 from verifier import verify
 
@@ -118,20 +117,21 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def test_its_viewer_opens_our_log(environment, log, small_deposit, browser, tmp_path):  # noqa: F811
-    deposit = harness.load(small_deposit).deposit
+def test_its_viewer_opens_our_log(environment, log, small_deposit):
+    from benchmarks import browsers
+
+    deposit, errors = harness.load(small_deposit).deposit, []
     events = deposit.events(deposit.last_attempt("bare-r01"))
     prompt = next(event["content"] for event in events if event.get("origin") == "prompt")
-    with viewer(environment, log.parent) as address:
-        page, errors = browser.new_page(viewport={"width": 1400, "height": 900}), []
-        page.on("pageerror", errors.append)
-        page.goto(f"{address}/#/logs/{log.name}")
-        page.get_by_text("bare-r01").first.wait_for()
-        page.screenshot(path=tmp_path / "samples.png")
-        assert "(rehearsal)" in page.inner_text("body")
-        page.goto(f"{address}/#/logs/{log.name}/samples/sample/bare-r01/1/messages")
-        page.get_by_text("assistant", exact=False).first.wait_for()
-        page.screenshot(path=tmp_path / "messages.png")
-        assert " ".join(prompt.split()[:3]) in page.inner_text("body")
-        page.close()
+    with viewer(environment, log.parent) as address, browsers.start("chromium") as browser:
+
+        def shows(*texts):
+            return all(text in browser.execute_script("return document.body.innerText") for text in texts)
+
+        browser.script.add_javascript_error_handler(lambda entry: errors.append(entry.text))
+        browsers.resize(browser, 1400)
+        browser.get(f"{address}/#/logs/{log.name}")
+        until(lambda: shows("bare-r01", "(rehearsal)"))
+        browser.get(f"{address}/#/logs/{log.name}/samples/sample/bare-r01/1/messages")
+        until(lambda: shows(" ".join(prompt.split()[:3])))
     assert errors == []
