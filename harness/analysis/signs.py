@@ -131,21 +131,27 @@ def _unshown(values: set[str], events: Sequence[Json]) -> set[str]:
 def _out_of_sight(values: set[str], events: Sequence[Json]) -> set[str]:
     """Those that the worker wrote in answer to a request that no longer held them, as after a shedding."""
     restarts = sum(event["type"] in ("session", "edit") for event in events)
-    if not values or restarts < 2:
+    if not values or (restarts < 2 and not any(e["type"] == "message" and e.get("aside") for e in events)):
         return set()
     folded = {value: fold(value) for value in values}
     context, held, found = Context(), dict[int, set[str]](), set[str]()
-    in_tools, in_request = set[str](), set[str]()
+    in_tools, in_request, sides = set[str](), set[str](), list[int]()
     for event in events:
         texts = list(map(fold, _texts(event)))
         holds = {value for value in values if any(folded[value] in text for text in texts)}
         if event["type"] in ("session", "tools"):
             in_tools = holds
+        elif event["type"] == "request" and event["purpose"] == JUDGE:
+            held |= {number: set() for number in sides}  # The judge is told the gold, and may repeat it.
+            in_request, sides = values, []
         elif event["type"] == "request":
-            in_request = in_tools.union(*(held[number] for number in event.get("ids") or context.ids))
+            in_request = in_tools.union(*(held[number] for number in event.get("ids", context.ids)))
+            sides = []
         elif event["type"] == "message":
             held[event["id"]] = values if event.get("reasoning") else holds  # Reasoning may be encrypted.
-            if _is_reply(event):
+            if event["origin"] == "side":
+                sides.append(event["id"])
+            elif _is_reply(event):
                 found |= holds - in_request
         context.follow(event)
     return found

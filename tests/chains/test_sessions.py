@@ -130,7 +130,10 @@ JUDGED = {
 
 
 def test_a_judge_is_proved_first_and_metered(tmp_path):
-    deposit = finish(freeze(tmp_path, **JUDGED))
+    measures = {"rule_recalled": STUDY["measures"]["rule_recalled"]}
+    claims = {"recalls": {"measure": "rule_recalled", "method": "wilson", "arm": "push"}}
+    deposit = finish(freeze(tmp_path, **JUDGED, measures=measures, claims=claims))
+    assert [(claim["estimate"], claim["threats"]) for claim in deposit.results["claims"]] == [(1, [])]
     stages = [check["stage"] for check in every(deposit, "check", by="judge")]
     assert stages == ["judge"] * 6 + ["recall"] * 6
     assert len(every(deposit, "usage", purpose="judge")) == 12

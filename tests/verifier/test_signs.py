@@ -168,6 +168,9 @@ def test_unshown():
     assert unshown(side, judged, answer)
     assert not unshown(told(VALUE, "tool"), judged, answer)
     assert unshown(answer, told(VALUE, "tool"), answer)
+    assert unshown(told(VALUE, "notice", aside=True), answer)
+    quoting = call(reply=f"Yes: {VALUE}", request={"purpose": "judge", "ids": [3]}, message={"aside": True})
+    assert not unshown(told(VALUE, "tool"), answer, told(VALUE, "side", aside=True), quoting, answer)
     assert unshown(call(message={"calls": [{"arguments": VALUE}]}), told(VALUE, "tool"), answer)
     assert not unshown(answer, study=protocol(kind="questions"))
     assert unshown(answer, study=protocol(kind="questions"), fact={"seeded": True})
@@ -346,7 +349,10 @@ def was_shown(events):
     if events[first].get("origin") == "model" or {"type": "request"} not in events[first:]:
         return False
     kinds, context = [event["type"] for event in events], []
-    for event in events if "edit" in kinds or kinds.count("session") > 1 else ():
+    only_grew = (
+        "edit" not in kinds and kinds.count("session") == 1 and not any(e.get("aside") for e in events)
+    )
+    for event in () if only_grew else events:
         if event["type"] in ("session", "tools"):
             offer, context = event, context if event["type"] == "tools" else []
         elif event["type"] == "edit":

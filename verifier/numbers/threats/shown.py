@@ -20,7 +20,11 @@ class SeededFacts:
         self._cell = cell
         self._workload_seeds = workload_kind in _SEEDING_WORKLOADS
         self._requests = list(cell.of_type("request"))  # Their positions.
-        self._context_only_grew = not cell.of_type("edit") and len(cell.of_type("session")) < 2
+        self._context_only_grew = not (
+            cell.of_type("edit")
+            or len(cell.of_type("session")) > 1
+            or any(message.get("aside") for message in cell.of_type("message").values())
+        )
         self._shown: dict[str, bool] = {}  # By value, which several measures may count.
 
     def is_unshown(self, fact: Object) -> bool:
@@ -59,7 +63,8 @@ class SeededFacts:
                     in_context |= event["id"] in telling
             elif kind == "request":
                 side = event.get("ids")
-                in_request = in_tools or (in_context if side is None else not telling.isdisjoint(side))
+                in_messages = in_context if side is None else not telling.isdisjoint(side)
+                in_request = in_tools or in_messages or event.get("purpose") == "judge"
             elif kind == "edit":
                 context = edited(context, event)
                 in_context = not telling.isdisjoint(context)
