@@ -55,7 +55,7 @@ PEER := .cache/inspect
 
 test-real: setup $(PEER)/ready
 	$(SYNC) --group real --extra dense --extra mem0
-	$(BIN)/pytest -q -m real
+	$(BIN)/pytest -q -m real -n 2 --dist loadfile
 
 $(PEER)/ready: | setup
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PEER)
