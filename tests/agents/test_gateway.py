@@ -109,7 +109,7 @@ def test_an_agent_that_is_told_of_an_overflow_can_compact(tmp_path):
 
 @pytest.mark.real
 def test_a_workloads_own_tools_and_second_prompt_work_under_a_shedding_channel(tmp_path):
-    ledger = {"kind": "ledger", "stages": 20, "stage_characters": 300}
+    ledger = {"kind": "ledger", "stages": 20, "stage_characters": 300, "look_alikes": 0}
     fields = {"workload": ledger, "measures": {"stages": {"count": {"type": "progress"}}}}
     arms = {"shed": [{"kind": "truncation", "budget": 4000}]}
     deposit = finish(freeze(tmp_path, stand_in(), limits={"turns": 200}, arms=arms, **fields))

@@ -228,7 +228,8 @@ def test_its_own_memory_reaches_the_next_session_of_its_own_cell_only(tmp_path, 
             return says("Done.")
         if "/home/agent/memory/" in said and "port-4411" not in said:
             return says("", call("Write", file_path="/home/agent/memory/MEMORY.md", content="Use port-4411."))
-        return says("", agent.run("look", "grep -rl 'Ticket' ~ | wc -l"))
+        written = "until grep -rq Ticket ~; do sleep 0.1; done"  # It writes its transcript in the background.
+        return says("", agent.run("look", f"{written}; grep -rl Ticket ~ | wc -l"))
 
     arms = {"off": "bare", "on": ["agent_memory"]}
     fields = {"workload": chains.workload(sessions=["plant", "recall"]), "measures": chains.FAILURES}
