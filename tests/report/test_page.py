@@ -2,12 +2,14 @@
 
 import html
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 
 import harness
 import verifier
+from harness.deposit.folder import Deposit
 from harness.protocol.presentation import FIGURES
 from harness.report import figures, plots, render
 from harness.report.sheets import unpacked
@@ -17,6 +19,7 @@ from harness.runner.finishing import put_report
 from harness.text import printable
 from tests.report.conftest import HOSTILE
 from tests.runner.rig import KEY, Rig, script
+from tests.support.reader import ROOT
 from tests.support.servers import says, serve, server_error
 from tests.support.studies import frozen_protocol, run_small
 
@@ -189,6 +192,23 @@ def test_a_smoke_run_with_nothing_to_draw(tmp_path):
     page = checked(harness.run(path, tmp_path / "deposit", smoke=True, report=False))
     assert page.count("has nothing to show") == len(FIGURES)
     assert all(part in page for part in ("Smoke run", "no confirmatory claim", "an arm has no usable cell"))
+
+
+def test_an_import_leads_with_its_contrast_and_gives_each_claim_once(tmp_path):
+    rows = [f"{arm},{n},{n * step % 5}" for arm, step in (("old", 1), ("new", 3)) for n in range(8)]
+    (tmp_path / "t.csv").write_text("\n".join(["arm,task,score", *rows]))
+    design = {"arm": "arm", "outcome": "score", "pair": "task", "baseline": "old", "report": False}
+    page = checked(harness.import_table(tmp_path / "t.csv", tmp_path / "out", **design))
+    shown = re.findall(r'<article[^>]* data-claim="([\w-]+)"', section(page, "claims"))
+    assert shown == ["contrast-new", "mean-old", "mean-new"] and "Confirmatory claims" not in page
+    assert all(page.count(f'id="{part}-{claim}"') == 1 for claim in shown for part in ("claim", "notes-on"))
+
+
+def test_a_claim_on_repeated_tasks_says_so_beside_its_number(tmp_path, page):
+    shutil.unpack_archive(ROOT / "deposits/examples/pilot-2.zip", tmp_path)
+    pilot = render(Deposit(tmp_path / "pilot-2"))["report.html"].decode()
+    assert "For these tasks only." in section(pilot, "claims")
+    assert "For these tasks only." not in page
 
 
 def test_a_figure_that_fails_does_not_cost_the_report(copy, monkeypatch):
