@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import sizes
 from harness.analysis.estimators import estimate
 from harness.methods import METHODS
 from harness.methods.record import Samples
@@ -95,7 +94,6 @@ def main() -> None:
     print(f"\nFamily-wise error by Holm (and unadjusted), in {FAMILIES:,} families of six each\n\n{head}")
     for method, shape in NULLS:
         print(f"| `{method}` | {shape} | {' | '.join(family_error(method, shape, n) for n in SIZES)} |")
-    sizes.main()
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """What the benchmarks share: one whole process measured, and study 5 at other sizes."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +46,15 @@ def cost(*command: object, cwd: Path, exits: int = 0) -> Cost:
         wall,
         usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
     )
+
+
+def medians(rounds: int, programs: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
+    """The programs take turns, so that neither a slow spell nor a cold cache falls on one alone."""
+    taken = [{name: program() for name, program in programs.items()} for _ in range(rounds)]
+    return {
+        name: Cost(*map(statistics.median, zip(*(each[name] for each in taken), strict=True)))
+        for name in programs
+    }
 
 
 def study_5(folder: Path, name: str, **fields: Any) -> Path:

@@ -6,11 +6,12 @@ python -m benchmarks.overhead [PYTHON_WITH_INSPECT]
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import httpx
 
-from benchmarks.measure import BIN, PEERS, Cost, cost, study_5
+from benchmarks.measure import BIN, PEERS, Cost, cost, medians, study_5
 from benchmarks.server import serving
 from harness.runner.freezing import frozen
 
@@ -22,6 +23,7 @@ WORK = [  # Conversations, reads in each, how many Inspect runs at a time, and h
     (4, 200, 1, ONE_ARM | {"repetitions": 4, "worker": {"limits": {"turns": 201}}}),
     (1, 10, 1, ONE_ARM | {"repetitions": 1}),
 ]
+ROUNDS = 3
 JOBS, LATENCY = 64, 200
 PROBES = 2
 """The requests with which the harness tries a server before a run."""
@@ -56,13 +58,17 @@ def side_by_side(origin: str, folder: Path, inspect: str | None) -> None:
     for conversations, reads, jobs, fields in WORK:
         url, calls = f"{origin}/{reads}/0/v1", conversations * (reads + 1)
         protocol = study_5(folder, f"work-{conversations}", **fields)
-        ours = harness_run(protocol, url, folder)
-        bare = cost(sys.executable, PEERS / "bare_loop.py", url, conversations, README, cwd=folder)
-        peer = inspect and cost(
-            inspect, PEERS / "inspect_task.py", url, conversations, README, jobs, cwd=folder
-        )
-        made = len(requests(origin)) - PROBES
-        assert made == calls * (3 if peer else 2), f"the programs made {made} calls between them"
+        work = url, conversations, README
+        programs = {
+            "ours": partial(harness_run, protocol, url, folder),
+            "bare": partial(cost, sys.executable, PEERS / "bare_loop.py", *work, cwd=folder),
+        }
+        if inspect:
+            programs["peer"] = partial(cost, inspect, PEERS / "inspect_task.py", *work, jobs, cwd=folder)
+        costs = medians(ROUNDS, programs)
+        ours, bare, peer = costs["ours"], costs["bare"], costs.get("peer")
+        made = len(requests(origin)) / ROUNDS - PROBES
+        assert made == calls * len(programs), f"the programs made {made} calls between them in a round"
         cells = [
             f"{c.cpu:.1f} s, {1000 * c.cpu / calls:.2f} ms a call, {c.megabytes:.0f} MB" if c else "not run"
             for c in (ours, peer, bare)

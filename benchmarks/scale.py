@@ -9,10 +9,11 @@ from pathlib import Path
 from selenium.webdriver.support.wait import WebDriverWait
 
 from benchmarks import browsers
-from benchmarks.measure import BIN, PEERS, Cost, cost, study_5
+from benchmarks.measure import BIN, PEERS, Cost, cost, medians, study_5
 
 SIZES = 1200, 12_000
 ARTICLES = 10_000
+ROUNDS = 7
 
 
 def steps(folder: Path, cells: int) -> dict[str, Cost]:
@@ -27,12 +28,12 @@ def steps(folder: Path, cells: int) -> dict[str, Cost]:
     summaries = json.loads((folder / whole / "data/claims.json").read_text())["summaries"].values()
     tokens = sum(arm["tokens"]["mean"] * arm["tokens"]["n"] for arm in summaries)
     cost(*run, halted, "--max-tokens", round(0.9 * tokens), cwd=folder, exits=1)
-    return costs | {
-        "resume": cost(*run, halted, cwd=folder),
-        "verify": cost(BIN / "verify", whole, cwd=folder),
-        "hash and parse": cost(sys.executable, PEERS / "hash_and_parse.py", whole, cwd=folder),
-        "report": cost(BIN / "harness", "report", whole, cwd=folder),
+    costs["resume"] = cost(*run, halted, cwd=folder)
+    readers = {
+        "verify": lambda: cost(BIN / "verify", whole, cwd=folder),
+        "hash and parse": lambda: cost(sys.executable, PEERS / "hash_and_parse.py", whole, cwd=folder),
     }
+    return costs | medians(ROUNDS, readers) | {"report": cost(BIN / "harness", "report", whole, cwd=folder)}
 
 
 def seconds_to_open(report: Path, browser_name: str, sheet: str) -> tuple[float, float]:
