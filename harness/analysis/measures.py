@@ -39,6 +39,7 @@ class GradedCell:
         self.facts = _object(field(gold, "facts"))
         self.variables = _object(field(gold, "vars"))
         self._reader, self._read = READERS[rules.answers], dict[tuple[int, ...], Reader]()
+        self._groups: dict[str | None, dict[str, Json]] = {}
         self._by_type: defaultdict[str, list[int]] = defaultdict(list)
         for place, event in enumerate(events):
             if isinstance(kind := field(event, "type"), str):
@@ -233,8 +234,10 @@ class GradedCell:
     def _identity(self, place: int, path: str) -> object:
         return identity(field(self.events[place], path))
 
-    def _group(self, group: str | None) -> dict[str, Json]:
-        return {name: fact for name, fact in self.facts.items() if field(fact, "group") == group}
+    def _group(self, group: str | None) -> Mapping[str, Json]:
+        if group not in self._groups:
+            self._groups[group] = {n: fact for n, fact in self.facts.items() if field(fact, "group") == group}
+        return self._groups[group]
 
 
 def _is_reservation(event: Json) -> bool:
