@@ -3,7 +3,6 @@
 python -m benchmarks.overhead [PYTHON_WITH_INSPECT]
 """
 
-import statistics
 import sys
 import tempfile
 from functools import partial
@@ -23,7 +22,7 @@ WORK = [  # Conversations, reads in each, how many Inspect runs at a time, and h
     (4, 200, 1, ONE_ARM | {"repetitions": 4, "worker": {"limits": {"turns": 201}}}),
     (1, 10, 1, ONE_ARM | {"repetitions": 1}),
 ]
-ROUNDS = 3
+ROUNDS, STARTS = 3, 9
 JOBS, LATENCY = 64, 200
 PROBES = 2
 """The requests with which the harness tries a server before a run."""
@@ -92,8 +91,8 @@ def main() -> None:
     with serving() as origin, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         side_by_side(origin, folder, str(Path(sys.argv[1]).absolute()) if sys.argv[1:] else None)
-        starts = [cost(BIN / "harness", "--help", cwd=folder).wall for _ in range(9)]
-        print(f"\nharness --help: {statistics.median(starts):.2f} s, the median of {len(starts)}")
+        start = medians(STARTS, {"help": partial(cost, BIN / "harness", "--help", cwd=folder)})["help"]
+        print(f"\nharness --help: {start.wall:.2f} s, the median of {STARTS}")
         concurrency(origin, folder)
 
 
